@@ -127,6 +127,8 @@ def _device_flags(options: Options) -> list[str]:
     # Contracting in the frontend makes every mode and every kernel version round alike.
     return [
         *("--cuda-device-only", "-O2"),
+        # A variable that only one lane sets may go into a shuffle, and a loop may wait for ever.
+        *("-Xclang", "-no-enable-noundef-analysis", "-fno-finite-loops"),
         "-ffp-contract=on" if options.fused_multiply_add else "-ffp-contract=off",
         *(["-g", "--cuda-noopt-device-debug"] if options.debug else ["-gline-tables-only"]),
         *(flag for flag in options.host_flags if flag.startswith(_SHARED_HOST_FLAGS)),

@@ -3,7 +3,7 @@
 import ctypes
 from dataclasses import dataclass
 
-from unwarp.frontend import builtins, inline_ptx
+from unwarp.frontend import builtins, inline_ptx, inlining
 from unwarp.frontend.call_graph import CallGraph, using_functions, using_instructions
 from unwarp.frontend.llvm_api import api
 from unwarp.frontend.llvm_ir import AddressSpace, Function, Global, Linkage, SourceLine
@@ -18,8 +18,6 @@ PREFIX = "device."
 _KERNEL_CONVENTION = 71
 _MAX_THREADS = 1024
 _GPU_ATTRIBUTES = ("target-cpu", "target-features", "frame-pointer", "min-legal-vector-width", "no-builtins")
-_SIMPLIFY = "function(lower-expect,sroa,early-cse,simplifycfg,instsimplify)"
-_INLINE_ALL = f"{_SIMPLIFY},cgscc(devirt<4>(inline,{_SIMPLIFY})),cgscc(function-attrs),globaldce"
 
 
 @dataclass(frozen=True)
@@ -87,20 +85,6 @@ def _merge_dynamic_shared(module: Module) -> None:
         api.DeleteGlobal(array)
 
 
-def _set_restrict_aside(module: Module) -> None:
-    """LLVM would forward a store to a `noalias` pointer across a barrier, or across a fence."""
-    synchronizing = {each for each in module.functions if each.name in builtins.SYNCHRONIZING}
-    synchronizing |= {
-        each for each in module.definitions if any(i.opcode == "fence" for i in each.instructions)
-    }
-    graph = CallGraph(module)
-    for function in module.definitions:
-        indices = [i + 1 for i in range(len(function.parameters)) if function.attribute("noalias", i + 1)]
-        if indices and graph.reachable({function}) & synchronizing:
-            for index in indices:
-                function.remove_attributes("noalias", index=index)
-
-
 def _rename(module: Module, kernels: list[Function], unit: str, options: Options) -> frozenset[str]:
     """Prefixes every symbol, leaves visible only what is used from outside, and returns the exports."""
     exported = set()
@@ -127,19 +111,6 @@ def _rename(module: Module, kernels: list[Function], unit: str, options: Options
         elif not symbol.is_local:
             symbol.linkage = Linkage.INTERNAL
     return frozenset(exported)
-
-
-def _inline(module: Module, kernels: list[Function], options: Options) -> None:
-    if options.reference and (options.debug or options.sanitize):
-        module.optimize("always-inline,function(lower-expect),globaldce")
-        return
-    for function in module.definitions:
-        if function not in kernels:
-            function.remove_attributes("noinline", "optnone")
-            function.add_attribute("alwaysinline")
-    module.optimize(_INLINE_ALL)
-    for function in module.definitions:
-        function.remove_attributes("alwaysinline")
 
 
 def _refuse_what_is_left(module: Module, options: Options) -> None:
@@ -195,8 +166,7 @@ def prepare(module: Module, unit: str, options: Options) -> DeviceCode:
     _merge_dynamic_shared(module)
     builtins.replace_intrinsics(module)
     inline_ptx.replace_idioms(module)
-    _set_restrict_aside(module)
-    _inline(module, functions, options)
+    inlining.run(module, functions, options)
     _refuse_what_is_left(module, options)
 
     graph = CallGraph(module)
