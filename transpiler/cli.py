@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from unwarp import environment
-from unwarp.driver import arguments, build
+from unwarp.driver import arguments, build, nvcc_options
 from unwarp.driver.invocation import Invocation
 from unwarp.errors import CompileError
 
@@ -138,7 +138,7 @@ def _dispatch(words: Sequence[str]) -> int:
     command, *rest = words
     own_words = rest[: rest.index("--")] if "--" in rest else rest
     if command in ("help", "-h", "--help") or (
-        command not in _WITH_OWN_HELP and {"-h", "--help"} & set(own_words)
+        command not in _WITH_OWN_HELP and {"-h", "--help"} & set(nvcc_options.own_words(own_words))
     ):
         sys.stdout.write(USAGE)
         return 0

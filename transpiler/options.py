@@ -1,9 +1,25 @@
 """Everything that a user can choose about a compilation."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 CUDA_VERSION = (12, 0)
 """The toolkit release that unwarp stands in for."""
+ARCHITECTURES = (50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89)
+"""The compute capabilities that code can be built for."""
+DEFAULT_ARCHITECTURE = 75
+
+
+class Architecture(NamedTuple):
+    """`sm_90a` is 90 and `a`."""
+
+    number: int
+    suffix: str = ""
+
+    @property
+    def nearest(self) -> int:
+        """What it is built as."""
+        return min(max(self.number, ARCHITECTURES[0]), ARCHITECTURES[-1])
 
 
 @dataclass(frozen=True)
@@ -12,10 +28,16 @@ class Options:
     """-I, -isystem, -D, -U and -include, as clang spells them."""
     host_flags: tuple[str, ...] = ()
     """Flags for the host side only (-Xcompiler)."""
-    standard: str = "c++17"
+    standard: str = "gnu++17"
+    architectures: tuple[Architecture, ...] = (Architecture(DEFAULT_ARCHITECTURE),)
+    """Those asked for, lowest first."""
     host_optimization: str = "2"
     debug: bool = False
     fast_math: bool = False
+    """-use_fast_math. It also sets the next four, unless their own options do."""
+    flush_to_zero: bool = False
+    precise_division: bool = True
+    precise_square_root: bool = True
     fused_multiply_add: bool = True
     cpu: str = "native"
     """A name that clang's -march takes."""
@@ -35,3 +57,8 @@ class Options:
     """Whoever loads the object will compile each kernel at its first launch, where the file allows that."""
     precompiled_header: str | None = None
     """A system header that the source starts by including, and that is worth parsing only once."""
+
+    @property
+    def architecture(self) -> int:
+        """The one that device code is built for."""
+        return self.architectures[-1].nearest

@@ -17,15 +17,13 @@ def parse(line):
 @pytest.mark.parametrize(
     "flags",
     [
-        "-arch sm_13",
-        "-arch=sm_20 -code=sm_20,compute_20",
+        "-lto -dlto --dlink-time-opt -gen-opt-lto -time t.csv -jtd 5 -e k --frandom-seed=1",
         "--gpu-architecture=compute_75 --gpu-code=sm_75",
-        "-gencode arch=compute_70,code=sm_70 --generate-code=arch=compute_80,code=[compute_80,sm_80]",
         "-Xptxas -v --ptxas-options=-O3,-v",
         '-Xcompiler ""',
         "-Xcompiler -fPIC,-Werror",
         "-lineinfo -m64 -maxrregcount 32 --threads 0 -t4 --expt-relaxed-constexpr",
-        "-ccbin g++ --default-stream per-thread -Werror all-warnings",
+        "-ccbin g++ --default-stream legacy -Werror all-warnings",
         "-O 2",
     ],
 )
@@ -41,10 +39,42 @@ def test_options_without_meaning_here_change_nothing(flags):
         ("-DA=1 -D B=2,C -UA", "-DA=1 -DB=2 -DC -UA"),
         (r"""'-DF(x,y)=x' '-DS="a,b"' '-DL=1\,2'""", r"""'-DF(x,y)=x' '-DS="a,b"' -DL=1,2"""),
         ("-Xcompiler '-DA -I b'", "-DA -I b"),
+        (r"""'-DA=\"a,b\"' '-DB="a\\n"' '-DC="a\"b"'""", r"""'-DA="a,b"' '-DB="a\n"' '-DC="a\"b"'"""),
+        ("--default-stream per-thread", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1"),
     ],
 )
 def test_preprocessor_options(flags, expected):
     assert parse(f"{flags} a.cu").options.preprocessor == tuple(shlex.split(expected))
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("-arch sm_13", [50]),
+        ("-arch=sm_20 -code=sm_20,compute_20", [50]),
+        ("-arch=compute_70 -code=sm_80", [70]),
+        ("-code=sm_86", [86]),
+        ("-arch=sm_60 --gpu-architecture sm_86", [86]),
+        ("-arch=native", [75]),
+        ("-arch=sm_", [75]),
+        ("-arch=all-major", [50, 60, 70, 80]),
+        ("-arch=sm_90a", [89]),
+        ("-arch=sm_52 -gencode 'arch=compute_120f,code=\"sm_120,compute_120\"'", [52, 89]),
+        (
+            "--generate-code=arch=compute_80,code=[compute_80,sm_80] -gencode code=sm_70,arch=compute_70",
+            [70, 80],
+        ),
+    ],
+)
+def test_architectures(flags, expected):
+    options = parse(f"{flags} a.cu").options
+    assert [each.nearest for each in options.architectures] == expected
+    assert options.architecture == expected[-1]
+
+
+def test_an_option_of_its_own_overrides_fast_math():
+    options = parse("--prec-div=true -use_fast_math a.cu").options
+    assert options.flush_to_zero and options.precise_division and not options.precise_square_root
 
 
 def test_host_flags_are_parted_from_link_flags():
@@ -106,6 +136,8 @@ def test_unknown_options_reach_the_host_compiler_on_request():
         ("a.cu -o", "'-o' needs a value"),
         ("a.cu -lineinfo=1", "'-lineinfo' takes no value"),
         ("a.cu -std=c++12", r"not 'c\+\+12'"),
+        ("a.cu -arch=sm80", "such as sm_80.* not 'sm80'"),
+        ("a.cu -gencode sm_80", "takes arch=...,code=..."),
         ("a.cu -rdc=yes", "takes one of true, false"),
         ("a.cu --sanitize=thread", "not 'thread'"),
         ("a.cu --reference --no-fallback", "--no-fallback forbids"),

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from unwarp import toolchain
-from unwarp.driver import nvcc_options
+from unwarp.driver import architectures, nvcc_options
 from unwarp.driver.invocation import DependencyRules, Invocation, Product, Source
 from unwarp.driver.nvcc_options import Option
 from unwarp.errors import CompileError
@@ -30,11 +30,21 @@ _STANDARDS = {
 # When a command line names several products, the one made earliest wins, as with gcc.
 _PRECEDENCE = (
     *(Product.DEPENDENCIES, Product.PREPROCESSED, Product.HOST_SOURCE, Product.OBJECTS),
-    *(Product.DEVICE_LINK, Product.ARCHIVE, Product.SHARED_LIBRARY),
+    *(Product.DEVICE_LINK, Product.MERGED_OBJECT, Product.ARCHIVE, Product.SHARED_LIBRARY),
 )
 _PRODUCT_ALIASES = {"-dc": "-c", "-dw": "-c", "-MM": "-M"}
 _PREPROCESSOR_FLAGS = ("-isystem", "-iquote", "-idirafter", "-include", "-I", "-D", "-U")
-_LINK_ONLY_FLAGS = ("-Wl,", "-l", "-L", "-rdynamic", "-static", "-fuse-ld=", "-no-pie", "-pie")
+_LINK_ONLY_FLAGS = (
+    *("-Wl,", "-l", "-L", "-rdynamic", "-static", "-fuse-ld=", "-no-pie", "-pie", "-shared-lib"),
+    *("-nostdlib", "-nostartfiles", "-nodefaultlibs"),
+)
+_LINK_ONLY_VALUED = ("-Xlinker", "-z", "-u", "-T", "-e")
+_HOST_QUERY = re.compile(r"--version|-dump(fullversion|version|machine)|--?print-.*")
+# gcc's spellings, and clang's for the same.
+_HOST_SYNONYMS = {
+    **dict.fromkeys(("-export-dynamic", "--export-dynamic"), "-rdynamic"),
+    **{"-dumpfullversion": "-dumpversion", "--verbose": "-v", "--shared": "-shared", "-s": "-Wl,-s"},
+}
 _COMPILE_AND_LINK_FLAGS = ("-fsanitize=", "--coverage", "-fprofile-arcs")
 # Code is always position-independent. The others are gcc's own tuning, or would turn into errors
 # warnings that only clang gives.
@@ -56,10 +66,22 @@ def _choice(option: Option, choices: Iterable[str]) -> str:
     return option.value
 
 
-def _items(value: str) -> list[str]:
+def _split_list(value: str) -> list[str]:
     """Splits one of nvcc's lists at commas, apart from those in quotes or parentheses or after `\\`."""
-    items = re.findall(r"""(?:\\,|"(?:\\.|[^"\\])*"|\([^()]*\)|[^,])+""", value)
-    return [item.replace("\\,", ",") for item in items]
+    return re.findall(r"""(?:\\"[^"]*\\"|\\.|"(?:\\.|[^"\\])*"|\([^()]*\)|[^,])+""", value)
+
+
+def _items(value: str) -> list[str]:
+    return [item.replace("\\,", ",") for item in _split_list(value)]
+
+
+def _unescaped(macro: str) -> str:
+    """nvcc takes off one level of backslashes. One that keeps a quote inside its string stays."""
+
+    def bare(found: re.Match[str]) -> str:
+        return found[1] or re.sub(r"\\(.)", lambda pair: pair[0] if pair[1] == '"' else pair[1], found[0])
+
+    return re.sub(r"""\\(.)|"(?:\\.|[^"\\])*["]""", bare, macro)
 
 
 def split_words(text: str, origin: str) -> list[str]:
@@ -90,6 +112,8 @@ class _Reader:
         self.inputs: list[str] = []
         self.preprocessor: list[str] = []
         self.host_flags: list[str] = []
+        self.host_queries: list[str] = []
+        self.gencodes: list[str] = []
         self.link_arguments: list[str | Path] = []
         self.lists: dict[str, list[str]] = {"--disable-pass": [], "--passes": [], "-run-args": []}
         self._options_files = 0
@@ -112,7 +136,14 @@ class _Reader:
             case "-I" | "-isystem" | "-include":
                 self.preprocessor += (word for path in _paths(option.value) for word in (option.name, path))
             case "-D" | "-U":
-                self.preprocessor += (option.name + item for item in _items(option.value))
+                self.preprocessor += (option.name + _unescaped(item) for item in _split_list(option.value))
+            case "-gencode":
+                self.gencodes.append(option.value)
+            case "-ftemplate-depth":
+                self.host_flags.append(f"-ftemplate-depth={option.value}")
+            case "-default-stream":
+                if _choice(option, ("legacy", "null", "per-thread")) == "per-thread":
+                    self.preprocessor.append("-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1")
             case "-L":
                 self.link_arguments += (f"-L{path}" for path in _paths(option.value))
             case "-l":
@@ -142,15 +173,17 @@ class _Reader:
         self.read(split_words(text, str(path)))
 
     def _take_host_flags(self, flags: Sequence[str]) -> None:
-        words = iter(flags)
+        words = (_HOST_SYNONYMS.get(flag, flag) for flag in flags)
         for word in words:
             if word in _PREPROCESSOR_FLAGS:
                 self.preprocessor += (word, next(words, ""))
             elif word.startswith(_PREPROCESSOR_FLAGS):
                 self.preprocessor.append(word)
-            elif word == "-Xlinker":
+            elif _HOST_QUERY.fullmatch(word):
+                self.host_queries.append(word)
+            elif word in _LINK_ONLY_VALUED:
                 self.link_arguments += (word, next(words, ""))
-            elif word.startswith(_LINK_ONLY_FLAGS):
+            elif word.startswith(_LINK_ONLY_FLAGS) or word == "-v":
                 self.link_arguments.append(word)
             elif word in ("-shared", "-g") or word.startswith(("-O", "-std=c++", "-std=gnu++")):
                 self.read(["-O1" if word == "-O" else word])
@@ -179,12 +212,17 @@ class _Reader:
     def choice(self, name: str, choices: Iterable[str]) -> str | None:
         return _choice(self.last[name], choices) if name in self.last else None
 
+    def truth(self, name: str, default: bool) -> bool:
+        chosen = self.choice(name, ("true", "false"))
+        return default if chosen is None else chosen == "true"
+
 
 def _standard(reader: _Reader) -> str:
     asked = reader.value("-std")
     if asked is None:
         return Options.standard
-    return _STANDARDS[_choice(Option("-std", asked.replace("gnu++", "c++")), _STANDARDS)]
+    standard = _STANDARDS[_choice(Option("-std", asked.replace("gnu++", "c++")), _STANDARDS)]
+    return standard.replace("c++", "gnu++") if asked.startswith("gnu++") else standard
 
 
 def _host_optimization(reader: _Reader) -> str:
@@ -203,19 +241,24 @@ def _options(reader: _Reader) -> Options:
     if reference and "--no-fallback" in reader.switches:
         asker = "--sanitize" if sanitize else "--reference"
         raise _error(f"{asker} runs every kernel as fibers, which --no-fallback forbids")
+    fast_math = "-use_fast_math" in reader.switches
     return Options(
         preprocessor=tuple(reader.preprocessor),
         host_flags=tuple(reader.host_flags),
         standard=_standard(reader),
+        architectures=architectures.requested(reader.value("-arch"), reader.value("-code"), reader.gencodes),
         host_optimization=_host_optimization(reader),
         debug=bool({"-g", "-G"} & reader.switches) or sanitize is not None,
-        fast_math="-use_fast_math" in reader.switches,
-        fused_multiply_add=reader.choice("-fmad", ("true", "false")) != "false",
+        fast_math=fast_math,
+        flush_to_zero=reader.truth("-ftz", fast_math),
+        precise_division=reader.truth("-prec-div", not fast_math),
+        precise_square_root=reader.truth("-prec-sqrt", not fast_math),
+        fused_multiply_add=reader.truth("-fmad", True),
         cpu=_CPU_ALIASES.get(cpu, cpu),
         reference=reference,
         fallback="--no-fallback" not in reader.switches,
         disabled_passes=frozenset(reader.lists["--disable-pass"]),
-        relocatable="-dc" in reader.switches or reader.choice("-rdc", ("true", "false")) == "true",
+        relocatable="-dc" in reader.switches or reader.truth("-rdc", False),
         sanitize=sanitize,
         warnings="-w" not in reader.switches,
     )
@@ -247,6 +290,8 @@ def parse(words: Sequence[str]) -> Invocation:
     end = words.index("--") if "--" in words else len(words)
     reader = _Reader()
     reader.read(words[:end])
+    if reader.host_queries:
+        return Invocation(host_queries=tuple(dict.fromkeys(reader.host_queries)))
     forced_language = reader.choice("-x", _FORCED_LANGUAGES)
     objects = [name for name in reader.inputs if name.endswith(_OBJECT_SUFFIXES)]
     invocation = Invocation(
@@ -267,6 +312,7 @@ def parse(words: Sequence[str]) -> Invocation:
         explain="--explain" in reader.switches,
         verbose="-v" in reader.switches,
         run="-run" in reader.switches,
+        clean="-clean" in reader.switches,
         program_arguments=(*reader.lists["-run-args"], *words[end + 1 :]),
         stage=reader.value("--stage"),
         passes=tuple(reader.lists["--passes"]),

@@ -13,11 +13,12 @@ from unwarp.driver import files, link, make_rules, objects, runtime_library
 from unwarp.driver.cache import Cache, Entry, open_cache
 from unwarp.driver.invocation import Invocation, Product, Source
 from unwarp.errors import CompileError
-from unwarp.frontend import clang
+from unwarp.frontend import clang, diagnostics
 
 _LINKED = (Product.EXECUTABLE, Product.SHARED_LIBRARY)
 _ONE_FOR_EACH_SOURCE = (Product.OBJECTS, Product.HOST_SOURCE)
-_DEFAULT_OUTPUTS = {Product.ARCHIVE: "a.a", Product.DEVICE_LINK: "a_dlink.o"}
+_TEXTS = (Product.PREPROCESSED, Product.HOST_SOURCE, Product.DEPENDENCIES)
+_DEFAULT_OUTPUTS = {Product.ARCHIVE: "a.a", Product.DEVICE_LINK: "a_dlink.o", Product.MERGED_OBJECT: "a.o"}
 _SOURCE_SUFFIXES = (".cu", ".cuh", ".c", ".cpp", ".cc", ".cxx", ".h", ".hpp")
 _VECTOR_FEATURES = ("avx", "fma", "bmi", "f16c", "sse")
 
@@ -161,11 +162,33 @@ def library_for_python(invocation: Invocation) -> Path:
     return library
 
 
+def _ask_host_compiler(queries: Sequence[str]) -> None:
+    answer = toolchain.attempt("clang++", queries)
+    if answer.returncode:
+        raise CompileError(diagnostics.merge([answer.stderr]))
+    sys.stdout.write(answer.stdout)
+
+
+def _clean(invocation: Invocation, output: Path) -> None:
+    if invocation.product is Product.OBJECTS:
+        made = [_object_path(invocation, source) for source in invocation.sources]
+    else:
+        made = [] if invocation.product in _TEXTS else [output]
+    for file in filter(Path.is_file, made):
+        file.unlink()
+
+
 def build(invocation: Invocation) -> None:
+    if invocation.host_queries:
+        _ask_host_compiler(invocation.host_queries)
+        return
     _check(invocation)
-    cache = open_cache()
     product = invocation.product
     output = _output(invocation, _DEFAULT_OUTPUTS.get(product, "a.out"))
+    if invocation.clean:
+        _clean(invocation, output)
+        return
+    cache = open_cache()
     with cache.workdir() as workdir:
         match product:
             case Product.EXECUTABLE | Product.SHARED_LIBRARY:
@@ -176,6 +199,9 @@ def build(invocation: Invocation) -> None:
                 _make_objects(invocation, cache)
             case Product.ARCHIVE:
                 files.deliver(output, _make_archive(invocation, cache, workdir).read_bytes())
+            case Product.MERGED_OBJECT:
+                parts = [*(entry.file for entry in _compile(invocation, cache)), *invocation.objects]
+                files.deliver(output, objects.merge(parts, workdir / "merged.o").read_bytes())
             case Product.DEVICE_LINK:
                 files.deliver(output, _make_empty_object(workdir).read_bytes())
             case Product.PREPROCESSED | Product.HOST_SOURCE | Product.DEPENDENCIES:

@@ -14,6 +14,7 @@ class Product(enum.Enum):
     SHARED_LIBRARY = "-shared"
     OBJECTS = "-c"
     ARCHIVE = "-lib"
+    MERGED_OBJECT = "-r"
     DEVICE_LINK = "-dlink"
     PREPROCESSED = "-E"
     HOST_SOURCE = "-cuda"
@@ -54,6 +55,10 @@ class Invocation:
     explain: bool = False
     verbose: bool = False
     run: bool = False
+    clean: bool = False
+    """Remove the product in place of making it."""
+    host_queries: tuple[str, ...] = ()
+    """Questions for the host compiler, such as `--version`. Their answer is all that is wanted."""
     program_arguments: tuple[str, ...] = ()
     stage: str | None = None
     passes: tuple[str, ...] = ()

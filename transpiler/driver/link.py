@@ -77,6 +77,8 @@ def _link(invocation: Invocation, compiled: Sequence[Path], cache: Cache, output
     names = {str(made): str(source.path) for made, source in zip(compiled, invocation.sources, strict=True)}
     if done.returncode:
         raise CompileError(link_errors.explain(done.stderr, names))
+    if "-v" in invocation.link_arguments:
+        return done.stderr
     return done.stderr and f"{link_errors.explain(done.stderr, names)}\n"
 
 

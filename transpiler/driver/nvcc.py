@@ -11,9 +11,8 @@ from unwarp.driver.cache import open_cache
 from unwarp.driver.invocation import Invocation, Product
 from unwarp.errors import CompileError
 from unwarp.libraries import build as libraries
-from unwarp.options import CUDA_VERSION
+from unwarp.options import ARCHITECTURES, CUDA_VERSION, DEFAULT_ARCHITECTURE
 
-_ARCHITECTURE = 75
 _RELEASE = ".".join(map(str, CUDA_VERSION))
 _VERSION = (
     "unwarp, which runs CUDA on CPUs, standing in for nvcc: NVIDIA (R) Cuda compiler driver\n"
@@ -21,8 +20,8 @@ _VERSION = (
 )
 _ANSWERS = {
     **dict.fromkeys(("-V", "--version"), _VERSION),
-    **dict.fromkeys(("-arch-ls", "--list-gpu-arch"), f"compute_{_ARCHITECTURE}"),
-    **dict.fromkeys(("-code-ls", "--list-gpu-code"), f"sm_{_ARCHITECTURE}"),
+    **dict.fromkeys(("-arch-ls", "--list-gpu-arch"), "\n".join(f"compute_{each}" for each in ARCHITECTURES)),
+    **dict.fromkeys(("-code-ls", "--list-gpu-code"), "\n".join(f"sm_{each}" for each in ARCHITECTURES)),
 }
 _DRY_RUN = {"-dryrun", "--dryrun"}
 
@@ -38,7 +37,7 @@ def _settings(toolkit: Path) -> str:
         f"PATH={toolkit}/bin",
         f'INCLUDES="-I{toolkit}/include"',
         f"LIBRARIES={libraries}",
-        f"unwarp build -arch compute_{_ARCHITECTURE} -c SOURCE -o OBJECT",
+        f"unwarp build -arch compute_{DEFAULT_ARCHITECTURE} -c SOURCE -o OBJECT",
         f"{linker} OBJECT {libraries} -lcudadevrt -lcudart_static -o PROGRAM",
     )
     return "".join(f"#$ {line}\n" for line in lines)
@@ -63,7 +62,7 @@ def main(words: Sequence[str]) -> int:
     place = None
     if words and words[0].startswith("--home="):
         place, words = Path(words[0].removeprefix("--home=")), words[1:]
-    if answer := next((_ANSWERS[word] for word in words if word in _ANSWERS), None):
+    if answer := next((_ANSWERS[word] for word in nvcc_options.own_words(words) if word in _ANSWERS), None):
         print(answer)
         return 0
     variables = environment.read()

@@ -19,6 +19,7 @@ _SWITCHES = _spellings("""
     -M|--generate-dependencies -MM|--generate-nonsystem-dependencies -MP|--generate-dependency-targets
     -MD|--generate-dependencies-with-compile -MMD|--generate-nonsystem-dependencies-with-compile
     -use_fast_math|--use_fast_math -w|--disable-warnings -v|--verbose
+    -r|--relocatable-link -clean|--clean-targets
     --reference --no-fallback --explain
 """)
 _VALUED = _spellings("""
@@ -27,6 +28,8 @@ _VALUED = _spellings("""
     -O|--optimize -std|--std -x|--x -Xcompiler|--compiler-options -Xlinker|--linker-options
     -ccbin|--compiler-bindir -optf|--options-file -rdc|--relocatable-device-code -fmad|--fmad
     -MF|--dependency-output -MT|--dependency-target-name -run-args|--run-args
+    -arch|--gpu-architecture -code|--gpu-code -gencode|--generate-code -default-stream|--default-stream
+    -ftz|--ftz -prec-div|--prec-div -prec-sqrt|--prec-sqrt -ftemplate-depth|--ftemplate-depth
     --cpu --disable-pass --sanitize --stage --passes
 """)
 # These tune a GPU's code or nvcc's own workings, or switch on what is always on here.
@@ -35,12 +38,16 @@ _IGNORED_SWITCHES = _spellings("""
     -expt-relaxed-constexpr|--expt-relaxed-constexpr -expt-extended-lambda|--expt-extended-lambda
     -extended-lambda|--extended-lambda -restrict|--restrict -res-usage|--resource-usage
     -Wno-deprecated-gpu-targets|--Wno-deprecated-gpu-targets -Wreorder|--Wreorder
-    -Wno-deprecated-declarations|--Wno-deprecated-declarations -Wext-lambda-captures-this
+    -Wext-lambda-captures-this|--Wext-lambda-captures-this -lto|--lto -gen-opt-lto|--gen-opt-lto
+    -Wno-deprecated-declarations|--Wno-deprecated-declarations -jobserver|--jobserver
     -Wdefault-stream-launch|--Wdefault-stream-launch -Wmissing-launch-bounds|--Wmissing-launch-bounds
     -forward-unknown-to-host-compiler|--forward-unknown-to-host-compiler
     -forward-unknown-to-host-linker|--forward-unknown-to-host-linker
     -forward-unknown-opts|--forward-unknown-opts -allow-unsupported-compiler|--allow-unsupported-compiler
-    -extra-device-vectorization|--extra-device-vectorization -dlto|--dlto -src-in-ptx|--source-in-ptx
+    -extra-device-vectorization|--extra-device-vectorization -dlto|--dlto|--dlink-time-opt
+    -src-in-ptx|--source-in-ptx -force-cl-env-setup|--force-cl-env-setup -reloc-ptx|--relocatable-ptx
+    -fdevice-syntax-only|--fdevice-syntax-only -astoolspatch|--compile-as-tools-patch
+    -aug-hls|--augment-host-linker-script
     -no-compress|--no-compress -err-no|--display-error-number -no-err-no|--no-display-error-number
     -keep-device-functions|--keep-device-functions -noprof|--dont-use-profile -nodlink|--no-device-link
     -use-local-env|--use-local-env -objtemp|--objdir-as-tempdir -noeh|--no-exceptions
@@ -48,10 +55,12 @@ _IGNORED_SWITCHES = _spellings("""
     -ewp|--extensible-whole-program -no-align-double|--no-align-double
 """)
 _IGNORED_VALUED = _spellings("""
-    -arch|--gpu-architecture -code|--gpu-code -gencode|--generate-code -maxrregcount|--maxrregcount
+    -maxrregcount|--maxrregcount -e|--entries -jtd|--jump-table-density -hls|--host-linker-script
     -Xptxas|--ptxas-options -Xnvlink|--nvlink-options -Xcudafe|--cudafe-options -Xcicc -Xopencc
-    -Xfatbin|--fatbin-options -Xarchive|--archive-options -ftz|--ftz -prec-div|--prec-div
-    -prec-sqrt|--prec-sqrt -cudart|--cudart -cudadevrt|--cudadevrt -default-stream|--default-stream
+    -Xfatbin|--fatbin-options -Xarchive|--archive-options -cudart|--cudart -cudadevrt|--cudadevrt
+    -split-compile-extended|--split-compile-extended -fdevice-time-trace|--fdevice-time-trace -time|--time
+    -idp|--input-drive-prefix -ddp|--dependency-drive-prefix -dp|--drive-prefix -qpp-config|--qpp-config
+    -device-stack-protector|--device-stack-protector -frandom-seed|--frandom-seed -sanitize
     -t|--threads -split-compile|--split-compile -keep-dir|--keep-dir -m|--machine -Werror|--Werror
     -diag-suppress|--diag-suppress -diag-warn|--diag-warn -diag-error|--diag-error -dopt|--dopt
     -arbin|--archiver-binary -ldir|--libdevice-directory -target-dir|--target-directory
@@ -102,6 +111,15 @@ def _with_value(word: str, rest: Iterator[str]) -> tuple[str, str] | None:
     if word.startswith("-t") and word[2:].isdecimal():
         return "-t", word[2:]
     return next(((start, word.removeprefix(start)) for start in _JOINED if word.startswith(start)), None)
+
+
+def own_words(words: Sequence[str]) -> Iterator[str]:
+    """The words that are not the value of the option before them."""
+    rest = iter(words)
+    for word in rest:
+        yield word
+        if word in _VALUED or word in _IGNORED_VALUED:
+            next(rest, None)
 
 
 def scan(words: Sequence[str]) -> Iterator[Option]:

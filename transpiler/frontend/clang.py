@@ -85,6 +85,10 @@ def _language_flags(language: str, options: Options) -> list[str]:
     ]
 
 
+def _architecture_list(options: Options) -> str:
+    return ",".join(dict.fromkeys(f"{each.nearest}0" for each in options.architectures))
+
+
 def _cuda_flags(source: Path, options: Options) -> list[str]:
     # Both sides must agree on the suffix that tells this file's static symbols from another's.
     unit_id = hashlib.sha256(os.fsencode(source.resolve()) + ascii(options.preprocessor).encode())
@@ -93,6 +97,7 @@ def _cuda_flags(source: Path, options: Options) -> list[str]:
         *("-nocudainc", "-nocudalib", f"--cuda-path={toolchain.RUNTIME_DIRECTORY / 'no-toolkit'}"),
         *("--cuda-gpu-arch=sm_75", "--cuda-feature=+ptx78", "--no-offload-new-driver"),
         *("-Xclang", "-target-sdk-version=12.0", f"-cuid={unit_id.hexdigest()[:16]}"),
+        f"-D__CUDA_ARCH_LIST__={_architecture_list(options)}",
         *(["-fgpu-rdc", "-D__CUDACC_RDC__"] if options.relocatable else []),
         *(["-D__USE_FAST_MATH__"] if options.fast_math else []),
         *("-include", str(toolchain.INCLUDE_DIRECTORY / "unwarp" / "prelude.h")),
@@ -126,7 +131,8 @@ def _host_macros(options: Options) -> list[str]:
 def _device_flags(options: Options) -> list[str]:
     # Contracting in the frontend makes every mode and every kernel version round alike.
     return [
-        *("--cuda-device-only", "-O2"),
+        # clang is always told of the same GPU, since nothing but this macro depends on it here.
+        *("--cuda-device-only", "-O2", "-U__CUDA_ARCH__", f"-D__CUDA_ARCH__={options.architecture}0"),
         # A variable that only one lane sets may go into a shuffle, and a loop may wait for ever.
         *("-Xclang", "-no-enable-noundef-analysis", "-fno-finite-loops"),
         "-ffp-contract=on" if options.fused_multiply_add else "-ffp-contract=off",

@@ -2,7 +2,7 @@
 
 from unwarp.frontend.device import MANAGED_SECTION, managed_symbol
 from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Function
+from unwarp.frontend.llvm_ir import Function, Value, handles
 from unwarp.frontend.llvm_module import Builder, Module
 from unwarp.frontend.module_table import table_symbol
 from unwarp.options import Options
@@ -41,5 +41,8 @@ def bind(host: Module, unit: str, options: Options) -> None:
     if wrapper := host.variable("__cuda_fatbin_wrapper"):
         table = host.declare_variable(table_symbol(unit), host.context.bytes_type(0))
         table.hide()
-        wrapper.initializer.operands[2].replace_with(table)
+        magic, version, _, unused = wrapper.initializer.operands
+        architecture = api.ConstIntToPtr(host.context.integer(64).integer(options.architecture), unused.type)
+        fields = handles([magic, version, table, Value(architecture)])
+        api.SetInitializer(wrapper, api.ConstNamedStruct(wrapper.value_type, fields, 4))
         api.SetSection(wrapper, b"")

@@ -45,7 +45,7 @@ _SIGNATURES = {
     "v:pp": """ReplaceAllUsesWith SetInitializer SetComdat PositionBuilderBefore PositionBuilderAtEnd
         SetCurrentDebugLocation2""",
     "p:pp": "GetValueName2 GetAsString GetInlineAsmAsmString GetStringAttributeValue DIFileGetFilename"
-    " ConstPointerCast GetInlineAsmConstraintString",
+    " ConstPointerCast ConstIntToPtr GetInlineAsmConstraintString",
     "l:pp": "ABISizeOfType",
     "u:pp": "ABIAlignmentOfType LinkModules2",
     "d:pp": "ConstRealGetDouble",
@@ -64,6 +64,7 @@ _SIGNATURES = {
     "p:pl": "ArrayType2",
     "p:plu": "ConstInt",
     "p:ppl": "ConstArray2",
+    "p:ppu": "ConstNamedStruct",
     "p:pslu": "ConstStringInContext2",
     "p:ppuu": "FunctionType ConstStructInContext",
     "p:psp": "AddFunction",

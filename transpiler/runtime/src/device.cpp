@@ -7,6 +7,7 @@
 #include "allocation.h"
 #include "errors.h"
 #include "fiber_context.h"
+#include "modules.h"
 #include "system.h"
 
 using namespace unwarp;
@@ -46,8 +47,6 @@ cudaDeviceProp describe() {
   cudaDeviceProp p = {};
   strcpy(p.name, "unwarp CPU device");
   memcpy(p.uuid.bytes, "unwarp-cpu-dev-0", sizeof p.uuid.bytes);
-  p.major = 7;
-  p.minor = 5;
   p.multiProcessorCount = processor_count();
   p.totalGlobalMem = memory_bytes();
   p.totalConstMem = 64 << 10;
@@ -76,9 +75,13 @@ cudaDeviceProp describe() {
   return p;
 }
 
-const cudaDeviceProp& properties() {
+cudaDeviceProp properties() {
   static const cudaDeviceProp described = describe();
-  return described;
+  cudaDeviceProp p = described;
+  int capability = compute_capability();
+  p.major = capability / 10;
+  p.minor = capability % 10;
+  return p;
 }
 
 }  // namespace

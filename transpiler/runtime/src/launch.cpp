@@ -138,7 +138,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* destination, const void* s
   attributes.sharedSizeBytes = registered->kernel->static_shared_bytes;
   attributes.maxThreadsPerBlock = registered->kernel->max_threads;
   attributes.numRegs = 32;
-  attributes.ptxVersion = attributes.binaryVersion = 75;
+  attributes.ptxVersion = attributes.binaryVersion = registered->architecture;
   attributes.maxDynamicSharedSizeBytes = registered->dynamic_shared_limit;
   attributes.preferredShmemCarveout = registered->shared_carveout;
   return answer(destination, attributes);

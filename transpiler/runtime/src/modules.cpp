@@ -16,7 +16,10 @@ namespace {
 struct FatBinaryWrapper {
   int32_t magic, version;
   const Module* data;
+  intptr_t architecture;  // 0 stands for the default
 };
+
+constexpr int kDefaultArchitecture = 75;
 
 // Ties an address in host code to a kernel or a variable. A template that several modules instantiate has
 // one host address and a binding in each, of which the first is in force.
@@ -29,6 +32,7 @@ struct Binding {
 
 struct LoadedModule {
   const Module* module;
+  int architecture;
   Binding* bindings;
   LoadedModule* next;
 };
@@ -61,6 +65,14 @@ bool is_named(const Variable& variable, const char* name) {
 }
 
 }  // namespace
+
+int unwarp::compute_capability() {
+  Lock lock(mutex);
+  int highest = kDefaultArchitecture;
+  for (LoadedModule* loaded = modules; loaded; loaded = loaded->next)
+    if (loaded->architecture > highest) highest = loaded->architecture;
+  return highest;
+}
 
 RegisteredKernel* unwarp::find_kernel(const void* stub) {
   Lock lock(mutex);
@@ -100,7 +112,8 @@ void** __cudaRegisterFatBinary(const FatBinaryWrapper* wrapper) {
     abort();
   }
   Lock lock(mutex);
-  modules = new LoadedModule{wrapper->data, nullptr, modules};
+  int architecture = wrapper->architecture ? wrapper->architecture : kDefaultArchitecture;
+  modules = new LoadedModule{wrapper->data, architecture, nullptr, modules};
   return reinterpret_cast<void**>(modules);
 }
 
@@ -128,7 +141,9 @@ int __cudaRegisterFunction(void** handle, const void* stub, const char*, const c
   for (const Kernel* kernel = module.kernels; kernel != module.kernels + module.kernel_count; kernel++) {
     if (strcmp(kernel->name, name) != 0) continue;
     int room = kSharedBytesPerBlock - int(kernel->static_shared_bytes);
-    bind(module_of(handle), stub, {kernel, room > 0 ? room : 0, cudaSharedmemCarveoutDefault}, nullptr);
+    LoadedModule& loaded = module_of(handle);
+    RegisteredKernel registered{kernel, room > 0 ? room : 0, cudaSharedmemCarveoutDefault, loaded.architecture};
+    bind(loaded, stub, registered, nullptr);
     break;
   }
   return 0;

@@ -9,7 +9,11 @@ struct RegisteredKernel {
   const Kernel* kernel;
   int dynamic_shared_limit;
   int shared_carveout;
+  int architecture;  // what it was built for, such as 75
 };
+
+// 75, or the highest architecture that a loaded module was built for.
+int compute_capability();
 
 // Each is null if there is no such thing.
 RegisteredKernel* find_kernel(const void* stub);

@@ -10,8 +10,17 @@
 #define __CUDACC_VER_BUILD__ 0
 #define __CUDACC_EXTENDED_LAMBDA__ 1
 #define __CUDACC_RELAXED_CONSTEXPR__ 1
-#define __CUDA_ARCH_LIST__ 750
 #define __UNWARP__ 1
+
+// Every lambda has an ordinary closure type, which both sides know in full, as nvcc's __host__ __device__
+// lambdas do.
+template <class T> constexpr bool __unwarp_is_closure() {
+  return !__builtin_strncmp(__builtin_strchr(__PRETTY_FUNCTION__, '='), "= (lambda at ", 13);
+}
+#define __nv_is_extended_host_device_lambda_closure_type(...) \
+  (::__unwarp_is_closure<__remove_cv(__VA_ARGS__)>())
+#define __nv_is_extended_device_lambda_closure_type(...) false
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
 
 #include "../cuda_runtime.h"
 #include "builtins.h"

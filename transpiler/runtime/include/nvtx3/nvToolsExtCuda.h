@@ -1,0 +1,4 @@
+// Another name for nvToolsExtCuda.h.
+#pragma once
+
+#include "../nvToolsExtCuda.h"

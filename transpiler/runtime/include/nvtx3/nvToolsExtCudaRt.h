@@ -1,0 +1,4 @@
+// Another name for nvToolsExtCudaRt.h.
+#pragma once
+
+#include "../nvToolsExtCudaRt.h"

@@ -1,0 +1,4 @@
+// Another name for nvToolsExtSync.h.
+#pragma once
+
+#include "../nvToolsExtSync.h"
