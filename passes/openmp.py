@@ -75,6 +75,7 @@ def _lower(loop: Op, chunks: Value) -> None:
         arith.resize(chunks, 64, signed=False),
     )
     with omp.parallel(arith.compare("ugt", chunks, 1)):
+        llvm.call("__unwarp_enter_grid", [])
         _allocate(ir.find(loop, "simt.shared_alloc"))
         with omp.shared_loop(chunks) as chunk:
             number = arith.resize(chunk, 64, signed=False)

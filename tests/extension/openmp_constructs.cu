@@ -1,4 +1,5 @@
 // Each OpenMP construct that libraries for Python run on libgomp's threads, and a kernel.
+#include <fenv.h>
 #include <omp.h>
 
 #define CHECK(condition) \
@@ -32,6 +33,8 @@ static bool visited(int count, int times) {
 __global__ void count_blocks(int* counts) {
   if (threadIdx.x == 0) counts[blockIdx.x]++;
 }
+
+__global__ void divide(float* out, float three) { out[blockIdx.x] = 1 / three; }
 
 extern "C" int team_size() {
   int size = 0;
@@ -70,5 +73,31 @@ extern "C" int failing_line() {
     count_blocks<<<blocks, 32>>>(visits);
     CHECK(visited(blocks, 1));
   }
+
+  struct {
+    omp_nest_lock_t lock;
+    long total;
+  } guarded = {{}, 1000};
+  omp_init_nest_lock(&guarded.lock);
+#pragma omp parallel num_threads(3)
+#pragma omp parallel num_threads(1)
+  {
+    omp_set_nest_lock(&guarded.lock);
+    guarded.total += omp_test_nest_lock(&guarded.lock) == 2 && omp_get_level() == 2 &&
+                     omp_get_active_level() == 1 && omp_get_team_size(1) == 3;
+    guarded.total += 10 * omp_get_ancestor_thread_num(1);
+    for (int held = 2; held; held--) omp_unset_nest_lock(&guarded.lock);
+  }
+  CHECK(guarded.total == 1033 && omp_get_level() == 0);
+
+  static float thirds[kMost];
+  int changed = 0;
+  fesetround(FE_DOWNWARD);
+#pragma omp parallel
+  fesetround(FE_DOWNWARD);
+  divide<<<kMost, 1>>>(thirds, 3);
+#pragma omp parallel reduction(+ : changed)
+  changed += fegetround() != FE_DOWNWARD, fesetround(FE_TONEAREST);
+  for (float third : thirds) CHECK(third == 0x1.555556p-2f && !changed);
   return 0;
 }

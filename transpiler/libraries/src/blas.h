@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cublas_api.h>
-#include <cuda_runtime_api.h>
+#include <unwarp/stream_work.h>
 
 #include "loops.h"
 #include "numbers.h"
@@ -34,7 +34,9 @@ template <class Work> cublasStatus_t status_of(const Work& work) {
 
 template <class Work> cublasStatus_t serve(cublasHandle_t handle, const Work& work) {
   if (!handle) return CUBLAS_STATUS_NOT_INITIALIZED;
-  return cudaStreamQuery(handle->stream) ? CUBLAS_STATUS_EXECUTION_FAILED : status_of(work);
+  cublasStatus_t status = CUBLAS_STATUS_EXECUTION_FAILED;
+  __unwarp::run_in_turn(handle->stream, [&] { status = status_of(work); });
+  return status;
 }
 
 // As `for_each`, for a body that may throw.

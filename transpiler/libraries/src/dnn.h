@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cudnn.h>
+#include <unwarp/stream_work.h>
 
 #include <initializer_list>
 
@@ -55,7 +56,9 @@ template <class Work> cudnnStatus_t answer(const Work& work) {
 
 template <class Work> cudnnStatus_t serve(cudnnHandle_t handle, const Work& work) {
   if (!handle) return CUDNN_STATUS_BAD_PARAM;
-  return cudaStreamQuery(handle->stream) ? CUDNN_STATUS_EXECUTION_FAILED : answer(work);
+  cudnnStatus_t status = CUDNN_STATUS_EXECUTION_FAILED;
+  __unwarp::run_in_turn(handle->stream, [&] { status = answer(work); });
+  return status;
 }
 
 template <class T> T& given(T* pointer) {

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "../src/float_environment.h"
 #include "pool.h"
 #include "team.h"
 
@@ -27,10 +28,21 @@ constexpr int kFewArguments = 4, kMostArguments = 128;
 thread_local Member* innermost;
 thread_local int32_t requested_threads;
 
+Depth depth() {
+  return innermost ? innermost->depth() : Depth{gnu_pool().level(), gnu_pool().active_level()};
+}
+
+// Null where that level is libgomp's own, or there is none.
+const Member* member_at(int level) {
+  const Member* member = innermost;
+  while (member && member->depth().all != level) member = member->outer;
+  return member;
+}
+
 // A thread that is a team by itself.
 struct Alone : Member {
   Queue share;
-  Team own{&share};
+  Team own{depth(), &share};
   explicit Alone(Member* around) : Member{&own, 0, 1, around} {}
 };
 
@@ -46,7 +58,9 @@ struct Region {
   void** arguments;
   uint32_t threads;
   const Pool* pool;
+  Member* outer;
   Team team;
+  bool has_device_modes;
 };
 
 template <size_t> using Argument = void*;
@@ -59,11 +73,11 @@ template <size_t... Index> void call(const Region& region, int32_t number, std::
 }
 
 void take_part(Region& region, uint32_t number, uint32_t count) {
-  Member member{&region.team, number, count, innermost};
-  innermost = &member;
+  Member member{&region.team, number, count, region.outer};
+  Member* before = std::exchange(innermost, &member);
   if (region.argument_count <= kFewArguments) call(region, number, std::make_index_sequence<kFewArguments>());
   else call(region, number, std::make_index_sequence<kMostArguments>());
-  innermost = member.outer;
+  innermost = before;
 }
 
 bool is_in_team() {
@@ -78,17 +92,22 @@ void run_region(void* task, int argument_count, void** arguments, bool is_shared
   auto* shares =
       static_cast<Queue*>(__builtin_alloca_with_align(threads * sizeof(Queue), 8 * alignof(Queue)));
   for (uint32_t i = 0; i < threads; i++) new (shares + i) Queue;
-  Region region{task, argument_count, arguments, threads, nullptr, {shares}};
+  Region region{task, argument_count, arguments, threads, nullptr, innermost, {depth(), shares}, false};
   if (threads == 1) return take_part(region, 0, 1);
 
   auto work = [](void* context) {
     Region& region = *static_cast<Region*>(context);
     const uint32_t number = region.pool->thread_number();
     const uint32_t count = std::min<uint32_t>(region.threads, region.pool->thread_count());
-    if (number < count) take_part(region, number, count);
+    if (number >= count) return;
+    if (!region.has_device_modes) return take_part(region, number, count);
+    // Libraries and stored kernels count on workers that round as their leader does, which libomp's do.
+    DeviceArithmetic arithmetic;
+    take_part(region, number, count);
   };
   // libgomp ends the workers that a smaller team leaves out, so they come along and do nothing.
   region.pool = &pool();
+  region.has_device_modes = FloatEnvironment::has_device_modes();
   region.pool->parallel(work, &region, std::max(requested, usual), 0);
 }
 
@@ -153,9 +172,47 @@ void lock(Name* name) {
 }
 void unlock(Name* name) { __atomic_store_n(*name, 0, __ATOMIC_RELEASE); }
 
+// As large as the omp_nest_lock_t of LLVM's header, which is half of libgomp's.
+struct NestLock {
+  int32_t owner, count;
+};
+
 }  // namespace
 
 extern "C" {
+
+int omp_get_level() { return depth().all; }
+int omp_get_active_level() { return depth().active; }
+int omp_in_parallel() { return depth().active > 0; }
+
+int omp_get_ancestor_thread_num(int level) {
+  const Member* member = member_at(level);
+  return member ? member->number : gnu_pool().ancestor(level);
+}
+
+int omp_get_team_size(int level) {
+  const Member* member = member_at(level);
+  return member ? member->count : gnu_pool().team_size(level);
+}
+
+void omp_init_nest_lock(NestLock* lock) { *lock = {}; }
+void omp_init_nest_lock_with_hint(NestLock* lock, uintptr_t) { *lock = {}; }
+void omp_destroy_nest_lock(NestLock*) {}
+
+int omp_test_nest_lock(NestLock* lock) {
+  thread_local const int32_t self = syscall(SYS_gettid);
+  int32_t owner = 0;
+  __atomic_compare_exchange_n(&lock->owner, &owner, self, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+  return !owner || owner == self ? ++lock->count : 0;
+}
+
+void omp_set_nest_lock(NestLock* lock) {
+  while (!omp_test_nest_lock(lock)) sched_yield();
+}
+
+void omp_unset_nest_lock(NestLock* lock) {
+  if (!--lock->count) __atomic_store_n(&lock->owner, 0, __ATOMIC_RELEASE);
+}
 
 int omp_get_thread_num() { return innermost ? innermost->number : gnu_pool().thread_number(); }
 int omp_get_num_threads() { return innermost ? innermost->count : gnu_pool().thread_count(); }

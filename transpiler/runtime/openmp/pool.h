@@ -13,6 +13,10 @@ struct Pool {
   void (*parallel)(void (*work)(void*), void* context, unsigned threads, unsigned flags);
   int (*thread_number)();
   int (*thread_count)();
+  int (*level)();
+  int (*active_level)();
+  int (*ancestor)(int level);
+  int (*team_size)(int level);
 
   explicit Pool(const char* library) {
     void* handle = dlopen(library, RTLD_LAZY | RTLD_LOCAL);
@@ -20,9 +24,16 @@ struct Pool {
       fprintf(stderr, "unwarp: error: %s\n", dlerror());
       abort();
     }
-    parallel = reinterpret_cast<decltype(parallel)>(dlsym(handle, "GOMP_parallel"));
-    thread_number = reinterpret_cast<int (*)()>(dlsym(handle, "omp_get_thread_num"));
-    thread_count = reinterpret_cast<int (*)()>(dlsym(handle, "omp_get_num_threads"));
+    auto find = [=](auto*& function, const char* name) {
+      function = reinterpret_cast<decltype(+function)>(dlsym(handle, name));
+    };
+    find(parallel, "GOMP_parallel");
+    find(thread_number, "omp_get_thread_num");
+    find(thread_count, "omp_get_num_threads");
+    find(level, "omp_get_level");
+    find(active_level, "omp_get_active_level");
+    find(ancestor, "omp_get_ancestor_thread_num");
+    find(team_size, "omp_get_team_size");
   }
 };
 

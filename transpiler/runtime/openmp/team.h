@@ -45,7 +45,13 @@ class Barrier {
   alignas(64) std::atomic<uint32_t> arrived_{0}, round_{0}, sleepers_{0};
 };
 
+// How many parallel regions enclose a point, and how many of them have several threads.
+struct Depth {
+  int all, active;
+};
+
 struct Team {
+  Depth around;
   Queue* shares;  // One for each thread.
   Queue in_order;
   std::atomic<uint32_t> singles{0};
@@ -84,6 +90,8 @@ struct Member {
   uint32_t singles = 0;
   uint64_t shares_end = 0, in_order_end = 0;
   DynamicLoop loop;
+
+  Depth depth() const { return {team->around.all + 1, team->around.active + (count > 1)}; }
 
   // True for the first thread of the team that comes to this point.
   bool is_first() {

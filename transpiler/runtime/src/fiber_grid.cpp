@@ -6,6 +6,7 @@
 #include "device.h"
 #include "errors.h"
 #include "fiber_block.h"
+#include "float_environment.h"
 #include "system.h"
 
 namespace unwarp {
@@ -56,6 +57,7 @@ void FiberGrid::run() {
 }
 
 void FiberGrid::run_blocks() {
+  DeviceArithmetic arithmetic;
   FiberBlock runner(*this);
   for (;;) {
     uint64_t block;

@@ -84,7 +84,9 @@ extern "C" {
 // with slack on both sides, valid until that thread's next call for the same slot (0 or 1).
 void* __unwarp_scratch(uint32_t slot, uint64_t bytes);
 
-// For Grid entries, from each thread of the team once it finds no more blocks to run.
+// For Grid entries, from each thread of the team: before its blocks, any number of times, and once it finds
+// no more to run. Between the two, the thread has the device's floating-point modes.
+void __unwarp_enter_grid();
 void __unwarp_leave_grid();
 
 // For Thread entries. Static shared variables are thread-local too, so a block stays on one system

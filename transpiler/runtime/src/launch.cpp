@@ -6,6 +6,7 @@
 #include "device.h"
 #include "errors.h"
 #include "fiber_grid.h"
+#include "float_environment.h"
 #include "modules.h"
 #include "streams.h"
 #include "system.h"
@@ -71,6 +72,7 @@ cudaError_t unwarp::run_kernel(const Kernel& kernel, const Launch& launch) {
   const KernelVersion* version = version_for(kernel, launch.block);
   if (!version) return fail(cudaErrorNoKernelImageForDevice);
   refresh_references();
+  DeviceArithmetic arithmetic;
   if (version->kind == EntryKind::Grid) run_grid(*version, launch);
   else run_as_fibers(kernel.name, version->entry, launch);
   return cudaSuccess;

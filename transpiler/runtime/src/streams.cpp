@@ -2,8 +2,11 @@
 // and events can ask for, so there is never anything to wait for.
 #include "streams.h"
 
+#include <unwarp/stream_work.h>
+
 #include "address_map.h"
 #include "errors.h"
+#include "float_environment.h"
 #include "system.h"
 
 using namespace unwarp;
@@ -140,4 +143,17 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
   UNWARP_TRY(check_event(end));
   if (!has_time(start) || !has_time(end)) return fail(cudaErrorInvalidResourceHandle);
   return answer(milliseconds, (end->recorded_at - start->recorded_at) * 1e-6);
+}
+
+cudaError_t __unwarp_run_in_turn(cudaStream_t stream, void (*run)(void*), void* work) {
+  UNWARP_TRY(check_stream(stream));
+  DeviceArithmetic arithmetic;
+  run(work);
+  return cudaSuccess;
+}
+
+cudaError_t __unwarp_enqueue(cudaStream_t stream, void (*run)(void*), void (*destroy)(void*), void* work) {
+  const cudaError_t error = __unwarp_run_in_turn(stream, run, work);
+  destroy(work);
+  return error;
 }

@@ -6,6 +6,8 @@
 
 #include <time.h>
 
+#include "float_environment.h"
+
 extern "C" int omp_get_max_threads();
 
 namespace unwarp {
@@ -28,6 +30,9 @@ double now() {
 // When the launching thread ran out of blocks. Waiting for a late worker says nothing about the kernel.
 thread_local bool is_timing;
 thread_local double finished_at;
+
+thread_local bool is_in_grid;
+thread_local FloatEnvironment host_environment;
 
 uint32_t chunk_count(uint64_t blocks, uint64_t threads, double work) {
   const double worthwhile = work / kChunkNanoseconds / threads;
@@ -77,6 +82,15 @@ void run_grid(const KernelVersion& version, Launch launch) {
 
 }  // namespace unwarp
 
-extern "C" void __unwarp_leave_grid() {
-  if (unwarp::is_timing) unwarp::finished_at = unwarp::now();
+using namespace unwarp;
+
+void __unwarp_enter_grid() {
+  if (!is_in_grid) host_environment.enter();
+  is_in_grid = true;
+}
+
+void __unwarp_leave_grid() {
+  if (is_timing) finished_at = now();
+  if (is_in_grid) host_environment.leave();
+  is_in_grid = false;
 }
