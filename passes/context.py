@@ -1,6 +1,5 @@
 """What every pass is given besides the IR: the target, and a place for its remarks."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from unwarp.dialects import ir
@@ -14,8 +13,6 @@ class Target:
     """In bytes per lane. None if the CPU has no masked loads and stores."""
     has_gather: bool = False
     has_scatter: bool = False
-    has_vector_function: Callable[[str], bool] = frozenset[str]().__contains__
-    """Whether the C library offers a `_ZGV...` function, and this CPU can run it."""
 
 
 @dataclass(frozen=True)

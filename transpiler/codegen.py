@@ -1,16 +1,14 @@
 """From lowered kernels and LLVM modules to object files."""
 
-import ctypes
-import functools
 from pathlib import Path
 
 from mlir._mlir_libs import _mlirDialectsLLVM
 
-from unwarp import toolchain
+from unwarp import math_library, toolchain
 from unwarp.dialects import ir, llvm, simt
 from unwarp.dialects.ir import Op
 from unwarp.errors import CompileError
-from unwarp.frontend import device
+from unwarp.frontend import device, float_math
 from unwarp.frontend.llvm_ir import Linkage
 from unwarp.frontend.llvm_module import Module
 from unwarp.options import Options
@@ -26,26 +24,15 @@ _DEVICE_FLAGS = (
     *("-fno-vectorize", "-fno-slp-vectorize", "-mllvm", "-disable-loop-idiom-all"),
     "-fno-crash-diagnostics",
 )
-_VECTOR_ISAS = {"_ZGVb": "sse2", "_ZGVd": "avx2", "_ZGVe": "avx512f"}
-
-
-def _has_vector_function(features: frozenset[str], name: str) -> bool:
-    if _VECTOR_ISAS[name[:5]] not in features:
-        return False
-    try:
-        return hasattr(ctypes.CDLL("libmvec.so.1"), name)
-    except OSError:
-        return False
 
 
 def target_of(options: Options) -> Target:
     features = toolchain.cpu_features(options.cpu)
-    has_function = functools.cache(functools.partial(_has_vector_function, features))
     if {"avx512f", "avx512bw", "avx512vl"} <= features:
-        return Target(512, 1, has_gather=True, has_scatter=True, has_vector_function=has_function)
+        return Target(512, 1, has_gather=True, has_scatter=True)
     if "avx2" in features:
-        return Target(256, 4, has_vector_function=has_function)
-    return Target(has_vector_function=has_function)
+        return Target(256, 4)
+    return Target()
 
 
 def link_kernels(kernels: Op, support: Module, options: Options) -> None:
@@ -84,11 +71,13 @@ def host_object(bitcode: bytes, options: Options, workdir: Path) -> Path:
     return _compile(bitcode, workdir / "host-code.o", [f"-O{options.host_optimization}"], options)
 
 
-def device_object(bitcode: bytes, options: Options, workdir: Path) -> Path:
+def device_object(module: Module, options: Options, workdir: Path) -> Path:
+    float_math.settle(module, options)
     level = "-O3" if not options.reference else "-O0" if options.debug or options.sanitize else "-O1"
     flags = [level, f"-march={options.cpu}", *_DEVICE_FLAGS]
     try:
-        return _compile(bitcode, workdir / "device-code.o", flags, options)
+        math_library.link(module, options, workdir)
+        return _compile(module.bitcode(), workdir / "device-code.o", flags, options)
     except CompileError as error:
         # The user's code was accepted long before this, so the fault is ours or LLVM's.
         cause = next((line for line in str(error).splitlines() if "error" in line), str(error))

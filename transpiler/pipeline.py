@@ -97,7 +97,7 @@ def _advance(program: Program, stage: str, options: Options) -> tuple[Program, s
 
 def _device_object(program: Program, options: Options, workdir: Path) -> tuple[Path, str]:
     lowered, explanation = _advance(program, "llvm", options)
-    return codegen.device_object(lowered.support.bitcode(), options, workdir), explanation
+    return codegen.device_object(lowered.support, options, workdir), explanation
 
 
 def _compile(parsed: Parsed, options: Options, workdir: Path) -> Compiled:
@@ -107,7 +107,7 @@ def _compile(parsed: Parsed, options: Options, workdir: Path) -> Compiled:
         if options.deferred and deferral.is_possible(device_code, options):
             deferral.defer(device_code, name, options)
             device_code.adopt_target(host_code)
-            table = codegen.device_object(device_code.bitcode(), options, workdir)
+            table = codegen.device_object(device_code, options, workdir)
             return Compiled((host_object.result(), table), "", "")
         program, notices = _raise(host_code, device_code, name, options)
         device_object, explanation = _device_object(program, options, workdir)
@@ -138,7 +138,7 @@ def compile_selection(selection: Selection, options: Options, workdir: Path) -> 
             program, notices = _raise(host_code, device_code, selection.unit, chosen, known)
             lowered, explanation = _advance(program, "llvm", chosen)
             selection.export(lowered.support, chosen)
-            made = codegen.device_object(lowered.support.bitcode(), chosen, workdir)
+            made = codegen.device_object(lowered.support, chosen, workdir)
         return Compiled((made,), notices, explanation)
 
     return _or_as_fibers(attempt, selection.source, options)

@@ -164,7 +164,7 @@ class CostModel:
         scalar = _CALL if op.name == "llvm.call" else _SCALAR_OP * _SLOW_OPS.get(op.name, 1)
         if self.lanes[op.result].stride is not None and not self.lanes[op.result].doubtful:
             return Cost(scalar, scalar)
-        if op.name == "llvm.call" and not functions.has_vector_form(op, self.lanes.width, self.target):
+        if op.name == "llvm.call" and not functions.has_vector_form(op, self.lanes.width):
             return Cost(scalar, (scalar + _LANE_VISIT) * active)
         vector = scalar * self._registers(op) * _VECTOR_OP / _SCALAR_OP
         # Scalar floats use the vector units, of which there are fewer than integer units.

@@ -30,9 +30,8 @@ extern "C" __global__ void records(const float4* in, float* out) {
 }
 
 // CHECK-LABEL: @math
-// CHECK-NOT: expf
-// CHECK: llvm.call @_ZGVeN16v_logf
-// CHECK-NOT: expf
+// CHECK: llvm.call @_ZGV_LLVM_N16v_expf
+// CHECK: llvm.call @_ZGV_LLVM_N16v_logf
 extern "C" __global__ void math(float* data) { data[threadIdx.x] = logf(1 + expf(data[threadIdx.x])); }
 
 // CHECK-LABEL: @warp

@@ -53,10 +53,6 @@ def _cpu() -> str:
     return f"{len(os.sched_getaffinity(0))} threads, {shown}"
 
 
-def _vector_math() -> str:
-    return str(toolchain.library("libmvec.so") or "not found; it comes with glibc 2.22 and later")
-
-
 def _cache() -> str:
     root = open_cache().root
     wanted = environment.read().cache_directory
@@ -97,7 +93,6 @@ def main() -> int:
     }
     asking_clang: dict[str, Callable[[], str]] = {
         "libomp": lambda: str(toolchain.openmp_library()),
-        "libmvec": _vector_math,
         "CPU": _cpu,
     }
     passed = {label: _report(label, check) for label, check in checks.items()}

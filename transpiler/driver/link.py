@@ -26,7 +26,7 @@ _OMITTED_LIBRARY = re.compile(
 
 def system_libraries() -> list[str]:
     """What generated code and the runtime call, besides OpenMP."""
-    return [*(["-lmvec"] if toolchain.library("libmvec.so") else []), "-lstdc++", "-lm", "-lpthread", "-ldl"]
+    return ["-lstdc++", "-lm", "-lpthread", "-ldl"]
 
 
 def _user_arguments(invocation: Invocation) -> list[str | Path]:

@@ -18,7 +18,7 @@ _HINTS = frozenset(
 _OPS = {
     **{name: f"math.{name}" for name in ("sqrt", "floor", "ceil", "trunc", "round", "roundeven", "copysign")},
     **{name: f"math.{name}" for name in ("fma", "ctpop", "ctlz", "cttz")},
-    **{name: f"llvm.intr.{name}" for name in ("fmuladd", "bswap", "bitreverse", "fshl", "fshr")},
+    **{name: f"llvm.intr.{name}" for name in ("bswap", "bitreverse", "fshl", "fshr")},
     **{name: f"llvm.intr.{name}.sat" for name in ("sadd", "uadd", "ssub", "usub")},
     **{name: f"arith.{name}f" for name in ("minnum", "maxnum", "minimum", "maximum")},
     **{"smin": "arith.minsi", "smax": "arith.maxsi", "umin": "arith.minui", "umax": "arith.maxui"},
@@ -27,12 +27,7 @@ _OPS = {
 }
 _FLAGGED = ("abs", "ctlz", "cttz")
 """Intrinsics whose second argument only says what is poison."""
-_LIBM = frozenset(
-    {
-        *("exp", "exp2", "exp10", "log", "log2", "log10", "pow", "sin", "cos", "tan", "asin", "acos", "atan"),
-        *("atan2", "sinh", "cosh", "tanh", "ldexp", "lround", "llround", "lrint", "llrint"),
-    }
-)
+_LIBM = ("ldexp", "lround", "llround", "lrint", "llrint")
 _IDENTITIES = ("expect", "launder", "strip", "canonicalize", "arithmetic")
 _UNROLLED_PIECES = 16
 _INLINE_BYTES = 4096
@@ -130,15 +125,13 @@ def _intrinsic(full_name: str, call: llvm_ir.Value, operands: Operands) -> list[
         return _PAIRS[name](operands.scalar(call.arguments[0]))
     if name == "objectsize":  # unknown: 0 as a lower bound, else -1
         return [arith.constant(0 if call.arguments[1].integer else -1, scalar_type(call.type))]
-    if call.type.is_aggregate or name not in (*_OPS, *_LIBM, *_IDENTITIES, "powi", "is", "scmp", "ucmp"):
+    if call.type.is_aggregate or name not in (*_OPS, *_LIBM, *_IDENTITIES, "is", "scmp", "ucmp"):
         raise UntranslatableError(f"uses the intrinsic {full_name}")
     arguments, result = [operands.scalar(each) for each in call.arguments], scalar_type(call.type)
     if name in _IDENTITIES:
         return arguments[:1]
     if name in ("scmp", "ucmp"):
         return [_three_way(name, arguments[0], arguments[1], result)]
-    if name == "powi":
-        return [libm_call("pow", [arguments[0], arith.cast("sitofp", arguments[1], result)], result)]
     if full_name.startswith("llvm.is.fpclass"):
         classes: dict[str, mlir.Attribute] = {"bit": build.number(call.arguments[1].integer or 0, 32)}
         return [build.value("llvm.intr.is.fpclass", arguments[:1], result, classes)]

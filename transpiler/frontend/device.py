@@ -3,7 +3,7 @@
 import ctypes
 from dataclasses import dataclass
 
-from unwarp.frontend import builtins, inline_ptx, inlining
+from unwarp.frontend import builtins, float_math, inline_ptx, inlining
 from unwarp.frontend.call_graph import CallGraph, using_functions, using_instructions
 from unwarp.frontend.llvm_api import api
 from unwarp.frontend.llvm_ir import AddressSpace, Function, Global, Linkage, SourceLine
@@ -166,6 +166,7 @@ def prepare(module: Module, unit: str, options: Options) -> DeviceCode:
     _merge_dynamic_shared(module)
     builtins.replace_intrinsics(module)
     inline_ptx.replace_idioms(module)
+    float_math.settle(module, options)
     inlining.run(module, functions, options)
     _refuse_what_is_left(module, options)
 

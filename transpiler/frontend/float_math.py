@@ -1,0 +1,53 @@
+"""Gives each floating-point operation one result, whatever LLVM later learns about its operands.
+
+LLVM evaluates `llvm.exp` of a constant with the compiler's own C library, and rewrites `pow(2, x)` and its
+like. It fuses `llvm.fmuladd` if all operands are constants, does not if only the factors are, and otherwise
+asks the CPU. So math functions become calls that it knows nothing about, and fusing is decided here.
+"""
+
+from unwarp import toolchain
+from unwarp.dialects import libm
+from unwarp.frontend.llvm_ir import Function, TypeKind, Value
+from unwarp.frontend.llvm_module import Builder, Module
+from unwarp.options import Options
+
+_FUSING_FEATURES = frozenset({"fma", "fma4", "fp_fast_fma"})
+_SUFFIXES = {TypeKind.FLOAT: "f", TypeKind.DOUBLE: ""}
+
+
+def _multiply_add(builder: Builder, call: Value, options: Options) -> Value:
+    if toolchain.cpu_features(options.cpu) & _FUSING_FEATURES:
+        return builder.call(builder.module.intrinsic("llvm.fma", [call.type]), call.arguments)
+    left, right, addend = call.arguments
+    return builder.binary("fadd", builder.binary("fmul", left, right), addend)
+
+
+def _settled(builder: Builder, stem: str, call: Value, options: Options) -> Value | None:
+    if stem == "fmuladd":
+        return _multiply_add(builder, call, options)
+    if (suffix := _SUFFIXES.get(call.type.kind)) is None:
+        return None
+    if stem == "powi":
+        base, exponent = call.arguments
+        return builder.call_named(
+            f"pow{suffix}", call.type, [base, builder.cast("sitofp", exponent, call.type)]
+        )
+    return builder.call_named(stem + suffix, call.type, call.arguments)
+
+
+def _make_opaque(function: Function) -> None:
+    for name in ("nobuiltin", "nounwind", "willreturn", "memory"):
+        function.add_attribute(name)
+
+
+def settle(module: Module, options: Options) -> None:
+    builder = Builder(module)
+    for function in module.functions:
+        stem = function.name.split(".")[1] if function.name.startswith("llvm.") else ""
+        for call in function.calls if stem in (*libm.FUNCTIONS, "fmuladd", "powi") else ():
+            if replacement := _settled(builder.before(call), stem, call, options):
+                call.replace_with(replacement)
+                call.erase()
+    for name in libm.FUNCTIONS:
+        if declared := module.function(name):
+            _make_opaque(declared)
