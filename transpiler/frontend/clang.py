@@ -135,6 +135,8 @@ def _device_flags(options: Options) -> list[str]:
         *("--cuda-device-only", "-O2", "-U__CUDA_ARCH__", f"-D__CUDA_ARCH__={options.architecture}0"),
         # A variable that only one lane sets may go into a shuffle, and a loop may wait for ever.
         *("-Xclang", "-no-enable-noundef-analysis", "-fno-finite-loops"),
+        *("-ftrivial-auto-var-init=zero", "-ftrivial-auto-var-init-max-size=32"),
+        "-fno-strict-float-cast-overflow",
         "-ffp-contract=on" if options.fused_multiply_add else "-ffp-contract=off",
         *(["-g", "--cuda-noopt-device-debug"] if options.debug else ["-gline-tables-only"]),
         *(flag for flag in options.host_flags if flag.startswith(_SHARED_HOST_FLAGS)),

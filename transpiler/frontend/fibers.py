@@ -5,54 +5,11 @@ This is all that reference mode does to a kernel, and it shares no code with the
 
 import itertools
 
-from unwarp.frontend import builtins
+from unwarp.frontend import builtins, undefined
 from unwarp.frontend.device import shared_variables
 from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Block, Function, Type, TypeKind, Value
+from unwarp.frontend.llvm_ir import Block, Function, Value
 from unwarp.frontend.llvm_module import Builder, Module
-
-
-def _shift(builder: Builder, shift: Value) -> Value:
-    """A GPU clamps the distance, where x86 wraps it."""
-    value, distance = shift.operands
-    last = value.type.integer(value.type.width - 1)
-    oversized = builder.compare("ugt", distance, last)
-    shifted = builder.binary(shift.opcode, value, builder.select(oversized, last, distance))
-    return shifted if shift.opcode == "ashr" else builder.select(oversized, value.type.zero(), shifted)
-
-
-def _divide(builder: Builder, division: Value) -> Value:
-    """Nothing traps: x / 0 has all bits set, x % 0 is x, and the most negative number over -1 wraps."""
-    dividend, divisor = division.operands
-    type, opcode = dividend.type, division.opcode
-    by_zero = traps = builder.compare("eq", divisor, type.zero())
-    if opcode in ("sdiv", "srem"):
-        lowest = builder.binary("shl", type.integer(1), type.integer(type.width - 1))
-        overflows = builder.binary(
-            "and", builder.compare("eq", dividend, lowest), builder.compare("eq", divisor, type.integer(-1))
-        )
-        traps = builder.binary("or", by_zero, overflows)
-    result = builder.binary(opcode, dividend, builder.select(traps, type.integer(1), divisor))
-    return builder.select(by_zero, type.integer(-1) if opcode.endswith("div") else dividend, result)
-
-
-def _convert(builder: Builder, conversion: Value) -> Value:
-    """Saturates at 32 or 64 bits. NaN gives 0, or only the top bit when either type has 64 bits."""
-    (value,) = conversion.operands
-    wide: Type = builder.module.context.integer(max(32, conversion.type.width))
-    result = builder.call(
-        builder.module.intrinsic(f"llvm.{conversion.opcode}.sat", [wide, value.type]), [value]
-    )
-    if wide.width == 64 or (wide.width == 32 and value.type.kind == TypeKind.DOUBLE):
-        result = builder.select(builder.is_nan(value), wide.integer(1 << (wide.width - 1)), result)
-    return builder.cast("trunc", result, conversion.type)
-
-
-_GPU_ARITHMETIC = {
-    **dict.fromkeys(("shl", "lshr", "ashr"), _shift),
-    **dict.fromkeys(("sdiv", "udiv", "srem", "urem"), _divide),
-    **dict.fromkeys(("fptosi", "fptoui"), _convert),
-}
 
 
 def _takes_turns(instruction: Value) -> bool:
@@ -82,10 +39,7 @@ def prepare(module: Module) -> None:
         for point in _yield_points(function):
             site = context.integer(32).integer(next(sites))
             builder.before(point).call_named("__unwarp_yield", context.void, [site])
-        for instruction in function.instructions:
-            if (rule := _GPU_ARITHMETIC.get(instruction.opcode)) and not instruction.type.is_aggregate:
-                instruction.replace_with(rule(builder.before(instruction), instruction))
-                instruction.erase()
+    undefined.settle_all(module)
     for variable in shared_variables(module):
         api.SetThreadLocal(variable, True)
         if not variable.is_declaration:

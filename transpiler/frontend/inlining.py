@@ -1,22 +1,32 @@
-"""Inlines device functions into the kernels that call them."""
+"""Inlines device functions into the kernels that call them, short of an explosion in size.
 
-from unwarp.frontend import builtins
-from unwarp.frontend.call_graph import CallGraph
-from unwarp.frontend.llvm_ir import Function
+A function that stays a call runs one lane at a time. One that vector code cannot call, because it must know
+its thread or takes a struct, costs its kernel the vector path, and so is inlined for much longer.
+"""
+
+from collections import Counter
+
+from unwarp.frontend import builtins, undefined
+from unwarp.frontend.call_graph import CallGraph, using_functions
+from unwarp.frontend.llvm_ir import AddressSpace, Function
 from unwarp.frontend.llvm_module import Module
 from unwarp.options import Options
 
-_SIMPLIFY = "function(lower-expect,sroa,early-cse,simplifycfg,instsimplify)"
-_INLINE_ALL = f"{_SIMPLIFY},cgscc(devirt<4>(inline,{_SIMPLIFY})),cgscc(function-attrs),globaldce"
+# Only simplifying a conditional branch copies code. That is left to `versions`, which checks the outcome.
+_SIMPLIFY = "function(lower-expect,sroa,early-cse,simplifycfg<no-simplify-cond-branch>,instsimplify)"
+_INLINE = f"{_SIMPLIFY},cgscc(devirt<4>(inline,{_SIMPLIFY})),cgscc(function-attrs),globaldce"
+
+# Sizes are in instructions as clang wrote them, of which about a fifth remain.
+_SMALL, _LARGEST_DESPITE_NOINLINE = 500, 1000
+_MOST_GROWTH, _MOST_GROWTH_TO_STAY_IN_LANES = 60_000, 3_000_000
 
 
-def _set_restrict_aside(module: Module) -> None:
+def _set_restrict_aside(module: Module, graph: CallGraph) -> None:
     """LLVM would forward a store to a `noalias` pointer across a barrier, or across a fence."""
     synchronizing = {each for each in module.functions if each.name in builtins.SYNCHRONIZING}
     synchronizing |= {
         each for each in module.definitions if any(i.opcode == "fence" for i in each.instructions)
     }
-    graph = CallGraph(module)
     for function in module.definitions:
         indices = [i + 1 for i in range(len(function.parameters)) if function.attribute("noalias", i + 1)]
         if indices and graph.reachable({function}) & synchronizing:
@@ -24,15 +34,75 @@ def _set_restrict_aside(module: Module) -> None:
                 function.remove_attributes("noalias", index=index)
 
 
+class _Plan:
+    """Picks the functions that stay calls, from the leaves of the call graph up."""
+
+    def __init__(self, module: Module, graph: CallGraph) -> None:
+        self.kept: set[Function] = set()
+        self._graph, self._sizes = graph, dict[Function, int]()
+        self._own = {each: len(each.instructions) for each in module.definitions}
+        shared = [each for each in module.variables if each.type.address_space == AddressSpace.SHARED]
+        self._thread_bound = {each for each in module.functions if each.name in builtins.THREAD_BOUND}.union(
+            *map(using_functions, shared)
+        )
+        for function in self._own:
+            self._size(function)
+
+    def _is_callable_from_lanes(self, function: Function) -> bool:
+        reached = self._graph.reachable({function})
+        return not (
+            function.return_type.is_aggregate
+            or any(map(function.by_value_type, range(len(function.parameters))))
+            or reached & self._thread_bound
+            or any(each.is_ordered_access for callee in reached for each in callee.instructions)
+        )
+
+    def _size(self, function: Function) -> int:
+        """What a call of it grows to."""
+        if function not in self._sizes:
+            self._sizes[function] = 0
+            self._sizes[function] = size = self._bounded_size(function)
+            # Without optimization, clang marks every function.
+            is_asked = function.attribute("noinline") and not function.attribute("optnone")
+            if is_asked and size > _LARGEST_DESPITE_NOINLINE and self._is_callable_from_lanes(function):
+                self.kept.add(function)
+        return 0 if function in self.kept else self._sizes[function]
+
+    def _bounded_size(self, function: Function) -> int:
+        calls = Counter(call.callee for call in self._graph.calls_in(function))
+        shares = {
+            each: count * self._size(each) for each, count in calls.items() if each in self._own and each
+        }
+        size = self._own[function] + sum(shares.values())
+        if size <= _MOST_GROWTH:
+            return size
+        written = sum(self._own.get(each, 0) for each in self._graph.reachable({function}))
+        for callee in sorted(shares, key=lambda each: -shares[each]):
+            if size - written <= _MOST_GROWTH or self._size(callee) <= _SMALL:
+                continue
+            if size - written > _MOST_GROWTH_TO_STAY_IN_LANES or self._is_callable_from_lanes(callee):
+                self.kept.add(callee)
+                size -= shares[callee]
+        return size
+
+
 def run(module: Module, kernels: list[Function], options: Options) -> None:
-    _set_restrict_aside(module)
+    for function in module.functions:
+        if function.name in builtins.SYNCHRONIZING:
+            function.add_attribute("convergent")
+    undefined.hide(module)
+    graph = CallGraph(module)
+    _set_restrict_aside(module, graph)
     if options.reference and (options.debug or options.sanitize):
         module.optimize("always-inline,function(lower-expect),globaldce")
         return
+    kept = _Plan(module, graph).kept
     for function in module.definitions:
         if function not in kernels:
-            function.remove_attributes("noinline", "optnone")
-            function.add_attribute("alwaysinline")
-    module.optimize(_INLINE_ALL)
+            function.remove_attributes("noinline", "optnone", "alwaysinline")
+            function.add_attribute("noinline" if function in kept else "alwaysinline")
+    module.optimize(_INLINE)
+    for function in undefined.settle_constants(module):
+        module.optimize(f"function(instsimplify),{_SIMPLIFY}", function)
     for function in module.definitions:
         function.remove_attributes("alwaysinline")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from unwarp.dialects import arith, build, llvm, types
 from unwarp.dialects.ir import Type, Value
-from unwarp.frontend import calls, llvm_ir
+from unwarp.frontend import calls, llvm_ir, undefined
 from unwarp.frontend.llvm_api import api
 from unwarp.frontend.llvm_module import INTEGER_PREDICATES
 from unwarp.frontend.operands import Operands, UntranslatableError, layout, scalar_type, scalar_types
@@ -32,6 +32,14 @@ def _elementwise(instruction: llvm_ir.Value, operands: Operands) -> list[Value]:
         attributes = arith.overflow_flags(*(name for name, present in flags if present))
     inputs = [operands.scalar(each) for each in instruction.operands]
     return [build.value(_ELEMENTWISE[opcode], inputs, scalar_type(instruction.type), attributes)]
+
+
+def _call(instruction: llvm_ir.Value, operands: Operands) -> list[Value]:
+    opcode = undefined.opcode_of(instruction.callee.name) if instruction.callee else None
+    if opcode is None:
+        return calls.translate(instruction, operands)
+    inputs = [operands.scalar(each) for each in instruction.arguments]
+    return [build.value(_ELEMENTWISE[opcode], inputs, scalar_type(instruction.type))]
 
 
 def _compare(instruction: llvm_ir.Value, operands: Operands) -> list[Value]:
@@ -157,7 +165,7 @@ _RULES: dict[str, Callable[[llvm_ir.Value, Operands], list[Value]]] = {
     "cmpxchg": _compare_exchange,
     "fence": _fence,
     "alloca": _alloca,
-    "call": calls.translate,
+    "call": _call,
 }
 
 

@@ -45,12 +45,14 @@ def _call_obstacle(function: Function, graph: CallGraph, needing_thread: set[Fun
             if callee.name.startswith(device.PREFIX):
                 return Obstacle(nearest_line(call), "calls a function of another file")
         elif graph.reachable(targets) & needing_thread:
-            how = "recursion" if callee else "an indirect call"
+            how = "recursion or a very large call tree" if callee else "an indirect call"
             return Obstacle(nearest_line(call), f"uses barriers, thread indices or shared memory under {how}")
     return None
 
 
 def _raise(module: Module, version: versions.Version, into: Op) -> Obstacle | None:
+    if version.copied:
+        return Obstacle(version.copied[0], "has a barrier or warp collective that LLVM has duplicated")
     if obstacle := translate.translate(module, version, into):
         return obstacle
     kernel = simt.kernels(into)[-1]

@@ -1,14 +1,16 @@
 """Specializes a kernel to a block shape, and cleans it up with LLVM while address spaces still exist."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 
 from unwarp.dialects import simt
-from unwarp.frontend import builtins
+from unwarp.frontend import builtins, undefined
 from unwarp.frontend.device import Kernel
 from unwarp.frontend.launches import Launches, Shape
-from unwarp.frontend.llvm_ir import AddressSpace, Function, TypeKind, Value
+from unwarp.frontend.llvm_ir import AddressSpace, Function, SourceLine, TypeKind, Value
 from unwarp.frontend.llvm_module import Builder, Module
 from unwarp.frontend.module_table import version_symbol
+from unwarp.frontend.source_lines import nearest_line
 
 COORDINATE_PARAMETERS = 13
 """A version takes x, y and z for each of builtins.COORDINATES, the lane, and the kernel's parameters."""
@@ -18,7 +20,8 @@ _CLEAN_UP = (
     "sroa,early-cse,simplifycfg,instsimplify,infer-address-spaces,sccp,early-cse,"
     "loop-mssa(loop-rotate,licm),early-cse<memssa>,simplifycfg,instsimplify,adce"
 )
-_UNROLL = "loop(loop-unroll-full),sroa,early-cse,simplifycfg,instsimplify"
+_UNROLL, _FOLD = "loop(loop-unroll-full)", "sroa,early-cse,simplifycfg,instsimplify"
+_MOST_FOLDING_ROUNDS = 4
 _FINISH = "scalarizer<load-store>,dce,lower-switch,unreachableblockelim,lcssa"
 
 
@@ -30,6 +33,8 @@ class Version:
     read_only: frozenset[int]
     """The parameters that point into the launch's own copy of a struct."""
     allocations: dict[int, int]
+    copied: list[SourceLine] = field(default_factory=list)
+    """Barriers and collectives that the clean-up duplicated, so that threads may no longer meet at them."""
 
 
 def _share_unwritten_structs(function: Function) -> None:
@@ -102,6 +107,27 @@ def _wants_constant_indices(instruction: Value) -> bool:
     )
 
 
+def _meeting_places(module: Module) -> Counter[tuple[Function, SourceLine]]:
+    """How many calls of synchronizing builtins each function has, from each place in the source."""
+    calls = (call for name in builtins.SYNCHRONIZING for call in module.calls_of(name))
+    return Counter((call.block.function, nearest_line(call)) for call in calls)
+
+
+def _clean_up(module: Module, versions: list[Version], passes: str) -> None:
+    """Repeats while that brings constants to light, and notes where LLVM has copied a barrier after all."""
+    before, by_function = _meeting_places(module), {each.function: each for each in versions}
+    pending = list(by_function)
+    undefined.settle_constants(module)
+    for rounds_left in reversed(range(_MOST_FOLDING_ROUNDS)):
+        for function in pending:
+            module.optimize(passes, function)
+        changed = undefined.settle_constants(module) if rounds_left else set()
+        if not (pending := [each for each in by_function if each in changed]):
+            break
+    for function, line in _meeting_places(module) - before:
+        by_function[function].copied.append(line)
+
+
 def specialize(module: Module, launches: dict[Kernel, Launches]) -> list[Version]:
     """Adds the versions to `module`, which is spent afterwards."""
     versions = []
@@ -120,8 +146,12 @@ def specialize(module: Module, launches: dict[Kernel, Launches]) -> list[Version
     module.optimize("always-inline")
     for version in versions:
         _replace_coordinates(version.function, version.shape)
-        module.optimize(_CLEAN_UP, version.function)
-        if any(map(_wants_constant_indices, version.function.instructions)):
-            module.optimize(f"{_UNROLL},{_UNROLL},{_CLEAN_UP}", version.function)
+    _clean_up(module, versions, _CLEAN_UP)
+    wanting = [each for each in versions if any(map(_wants_constant_indices, each.function.instructions))]
+    for passes in (_FOLD, f"{_FOLD},{_CLEAN_UP}") if wanting else ():
+        for version in wanting:
+            module.optimize(_UNROLL, version.function)
+        _clean_up(module, wanting, passes)
+    for version in versions:
         module.optimize(_FINISH, version.function)
     return versions
