@@ -37,6 +37,12 @@ def constant(number: float, type: Type) -> Value:
     return build.value("arith.constant", [], type, {"value": content})
 
 
+def from_bits(bits: int, type: Type) -> Value:
+    """A floating-point constant. Python's own floats would not keep a signalling NaN."""
+    content = ir.Attribute.parse(f"{bits % 2 ** types.width(type):#x} : {type}")
+    return build.value("arith.constant", [], type, {"value": content})
+
+
 def constant_lanes(numbers: Sequence[int], element: Type) -> Value:
     type = types.vector(len(numbers), element)
     listed = ", ".join(str(wrap(number, types.width(element))) for number in numbers)

@@ -1,5 +1,7 @@
 """Accesses to all fields of a small record, such as a `float4`, made as one access and a transposition."""
 
+import itertools
+
 from unwarp.dialects import arith, effects, ir, llvm, scf, types, vector
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes.analysis.affine import Sums
@@ -17,7 +19,9 @@ Record = tuple[Op, ...]
 def _records_among(run: list[Op], sums: Sums) -> list[Record]:
     by_offset = {sums.modular(op.operands[-1]).constant: op for op in run}
     size, found = types.size(effects.accessed_type(run[0])), []
-    if len(by_offset) < len(run):
+    # A record's stores are made in the place of its last, and so may pass the others of the run.
+    closest = min((high - low for low, high in itertools.pairwise(sorted(by_offset))), default=size)
+    if len(by_offset) < len(run) or (closest < size and run[0].name == "llvm.store"):
         return []
     for start in sorted(by_offset):
         for count in _FIELD_COUNTS:

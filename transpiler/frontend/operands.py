@@ -1,6 +1,5 @@
 """The MLIR types and values that stand for LLVM's. A struct, array or vector becomes a list of scalars."""
 
-import ctypes
 from collections import ChainMap
 
 from mlir import ir as mlir
@@ -89,8 +88,9 @@ class Operands:
         if (number := value.integer) is not None:
             return [arith.constant(number, scalar_type(type))]
         if kind == ValueKind.FLOAT:
+            word = self.module.context.integer(types.width(scalar_type(type)))
             return [
-                arith.constant(api.ConstRealGetDouble(value, ctypes.byref(ctypes.c_int())), scalar_type(type))
+                arith.from_bits(llvm_ir.Value(api.ConstBitCast(value, word)).integer or 0, scalar_type(type))
             ]
         if kind in (ValueKind.VARIABLE, ValueKind.FUNCTION):
             return [self._symbol(value.as_global())]
