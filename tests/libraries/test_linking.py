@@ -86,7 +86,7 @@ def test_cmake(project, home):
 def test_a_lazy_home_gets_the_libraries_when_its_nvcc_compiles_a_call(project):
     project.write("main.c", IN_C)
     project.unwarp("home", "--lazy", "kit")
-    assert (project / "kit/lib64/libunwarp_libraries.a").stat().st_size < 100
+    assert (project / "kit/lib64/libunwarp_blas.a").stat().st_size < 100
     project.execute(project / "kit/bin/nvcc", "-c", "main.c")
     project.execute("gcc", "main.o", "-Lkit/lib64", "-lcublas", "-lcudnn")
     assert project.execute(project / "a.out").stdout == ANSWER
@@ -99,7 +99,7 @@ def test_naming_the_libraries_without_calling_them_builds_neither(project, priva
     home = project.unwarp("home", "--lazy").stdout.strip()
     project.execute(f"{home}/bin/nvcc", "-c", "main.c")
     project.execute("gcc", "main.o", f"-L{home}/lib64", "-lcublas", "-lcublasLt", "-lcudnn")
-    assert not {"libraries.lock", "ops.lock"} & {file.name for file in private_cache.root.iterdir()}
+    assert not {"blas.lock", "dnn.lock", "ops.lock"} & {file.name for file in private_cache.root.iterdir()}
 
 
 def test_a_call_that_is_missing_is_named(project):

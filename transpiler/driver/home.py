@@ -2,7 +2,7 @@
 
 bin/nvcc       starts `unwarp nvcc`
 include        a link to our headers
-lib64          the runtime, cuBLAS and cuDNN, behind linker scripts named as CUDA's libraries are
+lib64          the runtime and the libraries, behind linker scripts named as CUDA's libraries are
 """
 
 import os
@@ -17,14 +17,11 @@ from unwarp.driver import files, link, runtime_library
 from unwarp.driver.cache import Cache, open_cache
 from unwarp.errors import CompileError
 from unwarp.libraries import build as libraries
+from unwarp.libraries import dependencies
 
 _STAMP = ".unwarp-home"
 _RUNTIME_NAMES = ("libcudart.so", "libcudart_static.a", "libcuda.so", "stubs/libcuda.so")
 _EMPTY_NAMES = ("libcudadevrt.a", "libculibos.a")
-# Each with one of its functions, which brings in the rest.
-_LIBRARIES = {"cublas": "cublasCreate_v2", "cublasLt": "cublasLtCreate", "cudnn": "cudnnCreate"}
-_LIBRARY_ARCHIVES = ("libunwarp_libraries.a", "libunwarp_operators.a")
-_LIBRARY_STAMP = ".unwarp-libraries"
 _EMPTY_ARCHIVE = b"!<arch>\n"
 # Where the SDK's examples kept their headers, which Makefiles still name.
 _SDK_INCLUDE = "samples/common/inc"
@@ -69,6 +66,14 @@ def _link(path: Path, target: Path) -> None:
     temporary.replace(path)
 
 
+def _archive_of(library: libraries.Library, home: Path) -> Path:
+    return home / "lib64" / f"libunwarp_{library.name}.a"
+
+
+def _stamp_of(library: libraries.Library, home: Path) -> Path:
+    return home / f".unwarp-{library.name}"
+
+
 def _lay_out(home: Path, cache: Cache) -> None:
     # CMake knows a toolkit by its nvvm/libdevice.
     for directory in ("bin", "lib64/stubs", "nvvm/libdevice"):
@@ -80,29 +85,31 @@ def _lay_out(home: Path, cache: Cache) -> None:
     files.replace(archive, runtime_library.build(cache).read_bytes())
     for name in _RUNTIME_NAMES:
         files.replace(home / "lib64" / name, _linker_script("cudaMalloc", [archive]))
-    late = [home / "lib64" / name for name in _LIBRARY_ARCHIVES]
-    for file in late:
-        if not file.exists():
-            (home / _LIBRARY_STAMP).unlink(missing_ok=True)
-            files.replace(file, _EMPTY_ARCHIVE)
-    for library, function in _LIBRARIES.items():
-        for name in (f"lib{library}.so", f"lib{library}_static.a"):
-            files.replace(home / "lib64" / name, _linker_script(function, [*late, archive]))
-    files.replace(home / "lib64" / "libunwarp_ops.so", _linker_script("unwarp_gemm", late[1:]))
+    for library in libraries.LIBRARIES:
+        if not _archive_of(library, home).exists():
+            _stamp_of(library, home).unlink(missing_ok=True)
+            files.replace(_archive_of(library, home), _EMPTY_ARCHIVE)
+        needed = [_archive_of(each, home) for each in libraries.with_needs(library)]
+        needed += [] if library is libraries.OPERATORS else [archive]
+        for name, function in library.link_names.items():
+            for file in (f"lib{name}.so", f"lib{name}_static.a"):
+                files.replace(home / "lib64" / file, _linker_script(function, needed))
     for name in _EMPTY_NAMES:
         files.replace(home / "lib64" / name, _EMPTY_ARCHIVE)
     files.replace(home / "bin" / "nvcc", os.fsencode(_launcher()), executable=True)
 
 
 def _is_current(home: Path, stamp: str) -> bool:
-    names = ("libunwarp.a", *_RUNTIME_NAMES, *_EMPTY_NAMES, *_LIBRARY_ARCHIVES)
-    linked = (f"lib64/{name}" for name in (*names, *(f"lib{library}.so" for library in _LIBRARIES)))
+    names = ["libunwarp.a", *_RUNTIME_NAMES, *_EMPTY_NAMES]
+    for library in libraries.LIBRARIES:
+        names += [_archive_of(library, home).name, *(f"lib{name}.so" for name in library.link_names)]
+    linked = (f"lib64/{name}" for name in names)
     complete = all((home / name).exists() for name in (_STAMP, "bin/nvcc", "include", *linked))
     return complete and (home / _STAMP).read_text() == stamp
 
 
 def install(place: Path | None) -> Path:
-    """Makes the directory, or brings it up to date with this version of unwarp, bar cuBLAS and cuDNN."""
+    """Makes the directory, or brings it up to date with this version of unwarp, bar the libraries."""
     cache = open_cache()
     home = (place or _default_place(cache)).resolve()
     stamp = caching.key(runtime_library.identify(), _launcher(), str(home))
@@ -123,13 +130,21 @@ def install(place: Path | None) -> Path:
     return home
 
 
-def add_libraries(home: Path) -> None:
-    """Fills in cuBLAS, cuDNN and the operators. Until then their names link, but a call does not."""
-    stamp = home / _LIBRARY_STAMP
-    if stamp.exists() and stamp.read_text() == libraries.identify():
+def add_library(home: Path, library: libraries.Library) -> None:
+    """Until then its names link, but a call does not."""
+    stamp = _stamp_of(library, home)
+    if stamp.exists() and stamp.read_text() == library.identify():
         return
     if sys.stderr.isatty():
-        print("unwarp: adding cuBLAS and cuDNN, which are built once", file=sys.stderr)
-    for name, archive in zip(_LIBRARY_ARCHIVES, libraries.archives(open_cache()), strict=True):
-        files.replace(home / "lib64" / name, archive.read_bytes())
-    files.replace(stamp, libraries.identify().encode())
+        print(f"unwarp: adding unwarp's {library.title}, which is built once", file=sys.stderr)
+    files.replace(_archive_of(library, home), library.archive(open_cache()).read_bytes())
+    files.replace(stamp, library.identify().encode())
+
+
+def add_libraries(home: Path) -> None:
+    """A package that one library lacks does not keep the others from those who never call it."""
+    for library in libraries.LIBRARIES:
+        try:
+            add_library(home, library)
+        except dependencies.MissingError as error:
+            print(str(error).replace("error:", "warning:", 1), file=sys.stderr)

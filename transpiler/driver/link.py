@@ -15,12 +15,12 @@ from unwarp.driver.invocation import Invocation, Product
 from unwarp.errors import CompileError
 from unwarp.libraries import build as libraries
 
-# We stand in for those of the first line. The rest need a GPU, yet Makefiles often name them without
-# calling them; a call that is there gets its own error. LLVM's OpenMP library serves in place of gcc's.
+# We stand in for the runtime and our own libraries. The others need a GPU, yet Makefiles often name them
+# without calling them; a call that is there gets its own error. LLVM's OpenMP library serves for gcc's.
 _OMITTED_LIBRARY = re.compile(
-    r"(-l|lib)(cudart|cuda|cudadevrt|culibos|nvToolsExt|gomp|cublas|cublasLt|cudnn|unwarp_ops"
-    r"|cufft|curand|cusparse|cusolver|nvrtc|nccl|nvidia-ml|cutil\w*|shrutil\w*)"
-    r"(_static)?(\.a|\.so[.\d]*)?"
+    r"(-l|lib)(cudart|cuda|cudadevrt|culibos|nvToolsExt|gomp|"
+    + "|".join(name for library in libraries.LIBRARIES for name in library.link_names)
+    + r"|cufft|cusparse|cusolver|nvrtc|nccl|nvidia-ml|cutil\w*|shrutil\w*)(_static)?(\.a|\.so[.\d]*)?"
 )
 
 
@@ -69,11 +69,11 @@ def _link(invocation: Invocation, compiled: Sequence[Path], cache: Cache, output
             ],
         )
 
-    # cuBLAS, cuDNN and the operators are slow to build, so they take part only if a link misses them.
+    # The libraries are slow to build, so they take part only if a link misses them.
     done = attempt(())
     missed = os.fsencode(done.stderr) if done.returncode or not is_shared else output.read_bytes()
-    if archives := libraries.called_by(missed, cache):
-        done = attempt(archives)
+    if called := libraries.called_by(missed):
+        done = attempt([library.archive(cache) for library in called])
     names = {str(made): str(source.path) for made, source in zip(compiled, invocation.sources, strict=True)}
     if done.returncode:
         raise CompileError(link_errors.explain(done.stderr, names))

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from unwarp.libraries import build as libraries
+
 _UNDEFINED = re.compile(r"(?P<place>.*): undefined reference to `(?P<symbol>.*)'")
 _DUPLICATE = re.compile(
     r"(?P<place>.*): multiple definition of `(?P<symbol>.*)'; (?P<first>.*): first defined"
@@ -13,8 +15,7 @@ _LINKER_NAME = re.compile(r"^(\S*[/-])?ld(\.\w+)?: ?")
 _UNRECOGNIZED = re.compile(r"(?P<file>.*): file (format )?not recognized")
 _SOURCE_LINE = re.compile(r"(.*:\d+)(:\(.*\))?")
 _NOISE = ("linker command failed", "more undefined references to", "DWARF error", "use the --help")
-_NVIDIA_LIBRARY_CALL = re.compile(r"(cublasXt|cufft|curand|cusparse|cusolver|npp|nvrtc|nccl|nvml)[A-Zis]")
-_OWN_LIBRARY_CALL = re.compile(r"cu(blas|dnn)[A-Z]")
+_NVIDIA_LIBRARY_CALL = re.compile(r"(cublasXt|cufft|cusparse|cusolver|npp|nvrtc|nccl|nvml)[A-Zis]")
 _CUDA_CALL = re.compile(r"cu(da)?[A-Z]")
 
 
@@ -23,8 +24,9 @@ def _undefined(symbol: str) -> str:
         return "there is no main function; -c makes an object and -shared a library"
     if _NVIDIA_LIBRARY_CALL.match(symbol):
         return f"'{symbol}' belongs to one of NVIDIA's libraries, which unwarp does not provide"
-    if own := _OWN_LIBRARY_CALL.match(symbol):
-        return f"undefined reference to '{symbol}', which unwarp's cu{own[1].upper()} does not provide"
+    for library in libraries.LIBRARIES:
+        if re.match(f"{library.prefix}[A-Z]", symbol):
+            return f"undefined reference to '{symbol}', which unwarp's {library.title} does not provide"
     if _CUDA_CALL.match(symbol):
         return f"undefined reference to '{symbol}', which unwarp's runtime does not provide"
     return f"undefined reference to '{symbol}'; is a source file or a library missing from the command?"

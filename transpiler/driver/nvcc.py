@@ -7,7 +7,6 @@ from pathlib import Path
 
 from unwarp import environment, toolchain
 from unwarp.driver import arguments, build, home, nvcc_options
-from unwarp.driver.cache import open_cache
 from unwarp.driver.invocation import Invocation, Product
 from unwarp.errors import CompileError
 from unwarp.libraries import build as libraries
@@ -48,13 +47,13 @@ def _toolkit(place: Path | None) -> Path:
     return place if place and not os.access(place, os.W_OK) else home.install(place)
 
 
-def _leaves_calls_to_libraries(invocation: Invocation) -> bool:
-    """Whether what was just compiled needs cuBLAS or cuDNN in a link, which may be gcc's."""
+def _libraries_left_to_link(invocation: Invocation) -> list[libraries.Library]:
+    """What the objects just compiled will need in a link, which may be gcc's."""
     if invocation.product not in (Product.OBJECTS, Product.ARCHIVE):
-        return False
+        return []
     usual = (invocation.output_directory / f"{source.path.stem}.o" for source in invocation.sources)
     made = filter(Path.is_file, [invocation.output] if invocation.output else usual)
-    return any(libraries.called_by(file.read_bytes(), open_cache()) for file in made)
+    return [library for file in made for library in libraries.called_by(file.read_bytes())]
 
 
 def main(words: Sequence[str]) -> int:
@@ -83,6 +82,7 @@ def main(words: Sequence[str]) -> int:
     if invocation.stage or invocation.passes:
         raise CompileError("unwarp: error: --stage and --passes belong to `unwarp emit` and `unwarp opt`")
     (build.run if invocation.run else build.build)(invocation)
-    if place and os.access(place, os.W_OK) and _leaves_calls_to_libraries(invocation):
-        home.add_libraries(place)
+    if place and os.access(place, os.W_OK):
+        for library in _libraries_left_to_link(invocation):
+            home.add_library(place, library)
     return 0

@@ -1,13 +1,11 @@
 """Builds the CUDA runtime from `runtime/src`, once, into a static library in the cache."""
 
-import os
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from unwarp import toolchain
+from unwarp.driver import archives, identity, inputs
 from unwarp.driver import cache as caching
-from unwarp.driver import identity, inputs, objects
 from unwarp.driver.cache import Cache, Entry
 from unwarp.frontend import headers
 
@@ -35,16 +33,8 @@ def compile_part(source: Path, cache: Cache, flags: tuple[str, ...] = ()) -> Pat
 
 
 def build(cache: Cache) -> Path:
-    """The archive has one member, so a program and its shared libraries all bind to one whole runtime."""
-    step = identify()
-    if found := cache.lookup(step):
-        return found.file
-    with cache.lock("runtime"), cache.workdir() as workdir:
-        if found := cache.lookup(step):
-            return found.file
+    def compile_parts() -> list[Path]:
         sources = sorted((toolchain.RUNTIME_DIRECTORY / "src").glob("*.cpp"))
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            parts = list(pool.map(lambda source: compile_part(source, cache), sources))
-        archive = workdir / "libunwarp.a"
-        toolchain.run("ar", ["rcsD", archive, objects.merge(parts, workdir / "unwarp.o")])
-        return cache.store(step, Entry(archive), inputs.Inputs()).file
+        return archives.compile_all(sources, lambda source: compile_part(source, cache))
+
+    return archives.build("runtime", identify(), cache, compile_parts)

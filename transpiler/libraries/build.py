@@ -1,14 +1,14 @@
-"""Builds cuBLAS and cuDNN from `src/`, once, into the cache. Only what calls them waits for that."""
+"""Builds each stand-in for NVIDIA's libraries from `src/`. Only what calls one waits for that."""
 
-import os
 import re
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
-from unwarp import toolchain
+from unwarp.driver import archives, identity, runtime_library
 from unwarp.driver import cache as caching
-from unwarp.driver import identity, inputs, objects, runtime_library
-from unwarp.driver.cache import Cache, Entry
+from unwarp.driver.cache import Cache
+from unwarp.libraries import dependencies
 
 _SOURCES = Path(__file__).parent / "src"
 _OPERATORS = Path(__file__).parent.parent / "ops"
@@ -16,53 +16,72 @@ _FLAGS = (
     *("-std=c++20", "-fno-strict-aliasing", "-fno-math-errno", "-fno-unroll-loops", "-fno-slp-vectorize"),
     *("-fvisibility-inlines-hidden", "-Wno-pass-failed", "-I", str(_OPERATORS)),
 )
-_NVIDIA_CALL = re.compile(rb"cu(?:blas|dnn)[A-Z]\w*['\0]")
 _OPERATOR_CALL = re.compile(rb"unwarp_[a-z_]+(?=['\0(])")
 
 
-def identify() -> str:
-    return caching.key(identity.tree(_SOURCES), identity.tree(_OPERATORS), runtime_library.identify(), _FLAGS)
+@dataclass(frozen=True)
+class Library:
+    name: str
+    """Its sources are `src/NAME*.cpp`."""
+    title: str
+    prefix: str
+    """What the names of its functions start with."""
+    link_names: Mapping[str, str]
+    """Each name that -l knows it by, with one of its functions."""
+    uses_operators: bool = False
+    flags: Callable[[Cache], tuple[str, ...]] = lambda _: ()
+    """Raises `dependencies.MissingError` where it cannot be built."""
 
+    def identify(self) -> str:
+        sources = (identity.tree(_SOURCES), identity.tree(_OPERATORS), runtime_library.identify())
+        return caching.key(self.name, sources, _FLAGS)
 
-def _archive(cache: Cache) -> Path:
-    if found := cache.lookup(identify()):
-        return found.file
-    with cache.lock("libraries"), cache.workdir() as workdir:
-        if found := cache.lookup(identify()):
-            return found.file
-        sources = sorted(_SOURCES.glob("*.cpp"))
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            parts = list(pool.map(lambda file: runtime_library.compile_part(file, cache, _FLAGS), sources))
-        members = [
-            objects.merge(
-                [part for part, file in zip(parts, sources, strict=True) if file.stem.startswith(library)],
-                workdir / f"{library}.o",
+    def archive(self, cache: Cache) -> Path:
+        def compile_parts() -> list[Path]:
+            flags = (*_FLAGS, *(() if self.uses_operators else ("-fopenmp",)), *self.flags(cache))
+            sources = sorted(_SOURCES.glob(f"{self.name}*.cpp"))
+            return archives.compile_all(
+                sources, lambda file: runtime_library.compile_part(file, cache, flags)
             )
-            for library in ("blas", "dnn")
-        ]
-        toolchain.run("ar", ["rcsD", workdir / "libraries.a", *members])
-        return cache.store(identify(), Entry(workdir / "libraries.a"), inputs.Inputs()).file
+
+        return archives.build(self.name, self.identify(), cache, compile_parts)
+
+    def is_named_in(self, names: bytes) -> bool:
+        return re.search(rf"{self.prefix}[A-Z]\w*['\0]".encode(), names) is not None
 
 
-def archives(cache: Cache) -> tuple[Path, Path]:
-    """cuBLAS and cuDNN in one archive, and the operator library in another."""
-    return _archive(cache), _operators(cache)
+class _Operators(Library):
+    """The operator library, which has a build of its own. Importing that is slow."""
+
+    def identify(self) -> str:
+        return caching.key(identity.tree(_OPERATORS), identity.tool("clang++"))
+
+    def archive(self, cache: Cache) -> Path:
+        from unwarp.ops import build
+
+        return build.archive(cache)
+
+    def is_named_in(self, names: bytes) -> bool:
+        found = set(_OPERATOR_CALL.findall(names))
+        headers = (_OPERATORS / "include").glob("*.h") if found else ()
+        return any(found.intersection(_OPERATOR_CALL.findall(header.read_bytes())) for header in headers)
 
 
-def _operators(cache: Cache) -> Path:
-    from unwarp.ops import build
-
-    return build.archive(cache)
-
-
-def _operator_calls() -> set[bytes]:
-    headers = (_OPERATORS / "include").glob("*.h")
-    return {name for header in headers for name in _OPERATOR_CALL.findall(header.read_bytes())}
+OPERATORS = _Operators("operators", "operator library", "unwarp_", {"unwarp_ops": "unwarp_gemm"})
+LIBRARIES = (
+    Library("blas", "cuBLAS", "cublas", {"cublas": "cublasCreate_v2", "cublasLt": "cublasLtCreate"}, True),
+    Library("dnn", "cuDNN", "cudnn", {"cudnn": "cudnnCreate"}, True),
+    Library("rand", "cuRAND", "curand", {"curand": "curandGenerate"}, flags=dependencies.sobol_numbers),
+    OPERATORS,
+)
 
 
-def called_by(names: bytes, cache: Cache) -> tuple[Path, ...]:
-    """The archives whose functions are named in an object file, or in a linker's complaints."""
-    if _NVIDIA_CALL.search(names):
-        return archives(cache)
-    found = set(_OPERATOR_CALL.findall(names))
-    return (_operators(cache),) if found and found & _operator_calls() else ()
+def with_needs(*libraries: Library) -> tuple[Library, ...]:
+    """These libraries, then those that they call."""
+    needs_operators = OPERATORS not in libraries and any(each.uses_operators for each in libraries)
+    return (*libraries, OPERATORS) if needs_operators else libraries
+
+
+def called_by(names: bytes) -> tuple[Library, ...]:
+    """What serves the functions that are named in an object file, or in a linker's complaints."""
+    return with_needs(*(library for library in LIBRARIES if library.is_named_in(names)))

@@ -7,13 +7,12 @@ target, with UNWARP_TARGET and UNWARP_LANES defined. Headers are named from this
 import functools
 import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 from unwarp import toolchain
+from unwarp.driver import archives, identity, inputs, runtime_library, shared_pool
 from unwarp.driver import cache as caching
-from unwarp.driver import identity, inputs, objects, runtime_library, shared_pool
 from unwarp.driver.cache import Cache, Entry
 from unwarp.errors import CompileError
 from unwarp.ops import generator
@@ -77,8 +76,7 @@ def _compile(unit: Unit, flags: Sequence[str], cache: Cache) -> Path:
 
 
 def compile_units(parts: Sequence[Unit], flags: Sequence[str], cache: Cache) -> list[Path]:
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return list(pool.map(lambda unit: _compile(unit, flags, cache), parts))
+    return archives.compile_all(parts, lambda unit: _compile(unit, flags, cache))
 
 
 @functools.cache
@@ -88,15 +86,9 @@ def identify() -> str:
 
 def archive(cache: Cache) -> Path:
     """The static library, of one member. It needs OpenMP's library, and C++'s."""
-    if found := cache.lookup(identify()):
-        return found.file
-    with cache.lock("ops"), cache.workdir() as workdir:
-        if found := cache.lookup(identify()):
-            return found.file
-        parts = compile_units(list(units(os.uname().machine)), ("-fopenmp",), cache)
-        output = workdir / "libunwarp_ops.a"
-        toolchain.run("ar", ["rcsD", output, objects.merge(parts, workdir / "unwarp_ops.o")])
-        return cache.store(identify(), Entry(output), inputs.Inputs()).file
+    return archives.build(
+        "ops", identify(), cache, lambda: compile_units(list(units(os.uname().machine)), ("-fopenmp",), cache)
+    )
 
 
 def shared_library(cache: Cache) -> Path:

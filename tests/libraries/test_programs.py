@@ -1,0 +1,14 @@
+"""Self-checking programs, one or two for each library. Every kernel of theirs must run in lanes."""
+
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.parametrize("name", ["random.cu"])
+def test_program(project, name):
+    project.unwarp("build", HERE / name, "--no-fallback", "-o", "program")
+    for threads in (1, 3):
+        assert project.execute(project / "program", env={"OMP_NUM_THREADS": threads}).stdout == "PASS\n"
