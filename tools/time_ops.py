@@ -190,7 +190,7 @@ def convolution(x, outputs, kernel, stride, xnnpack):
     settings = ([kernel // 2] * 2, [stride] * 2, [1, 1], 1)
     packed = torch.ops.mkldnn._reorder_convolution_weight(filters, *settings, list(x.shape))
     case = {
-        "unwarp": partial(ops.Conv2d(weight, bias, stride, kernel // 2), x),
+        "unwarp": partial(ops.Conv2d(weight, bias, stride, kernel // 2, winograd=True), x),
         "oneDNN": partial(functional.conv2d, images, filters, offsets, stride, kernel // 2),
         "packed": partial(
             torch.ops.mkldnn._convolution_pointwise.default,

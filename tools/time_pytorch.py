@@ -3,6 +3,7 @@
 
     tools/time_pytorch.py                  inference at batch 1 and 4, and a training step at batch 4
     tools/time_pytorch.py --inductor       with Inductor too, whose first compilation takes minutes
+    tools/time_pytorch.py --direct         without cudnn.benchmark, and so without Winograd's algorithm
     tools/time_pytorch.py --memory         peak resident memory, each in a process of its own
 
 Run it with the Python that has unwarp, PyTorch and transformers. Backends take turns, and times are medians.
@@ -28,8 +29,9 @@ def load():
     return transformers.AutoModelForImageClassification.from_pretrained("microsoft/resnet-50")
 
 
-def prepare(model, backend, task):
+def prepare(model, backend, task, direct):
     """A function that does the task once."""
+    torch.backends.cudnn.benchmark = not direct
     batch, is_training = int(task.partition("-")[2]), task.startswith("train")
     images, labels = torch.randn(batch, 3, 224, 224), torch.randint(1000, (batch,))
     model.train(is_training)
@@ -59,11 +61,11 @@ def seconds(run):
     return time.perf_counter() - start
 
 
-def compare_times(task, backends, rounds):
+def compare_times(task, backends, rounds, direct):
     from unwarp.torch.backend import report
 
     model = load()
-    runs = {backend: prepare(copy.deepcopy(model), backend, task) for backend in backends}
+    runs = {backend: prepare(copy.deepcopy(model), backend, task, direct) for backend in backends}
     for run in 3 * list(runs.values()):
         run()
     samples = [[seconds(run) for run in runs.values()] for _ in range(rounds)]
@@ -75,24 +77,25 @@ def compare_times(task, backends, rounds):
         print(f"  {backend:14} {taken * 1e3:8.1f} ms {taken / times['unwarp']:6.2f}x", flush=True)
 
 
-def peak_megabytes(backend, task):
-    run = prepare(load(), backend, task)
+def peak_megabytes(backend, task, direct):
+    run = prepare(load(), backend, task, direct)
     for _ in range(4):
         run()
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) >> 10
 
 
-def compare_memory(task, backends):
+def compare_memory(task, backends, direct):
     print(task)
     for backend in backends:
         with multiprocessing.get_context("spawn").Pool(1) as pool:
-            print(f"  {backend:14} {pool.apply(peak_megabytes, (backend, task)):6} MiB", flush=True)
+            print(f"  {backend:14} {pool.apply(peak_megabytes, (backend, task, direct)):6} MiB", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tasks", nargs="*", metavar="TASK", help="infer-BATCH or train-BATCH")
     parser.add_argument("--inductor", action="store_true")
+    parser.add_argument("--direct", action="store_true")
     parser.add_argument("--memory", action="store_true")
     parser.add_argument("--rounds", type=int, default=9)
     arguments = parser.parse_args()
@@ -102,9 +105,9 @@ def main():
     for task in arguments.tasks or TASKS:
         torch.compiler.reset()
         if arguments.memory:
-            compare_memory(task, backends)
+            compare_memory(task, backends, arguments.direct)
         else:
-            compare_times(task, backends, arguments.rounds)
+            compare_times(task, backends, arguments.rounds, arguments.direct)
 
 
 if __name__ == "__main__":

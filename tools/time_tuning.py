@@ -28,7 +28,7 @@ PRODUCTS = [
     (1, 512, 4608),
 ]
 CONVOLUTIONS = {
-    "3x3 on 4x4, 512 to 32": Convolution(1, 512, (4, 4), 32, (3, 3)),
+    "3x3 on 4x4, 512 to 32": Convolution(1, 512, (4, 4), 32, (3, 3), winograd=True),
     "1x1 on 7x7, 2048 to 16": Convolution(1, 2048, (7, 7), 16, (1, 1)),
     "7x7 on 7x7, 512 to 64": Convolution(1, 512, (7, 7), 64, (7, 7)),
 }

@@ -174,3 +174,15 @@ def test_products_and_their_epilogues(compare):
     assert compare(products)(*inputs).pytorch <= {"select_backward", "slice_backward"}
     with torch.no_grad():
         assert {"addmm + add + gelu", "mm + silu"} <= compare(products)(*inputs).ours
+
+
+def test_empty_windows_sum_to_zero_until_benchmarking_allows_winograd(monkeypatch):
+    count = nn.Conv2d(64, 64, 3, padding=1, bias=False).requires_grad_(False)
+    count.weight.fill_(1)
+    mask = (torch.rand(2, 1, 32, 32) > 0.93).float().repeat(1, 64, 1, 1)
+    compiled, exact = torch.compile(count, backend="unwarp"), count(mask)
+    for allowed in (False, True, False):
+        monkeypatch.setattr(torch.backends.cudnn, "benchmark", allowed)
+        for _ in range(4):
+            assert torch.equal(compiled(mask), exact) != allowed
+            torch.testing.assert_close(compiled(mask), exact, rtol=0, atol=0.01)

@@ -309,3 +309,16 @@ def test_statuses(plain, capfd):
     wide = x.double()
     assert plain.status("AddTensor", plain.handle, plain.alpha, wide, plain.beta, wide) == NOT_SUPPORTED
     assert "no support for CUDNN_DATA_DOUBLE" in capfd.readouterr().err
+
+
+def test_only_winograds_algorithms_round_sums_of_small_integers(plain):
+    x, (described, w) = plain.random(2, 64, 32, 32).round(), plain.filter(64, 64, 3, 3)
+    conv, y = plain.make("Convolution", "2d", 1, 1, 1, 1, 1, 1, 1, 0), torch.empty_like(x)
+    wanted, rounded = torch.conv2d(x, w.round_(), padding=1), []
+    for algorithm in range(8):
+        plain(
+            "ConvolutionForward", plain.alpha, x, described, data(w), conv, algorithm, None, 0, plain.beta, y
+        )
+        torch.testing.assert_close(y, wanted, rtol=0, atol=0.01)
+        rounded += [algorithm] * (not torch.equal(y, wanted))
+    assert rounded == [6, 7]

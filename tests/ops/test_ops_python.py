@@ -201,3 +201,12 @@ for m, n, k in (1, 50, 70000), (3, 700, 500), (500, 70, 300):
 assert "torch" not in sys.modules and "mlir" not in sys.modules
 """
     project.execute(sys.executable, "-c", program, env={"OMP_NUM_THREADS": 7, "OMP_WAIT_POLICY": "passive"})
+
+
+def test_an_output_depends_on_its_own_window_unless_winograd_is_allowed():
+    x, weight = np.zeros((2, 64, 32, 32), np.float32), RANDOM.standard_normal((64, 64, 3, 3), np.float32)
+    x[:, :, 9, 9] = 1e6
+    for convolve in (ops.conv2d, lambda x, weight, **more: ops.Conv2d(weight, **more)(x)):
+        direct, allowed = convolve(x, weight), convolve(x, weight, winograd=True)
+        assert np.count_nonzero(direct) == 2 * 64 * 9 < np.count_nonzero(allowed)
+        assert abs(direct - allowed).max() < 1e-4 * abs(direct).max()

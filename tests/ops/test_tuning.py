@@ -142,8 +142,8 @@ def test_refusals(project, file, words, message):
         *(
             (workloads.convolution, (shape, form))
             for shape in (
-                Convolution(2, 16, (9, 7), 32, (3, 3), padding=(1, 1)),
-                Convolution(1, 16, (5, 7), 16, (3, 3), layout="ohwi"),
+                Convolution(2, 16, (9, 7), 32, (3, 3), padding=(1, 1), winograd=True),
+                Convolution(1, 16, (5, 7), 16, (3, 3), layout="ohwi", winograd=True),
                 Convolution(2, 6, (11, 9), 8, (3, 2), (2, 3), (1, 2), (2, 1), 2),
             )
             for form in ("packed", "forward", "data", "weights")
@@ -189,6 +189,32 @@ def test_python_operators_take_what_was_tuned_for_their_forms(file, monkeypatch)
         file.unlink()
         check(lib.unwarp_load_schedules())
         assert 0 < abs(tuned - untuned).max() < 1e-3
+
+
+def test_a_stored_schedule_of_winograds_serves_only_calls_that_allow_it(file, monkeypatch):
+    x, kernel = (
+        np.random.default_rng(0).standard_normal(shape, np.float32)
+        for shape in ((1, 64, 16, 16), (64, 64, 3, 3))
+    )
+    shape = Convolution(1, 64, (16, 16), 64, (3, 3))
+    direct, allowing = (workloads.convolution(shape._replace(winograd=each), "forward") for each in (0, 1))
+    usual = schedule.heuristic(direct.problem)
+    split = usual._replace(k=usual.k._replace(threads=3, block=48))
+    monkeypatch.setenv("UNWARP_SCHEDULES", str(file))
+
+    def results(stored):
+        store.update(stored)
+        found = [ops.conv2d(x, kernel, winograd=each).tobytes() for each in (False, True)]
+        file.unlink(missing_ok=True)
+        check(lib.unwarp_load_schedules())
+        return found
+
+    untuned, tuned = results({}), results({direct.problem: split})
+    assert tuned[0] != untuned[0] and tuned[1] == untuned[1]
+    assert results({allowing.problem: split}) == [tuned[0]] * 2
+    small_tiles = next(each for each in space.schedules(allowing.problem) if each.winograd == 2)
+    default, allowed = results({allowing.problem: small_tiles})
+    assert default == untuned[0] and allowed not in untuned
 
 
 def test_a_schedule_with_a_wrong_result_is_ruled_out(capsys):

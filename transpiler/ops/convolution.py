@@ -17,6 +17,7 @@ from unwarp.ops.binding import check, ffi, lib
 
 Pair = int | Sequence[int]
 _TO_CHANNELS_LAST, _FROM_CHANNELS_LAST = (0, 2, 3, 1), (0, 3, 1, 2)
+_ALLOWING_WINOGRAD = ffi.new("unwarp_schedule*", {"winograd": lib.UNWARP_ALLOW_WINOGRAD})
 
 
 def _pair(value: Pair, name: str, least: int) -> tuple[int, ...]:
@@ -30,6 +31,8 @@ class Conv2d:
     """`activation(conv2d(x, weight) + bias + residual)`, in float32.
 
     The weight and the bias are copied. The weight is packed once, in the way that suits the first input.
+    `winograd` allows Winograd's algorithm, which is faster for 3x3 kernels, and mixes the rounding errors of
+    neighbouring outputs.
     """
 
     _weight: Array
@@ -43,8 +46,10 @@ class Conv2d:
         dilation: Pair = 1,
         groups: int = 1,
         activation: str | None = None,
+        *,
+        winograd: bool = False,
     ) -> None:
-        self._describe(weight, bias, stride, padding, dilation, groups, activation)
+        self._describe(weight, bias, stride, padding, dilation, groups, activation, winograd)
         self._weight = self._weight.copy()
         self._packing = threading.Lock()
 
@@ -57,6 +62,7 @@ class Conv2d:
         dilation: Pair,
         groups: int,
         activation: str | None,
+        winograd: bool,
     ) -> None:
         kernel = arrays.operand(weight, "weight", FLOAT32)
         if kernel.ndim != 4:
@@ -72,6 +78,7 @@ class Conv2d:
         self._settings = (self._inputs, self._outputs, *kernel.shape[2:], *steps, groups, layout)
         self._bias = None if bias is None else arrays.shaped(bias, "bias", FLOAT32, kernel.shape[:1]).copy()
         self._activation = arrays.activation_code(activation)
+        self._schedule = _ALLOWING_WINOGRAD if winograd else ffi.NULL
         self._packed: Any = ffi.NULL
 
     def __repr__(self) -> str:
@@ -81,7 +88,7 @@ class Conv2d:
         with self._packing:
             if self._packed == ffi.NULL:
                 packed = ffi.new("unwarp_packed**")
-                check(lib.unwarp_pack_conv(conv, arrays.floats(self._weight), ffi.NULL, packed))
+                check(lib.unwarp_pack_conv(conv, arrays.floats(self._weight), self._schedule, packed))
                 self._packed = ffi.gc(packed[0], lib.unwarp_free_packed, self._weight.nbytes)
                 self._weight = np.empty(0, FLOAT32)
 
@@ -104,7 +111,7 @@ class Conv2d:
         epilogue = arrays.epilogue(self._bias, added, self._activation)
         check(
             lib.unwarp_conv_forward(
-                conv, arrays.floats(images), *weights, arrays.floats(result), epilogue, ffi.NULL
+                conv, arrays.floats(images), *weights, arrays.floats(result), epilogue, self._schedule
             )
         )
         return shown
@@ -122,8 +129,10 @@ def conv2d(
     dilation: Pair = 1,
     groups: int = 1,
     activation: str | None = None,
+    *,
+    winograd: bool = False,
 ) -> Array:
     """As `Conv2d`, for a weight that is used once."""
     layer = Conv2d.__new__(Conv2d)
-    layer._describe(weight, bias, stride, padding, dilation, groups, activation)
+    layer._describe(weight, bias, stride, padding, dilation, groups, activation, winograd)
     return layer._run(x, None, packs=False)

@@ -70,6 +70,12 @@ Tensor filter_of(const Convolution& convolution, const cudnnFilterStruct* layout
   return w;
 }
 
+// Each pass has two algorithms of Winograd's, one after the other. All the others are direct here.
+const unwarp_schedule* schedule_for(int algorithm, int winograd) {
+  static const unwarp_schedule allowing = {{}, {}, {}, 0, 0, 0, UNWARP_ALLOW_WINOGRAD};
+  return algorithm == winograd || algorithm == winograd + 1 ? &allowing : nullptr;
+}
+
 // Each pass takes its operands in the order of cuDNN's calls: two inputs, then the output.
 struct Forward {
   static unwarp_conv shape(const Convolution* c, const Layout* x, const cudnnFilterStruct* w,
@@ -77,11 +83,12 @@ struct Forward {
     return shape_of(c, x, w, y);
   }
   static void run(const Convolution* c, UNWARP_IN(x), const cudnnFilterStruct* w, const void* w_data,
-                  UNWARP_OUT(y), Blend blend, unwarp_epilogue epilogue = {}) {
+                  UNWARP_OUT(y), Blend blend, int algorithm, unwarp_epilogue epilogue = {}) {
+    auto* schedule = schedule_for(algorithm, CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD);
     unwarp_conv conv = shape(c, x_layout, w, y_layout);
     Input input({x_layout, x_data}, CHANNELS_LAST), weights(filter_of(*c, w, w_data), w->format);
     produce({y_layout, y_data}, CHANNELS_LAST, blend, [&](float* output) {
-      check_operator(unwarp_conv_forward(&conv, input, weights, nullptr, output, &epilogue, nullptr));
+      check_operator(unwarp_conv_forward(&conv, input, weights, nullptr, output, &epilogue, schedule));
     });
   }
 };
@@ -92,11 +99,12 @@ struct BackwardData {
     return shape_of(c, dx, w, dy);
   }
   static void run(const Convolution* c, const cudnnFilterStruct* w, const void* w_data, UNWARP_IN(dy),
-                  UNWARP_OUT(dx), Blend blend) {
+                  UNWARP_OUT(dx), Blend blend, int algorithm) {
+    auto* schedule = schedule_for(algorithm, CUDNN_CONVOLUTION_BWD_DATA_ALGO_WINOGRAD);
     unwarp_conv conv = shape(c, w, dy_layout, dx_layout);
     Input gradient({dy_layout, dy_data}, CHANNELS_LAST), weights(filter_of(*c, w, w_data), w->format);
     produce({dx_layout, dx_data}, CHANNELS_LAST, blend, [&](float* output) {
-      check_operator(unwarp_conv_backward_data(&conv, gradient, weights, output, nullptr, nullptr));
+      check_operator(unwarp_conv_backward_data(&conv, gradient, weights, output, nullptr, schedule));
     });
   }
 };
@@ -107,11 +115,12 @@ struct BackwardFilter {
     return shape_of(c, x, dw, dy);
   }
   static void run(const Convolution* c, UNWARP_IN(x), UNWARP_IN(dy), const cudnnFilterStruct* dw,
-                  void* dw_data, Blend blend) {
+                  void* dw_data, Blend blend, int algorithm) {
+    auto* schedule = schedule_for(algorithm, CUDNN_CONVOLUTION_BWD_FILTER_ALGO_WINOGRAD);
     unwarp_conv conv = shape(c, x_layout, dy_layout, dw);
     Input input({x_layout, x_data}, CHANNELS_LAST), gradient({dy_layout, dy_data}, CHANNELS_LAST);
     produce(filter_of(*c, dw, dw_data), dw->format, blend, [&](float* output) {
-      check_operator(unwarp_conv_backward_weights(&conv, input, gradient, output, nullptr, nullptr));
+      check_operator(unwarp_conv_backward_weights(&conv, input, gradient, output, nullptr, schedule));
     });
   }
 };
@@ -238,7 +247,7 @@ cudnnStatus_t cudnnGetConvolution2dForwardOutputDim(cudnnConvolutionDescriptor_t
                                        const void* beta, C c, void* c_data) {                                \
     return serve(handle, [&] {                                                                               \
       insist(unsigned(algorithm) < COUNT);                                                                   \
-      Name::run(convolution, a, a_data, b, b_data, c, c_data, {alpha, beta});                                \
+      Name::run(convolution, a, a_data, b, b_data, c, c_data, {alpha, beta}, algorithm);                     \
     });                                                                                                      \
   }                                                                                                          \
   cudnnStatus_t cudnnGetConvolution##Name##WorkspaceSize(                                                    \
@@ -278,7 +287,7 @@ cudnnStatus_t cudnnGetConvolution2dForwardOutputDim(cudnnConvolutionDescriptor_t
       cudnnConvolution##Pass##AlgoPerf_t* results, void*, size_t limit) {                                    \
     return serve(handle, [&] {                                                                               \
       double start = milliseconds();                                                                         \
-      Name::run(convolution, a, a_data, b, b_data, c, c_data, {});                                           \
+      Name::run(convolution, a, a_data, b, b_data, c, c_data, {}, 0);                                        \
       list_algorithms(COUNT, limit, milliseconds() - start, room, count, results);                           \
     });                                                                                                      \
   }                                                                                                          \
@@ -304,7 +313,7 @@ PASS(BackwardFilter, BwdFilter, CUDNN_CONVOLUTION_BWD_FILTER_ALGO_COUNT, cudnnTe
 cudnnStatus_t cudnnConvolutionBiasActivationForward(cudnnHandle_t handle, const void* alpha1, UNWARP_IN(x),
                                                     cudnnFilterDescriptor_t w_layout, const void* w_data,
                                                     cudnnConvolutionDescriptor_t convolution,
-                                                    cudnnConvolutionFwdAlgo_t, void*, size_t,
+                                                    cudnnConvolutionFwdAlgo_t algorithm, void*, size_t,
                                                     const void* alpha2, UNWARP_IN(z), UNWARP_IN(bias),
                                                     cudnnActivationDescriptor_t activation, UNWARP_OUT(y)) {
   return serve(handle, [&] {
@@ -319,11 +328,11 @@ cudnnStatus_t cudnnConvolutionBiasActivationForward(cudnnHandle_t handle, const 
       Input biases(bias, CHANNELS_LAST), residual(factors.beta ? z : bias, CHANNELS_LAST);
       unwarp_epilogue epilogue = {biases, factors.beta ? static_cast<const float*>(residual) : nullptr,
                                   rectifies ? UNWARP_RELU : UNWARP_IDENTITY};
-      Forward::run(convolution, x_layout, x_data, w_layout, w_data, y_layout, y_data, {}, epilogue);
+      Forward::run(convolution, x_layout, x_data, w_layout, w_data, y_layout, y_data, {}, algorithm, epilogue);
       if (rectifies) return;
     } else {
       Temporary sums(y, CHANNELS_LAST);
-      Forward::run(convolution, x_layout, x_data, w_layout, w_data, &sums, sums.data, {});
+      Forward::run(convolution, x_layout, x_data, w_layout, w_data, &sums, sums.data, {}, algorithm);
       auto add = [=](float sum, float z, float bias) {
         return factors.alpha * sum + factors.beta * z + bias;
       };

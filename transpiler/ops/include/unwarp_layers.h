@@ -1,7 +1,8 @@
 /* The operators without a matrix product: elementwise operations, softmax, layer norm and pooling, on floats.
  *
- * What unwarp_ops.h says of sizes, pointers and threads holds here. Except in pooling, the output may be an
- * input that is laid out as it is. A NaN in an input gives a NaN, unless a comment says otherwise.
+ * What unwarp_ops.h says of sizes, pointers and threads holds here. Except in pooling and transposing, the
+ * output may be an input that is laid out as it is. A NaN in an input gives a NaN, unless a comment says
+ * otherwise.
  */
 #ifndef UNWARP_LAYERS_H
 #define UNWARP_LAYERS_H
@@ -42,6 +43,10 @@ typedef enum {
 unwarp_status unwarp_binary(unwarp_binary_kind kind, unwarp_activation activation, int32_t rank,
                             const int64_t* sizes, const float* a, const int64_t* a_strides, const float* b,
                             const int64_t* b_strides, float* output);
+
+/* Swaps the last two axes of a contiguous (batch, rows, columns) array, into one that does not overlap it. So
+ * images go to channels-last with rows = channels and columns = pixels. */
+unwarp_status unwarp_transpose(int64_t batch, int64_t rows, int64_t columns, const float* input, float* output);
 
 /* Along the middle axis of a contiguous (outer, size, inner) array. */
 unwarp_status unwarp_softmax(int64_t outer, int64_t size, int64_t inner, const float* input, float* output);

@@ -40,7 +40,11 @@ typedef struct {
   const float* scale; /* One for each output channel, as in a folded batch norm. For convolutions only. */
 } unwarp_epilogue;
 
-/* ---- Schedules. Wherever a call takes one, null means the tuned one, or else the heuristic's. ---- */
+/* ---- Schedules. Wherever a call takes one, null means the tuned one, or else the heuristic's, of the direct
+ * algorithm. ---- */
+
+/* A schedule whose `winograd` is this stands for null, but allows Winograd's algorithm where it is faster. */
+enum { UNWARP_ALLOW_WINOGRAD = -1 };
 
 /* How one loop is tiled, from the outside in. */
 typedef struct {
@@ -90,6 +94,7 @@ typedef struct {
   int32_t threads;
 } unwarp_problem;
 
+/* It may be one of Winograd's algorithm, unless the problem's winograd_height is 0. */
 void unwarp_heuristic_schedule(const unwarp_problem* problem, unwarp_schedule* schedule);
 
 /* ---- Matrix products ---- */

@@ -1,4 +1,5 @@
 // The operators of unwarp_layers.h: checks, and the sharing of rows among threads.
+#include "microkernels/copy.h"
 #include "microkernels/elementwise.h"
 #include "microkernels/reductions.h"
 #include "operators/checks.h"
@@ -159,6 +160,29 @@ unwarp_status unwarp_softmax(int64_t outer, int64_t size, int64_t inner, const f
 unwarp_status unwarp_log_softmax(int64_t outer, int64_t size, int64_t inner, const float* input,
                                  float* output) {
   return softmax(true, outer, size, inner, input, output);
+}
+
+unwarp_status unwarp_transpose(int64_t batch, int64_t rows, int64_t columns, const float* input,
+                               float* output) {
+  constexpr int64_t kSide = 64;
+  int64_t count;
+  UNWARP_TRY(check_arrays({batch, rows, columns}, input, output, count));
+  if (!count) return UNWARP_OK;
+  UNWARP_REQUIRE(input != output, "the output overlaps the input");
+  const auto turn = UNWARP_DISPATCH(transpose);
+  const int64_t down = ceil_div(rows, kSide), across = ceil_div(columns, kSide);
+  parallel_ranges(batch * across * down, min(rows, kSide) * min(columns, kSide) * kBytesEach, [&](Range tiles) {
+    for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+      // Neighbouring tiles share the short side, so that few rows of the long one are open at once.
+      const int64_t start = tile / (down * across) * rows * columns, place = tile % (down * across);
+      const int64_t row = (rows < columns ? place % down : place / across) * kSide;
+      const int64_t column = (rows < columns ? place / down : place % across) * kSide;
+      const int64_t height = min(kSide, rows - row), width = min(kSide, columns - column);
+      turn(output + start + column * rows + row, rows, input + start + row * columns + column, columns, width,
+           height, height);
+    }
+  });
+  return UNWARP_OK;
 }
 
 unwarp_status unwarp_layer_norm(int64_t rows, int64_t size, const float* input, const float* weight,

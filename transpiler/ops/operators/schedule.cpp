@@ -59,17 +59,30 @@ const unwarp_schedule& remembered_heuristic(const unwarp_problem& problem, int w
   return entry.schedule;
 }
 
+bool find_tuned(const unwarp_problem& problem, int winograd, unwarp_schedule& found) {
+  return tuned_schedule && tuned_schedule(problem, found) && !misfit(problem, found, winograd);
+}
+
+// What was tuned without Winograd's algorithm is stored without the image's size.
+bool find_tuned_direct(unwarp_problem problem, unwarp_schedule& found) {
+  if (!problem.winograd_height) return false;
+  problem.winograd_height = problem.winograd_width = 0;
+  return find_tuned(problem, 0, found);
+}
+
 }  // namespace
 
 unwarp_status choose_schedule(const unwarp_problem& problem, const unwarp_schedule* wanted,
                               unwarp_schedule& chosen, int winograd) {
-  if (wanted) {
+  if (wanted && wanted->winograd != UNWARP_ALLOW_WINOGRAD) {
     const char* reason = misfit(problem, *wanted, winograd);
     UNWARP_REQUIRE(!reason, "the schedule does not fit: %s", reason);
     chosen = *wanted;
-  } else if (!tuned_schedule || !tuned_schedule(problem, chosen) || misfit(problem, chosen, winograd)) {
-    chosen = remembered_heuristic(problem, winograd);
+    return UNWARP_OK;
   }
+  if (!wanted && winograd == kAnyAlgorithm) winograd = 0;
+  if (!winograd && find_tuned_direct(problem, chosen)) return UNWARP_OK;
+  if (!find_tuned(problem, winograd, chosen)) chosen = remembered_heuristic(problem, winograd);
   return UNWARP_OK;
 }
 

@@ -8,7 +8,7 @@ namespace unwarp::ops {
 constexpr int kAnyAlgorithm = -1;
 
 // The one wanted, which must fit; else the tuned one, if it fits; else the heuristic's.
-// Packed weights fix `winograd`.
+// Packed weights fix `winograd`. Otherwise the algorithm is the direct one, unless `wanted` allows another.
 unwarp_status choose_schedule(const unwarp_problem& problem, const unwarp_schedule* wanted,
                               unwarp_schedule& chosen, int winograd = kAnyAlgorithm);
 

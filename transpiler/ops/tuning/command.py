@@ -82,6 +82,7 @@ def _parser() -> argparse.ArgumentParser:
         conv.add_argument(f"--{name}", metavar="SIZE", type=_pair(usual), default=(usual, usual))
     conv.add_argument("--groups", type=_integer(1), default=1)
     conv.add_argument("--layout", choices=("oihw", "ohwi"), default="oihw", help="of unpacked weights")
+    conv.add_argument("--winograd", action="store_true", help="for the calls that allow Winograd's algorithm")
     for name, operator in (("matmul", matmul), ("conv", conv)):
         forms = "; ".join(f"{form}: {meaning}" for form, meaning in _FORMS[name].items())
         usual_forms = _USUAL_FORMS[name]

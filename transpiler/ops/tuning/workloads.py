@@ -93,6 +93,7 @@ class Convolution(NamedTuple):
     dilation: tuple[int, int] = (1, 1)
     groups: int = 1
     layout: str = "oihw"
+    winograd: bool = False
 
 
 def _convolve(shape: Convolution, form: str, x: Array, w: Array, y: Array) -> Array:
@@ -133,6 +134,8 @@ def convolution(shape: Convolution, form: str) -> Workload:
     check(
         lib.unwarp_conv_problem(conv, gradients.get(form, lib.UNWARP_CONV_FORWARD), form == "packed", problem)
     )
+    if not shape.winograd:
+        problem.winograd_height = problem.winograd_width = 0
     check(lib.unwarp_conv_output_size(conv, size, size + 1))
     exact = (
         _noise(shape.batch, *shape.size, shape.in_channels),

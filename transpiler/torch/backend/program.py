@@ -10,6 +10,7 @@ from torch.fx.graph import _BoxedCodeGen
 from unwarp.torch.backend import layouts, reports, tape, traced
 from unwarp.torch.backend.arena import ARENA
 from unwarp.torch.backend.operators.base import Operator
+from unwarp.torch.backend.operators.library import allows_winograd
 
 _RUNS_BEFORE_TAPING = 2
 _MOST_TAPES, _MOST_COUNTED = 16, 1024
@@ -85,7 +86,8 @@ class _Segment:
         self._tapes: dict[object, tape.Tape | None] = {}
 
     def _tape_for(self, inputs: list[Any]) -> tape.Tape | None:
-        key = tuple([(each.shape, each.stride()) if isinstance(each, Tensor) else each for each in inputs])
+        forms = [(each.shape, each.stride()) if isinstance(each, Tensor) else each for each in inputs]
+        key = (*forms, allows_winograd())
         if found := self._tapes.get(key):
             return found
         if key not in self._tapes and len(self._tapes) < _MOST_TAPES:

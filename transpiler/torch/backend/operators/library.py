@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor
 
 from unwarp.torch.backend import reports
@@ -42,7 +43,16 @@ def _function(name: str) -> Callable[..., None]:
 
 def _call(name: str, *arguments: Any) -> None:
     """The last parameter, a schedule, is left to the library."""
-    native.call(_function(name), (*arguments, None))
+    native.call(_function(name), (*arguments, _allowing_winograd() if allows_winograd() else None))
+
+
+def allows_winograd() -> bool:
+    return torch._C._get_cudnn_benchmark()
+
+
+@functools.cache
+def _allowing_winograd() -> Any:
+    return array.array("B", _words("unwarp_schedule", {"winograd": _api().lib.UNWARP_ALLOW_WINOGRAD}))
 
 
 def _words(struct: str, fields: Any) -> bytes:
