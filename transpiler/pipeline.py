@@ -14,7 +14,7 @@ from unwarp import codegen, emitted, explain
 from unwarp.dialects import ir, simt
 from unwarp.emitted import Program
 from unwarp.errors import CompileError
-from unwarp.frontend import deferral, host, launches, unit
+from unwarp.frontend import deferral, host, launches, symbols, unit
 from unwarp.frontend.clang import Parsed
 from unwarp.frontend.llvm_module import Context, Module
 from unwarp.frontend.selection import Selection
@@ -60,6 +60,7 @@ def _read(parsed: Parsed, options: Options) -> tuple[Module, Module, str]:
     context, contents = Context(), (parsed.host.read_bytes(), parsed.device.read_bytes())
     name = hashlib.sha256(b"".join(contents)).hexdigest()[:16]
     host_code, device_code = map(context.parse, contents)
+    device_code = symbols.pair(host_code, device_code, lambda: context.parse(parsed.with_every_variable()))
     host.bind(host_code, name, options)
     return host_code, device_code, name
 

@@ -72,6 +72,10 @@ def test_architectures(flags, expected):
     assert options.architecture == expected[-1]
 
 
+def test_the_template_depth_reaches_clang():
+    assert parse("-ftemplate-depth 2000 a.cu").options.host_flags == ("-ftemplate-depth=2000",)
+
+
 def test_an_option_of_its_own_overrides_fast_math():
     options = parse("--prec-div=true -use_fast_math a.cu").options
     assert options.flush_to_zero and options.precise_division and not options.precise_square_root

@@ -368,6 +368,23 @@ template <class T> void light(cudaDataType type, cublasLtEpilogue_t epilogue) {
     CHECK(near(bias[m + 3], sum(k, [&](int p) { return b(p, 3, 1); })));
 }
 
+void light_with_a_repeated_column() {
+  float identity[4] = {1, 0, 0, 1}, column[2] = {10, 20}, d[4], one = 1;
+  cublasLtMatrixLayoutOpaque_t square, repeated;
+  cublasLtMatmulDesc_t product;
+  OK(cublasLtMatrixLayoutInit(&square, CUDA_R_32F, 2, 2, 2));
+  OK(cublasLtMatrixLayoutInit(&repeated, CUDA_R_32F, 2, 2, 0));
+  OK(cublasLtMatmulDescCreate(&product, CUBLAS_COMPUTE_32F, CUDA_R_32F));
+  auto multiply = [&](const float* c) {
+    return cublasLtMatmul(cublasLtHandle_t(handle), product, &one, identity, &square, identity, &square, &one,
+                          c, &repeated, d, &square, nullptr, nullptr, 0, nullptr);
+  };
+  OK(multiply(column));
+  CHECK(d[0] == 11 && d[1] == 20 && d[2] == 10 && d[3] == 21);
+  INVALID(multiply(d));
+  OK(cublasLtMatmulDescDestroy(product));
+}
+
 void special_values() {
   float one = 1, zero = 0, two = 2, nans[4] = {NAN, NAN, NAN, NAN}, c[4] = {1, 2, 3, 4}, result;
   OK(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 2, 2, 2, &zero, nans, 2, nullptr, 2, &two, c, 2));
@@ -467,6 +484,7 @@ int main() {
     light<float>(CUDA_R_32F, epilogue);
     light<__nv_bfloat16>(CUDA_R_16BF, epilogue);
   }
+  light_with_a_repeated_column();
   special_values();
   statuses();
   device_memory_and_streams();

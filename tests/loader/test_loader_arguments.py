@@ -25,6 +25,14 @@ class OldDLPack(OnlyDLPack):
         return self.wrapped.__dlpack__()
 
 
+class CopyingDLPack(OnlyDLPack):
+    def __init__(self, wrapped, copy):
+        self.wrapped, self.copy = wrapped, copy
+
+    def __dlpack__(self, **keywords):
+        return self.wrapped.__dlpack__(**keywords | {"copy": self.copy})
+
+
 def ones(count=8, dtype=np.float32):
     return np.ones(count, dtype)
 
@@ -104,6 +112,14 @@ def test_wrong_arguments(zoo, case):
             zoo.saxpy[1, 32](*(good | changes).values())
         assert set(y) == {1 + launches}
         zoo.saxpy[1, 32](*good.values())
+
+
+def test_a_dlpack_copy_is_never_written(zoo):
+    y = ones()
+    zoo.saxpy[1, 32](1.0, ones(), CopyingDLPack(y, copy=False), 8)
+    with pytest.raises(ValueError, match="parameter 'y'"):
+        zoo.saxpy[1, 32](1.0, ones(), CopyingDLPack(y, copy=True), 8)
+    assert set(y) == {2}
 
 
 def test_wrong_counts(zoo):

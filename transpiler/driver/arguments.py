@@ -185,7 +185,7 @@ class _Reader:
                 self.link_arguments += (word, next(words, ""))
             elif word.startswith(_LINK_ONLY_FLAGS) or word == "-v":
                 self.link_arguments.append(word)
-            elif word in ("-shared", "-g") or word.startswith(("-O", "-std=c++", "-std=gnu++")):
+            elif word in ("-shared", "-g", "-w") or word.startswith(("-O", "-std=c++", "-std=gnu++")):
                 self.read(["-O1" if word == "-O" else word])
             elif not _DROPPED_HOST_FLAG.fullmatch(word):
                 self.host_flags.append(word)

@@ -165,7 +165,7 @@ def library_for_python(invocation: Invocation) -> Path:
 def _ask_host_compiler(queries: Sequence[str]) -> None:
     answer = toolchain.attempt("clang++", queries)
     if answer.returncode:
-        raise CompileError(diagnostics.merge([answer.stderr]))
+        raise CompileError(diagnostics.merge(diagnostics.read(answer.stderr)))
     sys.stdout.write(answer.stdout)
 
 

@@ -3,6 +3,7 @@
 bin/nvcc       starts `unwarp nvcc`
 include        a link to our headers
 lib64          the runtime and the libraries, behind linker scripts named as CUDA's libraries are
+targets        links to the last two
 """
 
 import os
@@ -18,6 +19,7 @@ from unwarp.driver.cache import Cache, open_cache
 from unwarp.errors import CompileError
 from unwarp.libraries import build as libraries
 from unwarp.libraries import dependencies
+from unwarp.options import CUDA_VERSION
 
 _STAMP = ".unwarp-home"
 _RUNTIME_NAMES = ("libcudart.so", "libcudart_static.a", "libcuda.so", "stubs/libcuda.so")
@@ -25,6 +27,7 @@ _EMPTY_NAMES = ("libcudadevrt.a", "libculibos.a")
 _EMPTY_ARCHIVE = b"!<arch>\n"
 # Where the SDK's examples kept their headers, which Makefiles still name.
 _SDK_INCLUDE = "samples/common/inc"
+_TARGET = f"targets/{os.uname().machine}-linux"
 _LONGEST_SHEBANG = 127
 
 
@@ -81,6 +84,10 @@ def _lay_out(home: Path, cache: Cache) -> None:
     _link(home / "include", toolchain.INCLUDE_DIRECTORY)
     _link(home / _SDK_INCLUDE, toolchain.INCLUDE_DIRECTORY / "sdk")
     _link(home / "lib", Path("lib64"))
+    # Meson looks only here, and takes the version from the file.
+    for name in ("include", "lib"):
+        _link(home / _TARGET / name, Path("..", "..", name))
+    files.replace(home / "version.txt", b"CUDA Version %d.%d.0\n" % CUDA_VERSION)
     archive = home / "lib64" / "libunwarp.a"
     files.replace(archive, runtime_library.build(cache).read_bytes())
     for name in _RUNTIME_NAMES:
@@ -104,7 +111,7 @@ def _is_current(home: Path, stamp: str) -> bool:
     for library in libraries.LIBRARIES:
         names += [_archive_of(library, home).name, *(f"lib{name}.so" for name in library.link_names)]
     linked = (f"lib64/{name}" for name in names)
-    complete = all((home / name).exists() for name in (_STAMP, "bin/nvcc", "include", *linked))
+    complete = all((home / name).exists() for name in (_STAMP, "bin/nvcc", "include", _TARGET, *linked))
     return complete and (home / _STAMP).read_text() == stamp
 
 

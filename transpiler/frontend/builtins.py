@@ -38,7 +38,7 @@ _LANE_MASKS = {
 """The bits that are shifted left by the lane, and whether the result is inverted."""
 _CLOCK = "__unwarp_clock"
 _MULTIPROCESSORS = "__unwarp_multiprocessor_count"
-_RUNTIME_FUNCTIONS = ("vprintf", "malloc", "free")
+RUNTIME_FUNCTIONS = ("vprintf", "malloc", "free")
 
 
 def _linear(builder: Builder, index: str, extent: str) -> Value:
@@ -105,7 +105,7 @@ def replace_intrinsics(module: Module) -> None:
         if not function.is_declaration:
             continue
         name = function.name
-        if name in _RUNTIME_FUNCTIONS:
+        if name in RUNTIME_FUNCTIONS:
             function.name = f"__unwarp_{name}"
             if function.name != f"__unwarp_{name}" and (existing := module.function(f"__unwarp_{name}")):
                 function.replace_with(existing)

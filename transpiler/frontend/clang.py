@@ -4,17 +4,18 @@ Plain C and C++ files, which nvcc hands to the host compiler, go through here to
 """
 
 import hashlib
-import json
+import itertools
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from unwarp import toolchain
 from unwarp.errors import CompileError
-from unwarp.frontend import diagnostics, headers, spelling
+from unwarp.frontend import diagnostics, headers, left_out, overlay, repairs, spelling
+from unwarp.frontend.diagnostics import Diagnostic
 from unwarp.options import CUDA_VERSION, Options
 
 # What gcc or nvcc accept, and clang by default refuses or nags about.
@@ -24,7 +25,7 @@ _LENIENT_CXX = (
     *("-Wno-dynamic-exception-spec", "-Wno-vla-cxx-extension", "-Wno-invalid-constexpr"),
     *("-Wno-missing-template-arg-list-after-template-kw", "-Wno-undefined-bool-conversion"),
     *("-Wno-tautological-undefined-compare", "-Wno-error=return-mismatch", "-Wno-c99-designator"),
-    "-Wno-cuda-compat",
+    *("-Wno-cuda-compat", "-Wno-static-float-init"),
 )
 _LENIENT_C = (
     *("-fcommon", "-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int"),
@@ -37,7 +38,7 @@ _LENIENT_HOST = (
     *("-Xclang", "-no-enable-noundef-analysis"),
 )
 _QUIET = (
-    *("-fno-show-column", "-fno-color-diagnostics", "-Qunused-arguments", "-Wno-unknown-cuda-version"),
+    *("-fno-color-diagnostics", "-Qunused-arguments", "-Wno-unknown-cuda-version"),
     *("-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument", "-Wno-invalid-source-encoding"),
 )
 _BITCODE = ("-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c")
@@ -47,9 +48,12 @@ _SHARED_HOST_FLAGS = (
     *("-ftemplate-depth", "-fconstexpr-", "-fno-exceptions", "-fno-rtti", "-pthread"),
 )
 _FEATURE_MACROS = ("__AVX", "__SS", "__FMA", "__F16C", "__BMI", "__POPCNT", "__AES")
+_KEEP_VARIABLES = "-fkeep-persistent-storage-variables"
 _SNIFFED_BYTES = 256
-_WIDE_HEADER = re.compile(r"byte order mark detected in '(.*)', but")
-_BAD_UNROLL_HINT = re.compile(r"error: .*(#pragma unroll|\n.*\|\s*#\s*pragma\s+unroll)")
+_MOST_ATTEMPTS = 16
+# Libraries that came with nvcc once took older standards, which their users still ask for.
+_NEEDS_CXX17 = re.compile(r"error: .*requires at least C\+\+ ?17")
+_LIFTED_STANDARD = "-std=gnu++17"
 
 
 @dataclass(frozen=True)
@@ -70,8 +74,10 @@ class Parsed:
     dependencies: tuple[Path, ...]
     """Every file that either side read, the source first."""
     warnings: str
-    search_path: tuple[Path, ...] = ()
+    search_path: tuple[Path, ...]
     """The directories in which a new header could hide one of the dependencies."""
+    with_every_variable: Callable[[], bytes]
+    """Makes the device's bitcode again, with the static variables too that no device code uses."""
 
 
 def _language_flags(language: str, options: Options) -> list[str]:
@@ -79,7 +85,8 @@ def _language_flags(language: str, options: Options) -> list[str]:
     return [
         *("-x", language, "-fno-strict-aliasing", *_QUIET),
         *(["-std=gnu17", *_LENIENT_C] if language == "c" else [f"-std={options.standard}", *_LENIENT_CXX]),
-        *([] if options.warnings else ["-w"]),
+        # Repairs need one of the warnings about CUDA.
+        *(["-Wnvcc-compat"] if language == "cuda" else [] if options.warnings else ["-w"]),
         *("-D__NVCC__", f"-D__CUDACC_VER_MAJOR__={major}", f"-D__CUDACC_VER_MINOR__={minor}"),
         "-D__CUDACC_VER_BUILD__=0",
     ]
@@ -97,7 +104,7 @@ def _cuda_flags(source: Path, options: Options) -> list[str]:
         *("-nocudainc", "-nocudalib", f"--cuda-path={toolchain.RUNTIME_DIRECTORY / 'no-toolkit'}"),
         *("--cuda-gpu-arch=sm_75", "--cuda-feature=+ptx78", "--no-offload-new-driver"),
         *("-Xclang", "-target-sdk-version=12.0", f"-cuid={unit_id.hexdigest()[:16]}"),
-        f"-D__CUDA_ARCH_LIST__={_architecture_list(options)}",
+        *("-U__CUDA_ARCH_LIST__", f"-D__CUDA_ARCH_LIST__={_architecture_list(options)}"),
         *(["-fgpu-rdc", "-D__CUDACC_RDC__"] if options.relocatable else []),
         *(["-D__USE_FAST_MATH__"] if options.fast_math else []),
         *("-include", str(toolchain.INCLUDE_DIRECTORY / "unwarp" / "prelude.h")),
@@ -146,65 +153,76 @@ def _device_flags(options: Options) -> list[str]:
     ]
 
 
-class _Overlay:
-    """Respelled copies of source files, which clang reads under the names of the originals."""
-
-    def __init__(self, workdir: Path) -> None:
-        self._workdir = workdir
-        self._copies: dict[Path, Path] = {}
-        self._unroll_hints = True
-
-    def cover(self, files: Sequence[Path], complaints: str = "") -> bool:
-        """Copies the files that need respelling, and tells whether clang would now read something new."""
-        self._unroll_hints &= not _BAD_UNROLL_HINT.search(complaints)
-        changed = False
-        unread = map(Path, _WIDE_HEADER.findall(complaints))
-        for file in filter(Path.is_file, dict.fromkeys((*files, *unread))):
-            respelled = spelling.respell(file.read_bytes(), unroll_hints=self._unroll_hints)
-            if respelled != self._copies.get(file, file).read_bytes():
-                copy = self._copies.setdefault(file, self._workdir / f"respelled-{len(self._copies)}")
-                copy.write_bytes(respelled)
-                changed = True
-        return changed
-
-    def flags(self) -> list[str | Path]:
-        if not self._copies:
-            return []
-        roots = [
-            {"type": "file", "name": str(file.absolute()), "external-contents": str(copy.absolute())}
-            for file, copy in self._copies.items()
-        ]
-        description = {"version": 0, "use-external-names": False, "roots": roots}
-        path = self._workdir / "overlay.json"
-        path.write_bytes(os.fsencode(json.dumps(description, ensure_ascii=False)))
-        return ["-ivfsoverlay", path]
+@dataclass(frozen=True)
+class _Attempt:
+    failed: bool
+    sides: list[list[Diagnostic]]
+    read: tuple[Path, ...]
+    search_path: tuple[Path, ...]
 
 
-def _compile(source: Path, sides: Sequence[Sequence[str | Path]], workdir: Path) -> Reading:
-    """Runs clang on a file once for each list of flags, all at the same time.
+def _attempt(
+    source: Path, sides: Sequence[Sequence[str | Path]], extra: Sequence[str | Path], workdir: Path
+) -> _Attempt:
+    """Runs clang on a file once for each list of flags, all at the same time."""
+    rule_files = [workdir / f"side-{index}.d" for index in range(len(sides))]
+    common = [*extra, "-Xclang", "-v", "-MD", "-MT", headers.DEPENDENCY_TARGET, source]
+    commands = [[*side, *common, "-MF", rules] for side, rules in zip(sides, rule_files, strict=True)]
+    with ThreadPoolExecutor(len(commands)) as pool:
+        results = list(pool.map(lambda command: toolchain.attempt("clang++", command), commands))
+    outputs = [headers.split_search_path(result.stderr) for result in results]
+    read = [source, *(file for rules in rule_files for file in headers.read_dependencies(rules))]
+    return _Attempt(
+        failed=any(result.returncode for result in results),
+        sides=[diagnostics.read(text) for _, text in outputs],
+        read=tuple(dict.fromkeys(read)),
+        search_path=tuple(dict.fromkeys(each for directories, _ in outputs for each in directories)),
+    )
 
-    Which headers a file includes is known only afterwards. One that needs respelling always makes clang
-    fail, so headers are examined only then, and clang gets another try.
+
+def _compile(
+    source: Path, sides: Sequence[Sequence[str | Path]], workdir: Path, *, cuda: Options | None = None
+) -> Reading:
+    """Which headers a file includes, and what in them clang refuses, is known only afterwards.
+
+    So clang gets another try for as long as its complaints lead to new respellings. `cuda` has the options
+    of a CUDA file.
     """
     _require_text(source)
-    overlay = _Overlay(workdir)
-    overlay.cover([source])
-    rule_files = [workdir / f"side-{index}.d" for index in range(len(sides))]
-    while True:
-        common = [*overlay.flags(), "-Xclang", "-v", "-MD", "-MT", headers.DEPENDENCY_TARGET, source]
-        commands = [[*side, *common, "-MF", rules] for side, rules in zip(sides, rule_files, strict=True)]
-        with ThreadPoolExecutor(len(commands)) as pool:
-            results = list(pool.map(lambda command: toolchain.attempt("clang++", command), commands))
-        read = [source, *(file for rules in rule_files for file in headers.read_dependencies(rules))]
-        failed = any(result.returncode for result in results)
-        if not failed or not overlay.cover(read, "".join(result.stderr for result in results)):
+    texts, accepted = overlay.respelled({}, [source]), None
+    read: tuple[Path, ...] = (source,)
+    extra: list[str] = []
+    lasting: list[Diagnostic] = []
+    for _ in range(_MOST_ATTEMPTS):
+        attempt = _attempt(source, sides, [*extra, *overlay.flags(texts, read, workdir)], workdir)
+        found = [each for side in attempt.sides for each in side]
+        read, better = (*read, *attempt.read), texts
+        system = headers.system_directories(attempt.search_path)
+        if attempt.failed:
+            complaints = "\n".join(line for each in found for line in each.lines)
+            if _NEEDS_CXX17.search(complaints) and _LIFTED_STANDARD not in extra:
+                extra.append(_LIFTED_STANDARD)
+                continue
+            read += tuple(overlay.unreadable_headers(complaints))
+            better = overlay.respelled(texts, read, complaints)
+        else:
+            accepted = texts
+        if (
+            better == texts
+            and (better := overlay.repaired(texts, attempt.sides, attempt.read, system, is_cuda=bool(cuda)))
+            == texts
+        ):
             break
-    outputs = [headers.split_search_path(result.stderr) for result in results]
-    messages = diagnostics.merge(text for _, text in outputs)
-    if failed:
+        lasting += filter(repairs.outlasts_repair, found)
+        texts = better
+        extra.append("-ferror-limit=0")
+    if attempt.failed and accepted is not None:
+        # What looked like two declarations of one function were overloads, as only clang allows.
+        attempt = _attempt(source, sides, [*extra, *overlay.flags(accepted, read, workdir)], workdir)
+    messages = diagnostics.merge(itertools.chain(lasting, *attempt.sides), warnings=not cuda or cuda.warnings)
+    if attempt.failed:
         raise CompileError(messages.rstrip() or f"{source}: error: clang was killed before it finished")
-    search_path = dict.fromkeys(directory for directories, _ in outputs for directory in directories)
-    return Reading(tuple(dict.fromkeys(read)), tuple(search_path), messages)
+    return Reading(attempt.read, attempt.search_path, messages)
 
 
 def require_file(path: Path) -> None:
@@ -239,29 +257,56 @@ def _starting_from(precompiled: Sequence[Path]) -> list[str | Path]:
     return [word for file in precompiled for word in ("-Xclang", "-fno-validate-pch", "-include-pch", file)]
 
 
+def _left_out(source: Path, options: Options, workdir: Path) -> str:
+    """Warns of the code that only the architecture asked for, and not the one built for, would have."""
+    asked = options.architectures[-1]
+    if asked.number <= asked.nearest or not options.warnings:
+        return ""
+    outputs = (workdir / "as-built.i", workdir / "as-asked.i")
+    common = [*_cuda_flags(source, options), *_device_flags(options), "-E", "-fdirectives-only"]
+    sides: list[list[str | Path]] = [
+        [*common, "-o", outputs[0]],
+        [*common, *left_out.macros(asked), "-o", outputs[1]],
+    ]
+    try:
+        _compile(source, sides, workdir)
+    except CompileError as error:
+        # Such as a header that only the higher architecture includes.
+        return left_out.warning(str(error).partition(": error: ")[0].rpartition("\n")[2], asked)
+    return left_out.warnings(outputs[0].read_bytes(), outputs[1].read_bytes(), asked)
+
+
 def parse(source: Path, options: Options, workdir: Path, precompiled: Sequence[Path] = ()) -> Parsed:
     """`precompiled` is empty, or has a header for each of `side_flags`."""
     host, device = workdir / "host.bc", workdir / "device.bc"
     host_flags, device_flags = side_flags(source, "cuda", options)
     host_side = [*_starting_from(precompiled[:1]), *host_flags, *_BITCODE, "-o", host]
     device_side = [*_starting_from(precompiled[1:]), *device_flags, *_BITCODE, "-o", device]
-    reading = _compile(source, [host_side, device_side], workdir)
-    return Parsed(host, device, reading.dependencies, reading.warnings, reading.search_path)
+    reading = _compile(source, [host_side, device_side], workdir, cuda=options)
+
+    def with_every_variable() -> bytes:
+        again = workdir / "device-variables.bc"
+        _compile(source, [[*device_side, _KEEP_VARIABLES, "-o", again]], workdir, cuda=options)
+        return again.read_bytes()
+
+    warnings = reading.warnings + _left_out(source, options, workdir)
+    return Parsed(host, device, reading.dependencies, warnings, reading.search_path, with_every_variable)
 
 
 def parse_device(source: Path, options: Options, workdir: Path) -> Parsed:
     """Only the device side, with every variable and every type described. `host` is then an empty module."""
     host, device = workdir / "host.bc", workdir / "device.bc"
-    describe = ("-Xclang", "-debug-info-kind=standalone", "-fkeep-persistent-storage-variables")
+    describe = ("-Xclang", "-debug-info-kind=standalone", _KEEP_VARIABLES)
     flags = [
         *_cuda_flags(source, options),
         *_BITCODE,
         *_device_flags(replace(options, debug=True)),
         *describe,
     ]
-    reading = _compile(source, [[*flags, "-o", device]], workdir)
+    reading = _compile(source, [[*flags, "-o", device]], workdir, cuda=options)
     toolchain.run("clang++", ["-xc", "-fPIC", *_BITCODE, os.devnull, "-o", host])
-    return Parsed(host, device, reading.dependencies, reading.warnings, reading.search_path)
+    warnings = reading.warnings + _left_out(source, options, workdir)
+    return Parsed(host, device, reading.dependencies, warnings, reading.search_path, device.read_bytes)
 
 
 def _plain_flags(language: str, options: Options) -> list[str]:
@@ -285,4 +330,4 @@ def preprocess(source: Path, language: str, options: Options, output: Path, *, h
     host_text, device_text = (output, os.devnull) if host_view else (os.devnull, output)
     host_side: list[str | Path] = [*common, *_cuda_host_flags(options), "-o", host_text]
     device_side: list[str | Path] = [*common, *_device_flags(options), "-o", device_text]
-    return _compile(source, [host_side, device_side], output.parent)
+    return _compile(source, [host_side, device_side], output.parent, cuda=options)

@@ -3,12 +3,12 @@
 import ctypes
 from dataclasses import dataclass
 
-from unwarp.frontend import builtins, float_math, inline_ptx, inlining
+from unwarp.frontend import builtins, float_math, indices, inline_ptx, inlining, limits
 from unwarp.frontend.call_graph import CallGraph, using_functions, using_instructions
 from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import AddressSpace, Function, Global, Linkage, SourceLine
+from unwarp.frontend.llvm_ir import AddressSpace, Function, Global, Linkage, SourceLine, ValueKind
 from unwarp.frontend.llvm_module import Module
-from unwarp.frontend.source_lines import NOWHERE, demangle, refusal
+from unwarp.frontend.source_lines import NOWHERE, demangle, refusal, user_line
 from unwarp.options import Options
 
 MANAGED_SECTION = ".unwarp.managed"
@@ -66,9 +66,19 @@ def managed_symbol(name: str, unit: str, options: Options) -> str:
     return PREFIX + name if options.relocatable else f"{PREFIX}{unit}.{name}"
 
 
-def _in_system_library(name: str) -> bool:
-    """Our headers reach the runtime and glibc by declaring their functions."""
-    return name.startswith(("llvm.", "__unwarp_", "__cxa_")) or hasattr(ctypes.CDLL("libm.so.6"), name)
+def _in_system_library(symbol: Global, options: Options) -> bool:
+    """Our headers reach the runtime and glibc by declaring their functions.
+
+    What the program itself declares in relocatable code is another file's, whatever its name.
+    """
+    name = symbol.name
+    if name.startswith(("llvm.", "__unwarp_", "__cxa_")) or name in builtins.RUNTIME_FUNCTIONS:
+        return True
+    if symbol.kind != ValueKind.FUNCTION or not hasattr(ctypes.CDLL("libm.so.6"), name):
+        return False
+    if not options.relocatable or symbol.as_function().touches_no_memory:
+        return True
+    return all(user.callee == symbol and not user_line(user) for user in symbol.users)
 
 
 def _merge_dynamic_shared(module: Module) -> None:
@@ -91,7 +101,7 @@ def _rename(module: Module, kernels: list[Function], unit: str, options: Options
     variables = module.variables
     for symbol in (*module.functions, *variables, *module.aliases):
         name = symbol.name
-        if name.startswith("llvm.") or (symbol.is_declaration and _in_system_library(name)):
+        if name.startswith("llvm.") or (symbol.is_declaration and _in_system_library(symbol, options)):
             continue
         managed = symbol in variables and symbol.section == MANAGED_SECTION
         symbol.name = managed_symbol(name, unit, options) if managed else PREFIX + name
@@ -164,11 +174,14 @@ def prepare(module: Module, unit: str, options: Options) -> DeviceCode:
     )
     module.optimize("globaldce")
     _merge_dynamic_shared(module)
+    indices.replace_loads(module)
     builtins.replace_intrinsics(module)
     inline_ptx.replace_idioms(module)
     float_math.settle(module, options)
     inlining.run(module, functions, options)
+    indices.replace_other_uses(module)
     _refuse_what_is_left(module, options)
+    limits.check_kernels(module, names, options)
 
     graph = CallGraph(module)
     kernels = tuple(

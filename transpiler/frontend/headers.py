@@ -68,6 +68,12 @@ def split_search_path(output: str) -> tuple[list[Path], str]:
     return [Path(name) for name in (*directories, *_IGNORED_DIRECTORY.findall(ignored))], early + diagnostics
 
 
+def system_directories(search_path: Sequence[Path]) -> Sequence[Path]:
+    """Ours is the first of them."""
+    ours = toolchain.INCLUDE_DIRECTORY
+    return search_path[search_path.index(ours) :] if ours in search_path else ()
+
+
 def read_dependencies(rule_file: Path) -> list[Path]:
     """The prerequisites of the Makefile rule that `clang -MD` wrote, if it came that far."""
     if not rule_file.exists():

@@ -1,11 +1,15 @@
 """Ties the host's bitcode to the device code that it registers."""
 
+from unwarp.frontend import indices
 from unwarp.frontend.device import MANAGED_SECTION, managed_symbol
 from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Function, Value, handles
+from unwarp.frontend.llvm_ir import Function, Value, ValueKind, handles
 from unwarp.frontend.llvm_module import Builder, Module
 from unwarp.frontend.module_table import table_symbol
 from unwarp.options import Options
+
+_REGISTRATION_PRIORITY = 100
+"""Programs give their own constructors 101 and more."""
 
 
 def _share_managed_variables(host: Module, unit: str, options: Options) -> None:
@@ -33,7 +37,23 @@ def _register_alone(host: Module, linked_registration: Function) -> None:
         call.erase()
 
 
+def _register_first(host: Module) -> None:
+    """A global object's constructor may launch a kernel of any file."""
+    constructors = host.variable("llvm.global_ctors")
+    if constructors is None or constructors.initializer.kind != ValueKind.ARRAY:
+        return
+    entries = []
+    for entry in constructors.initializer.operands:
+        priority, function, key = entry.operands
+        if function.name == "__cuda_module_ctor":
+            priority = priority.type.integer(_REGISTRATION_PRIORITY)
+        entries.append(host.context.struct([priority, function, key]))
+    api.SetInitializer(constructors, host.context.array(entries))
+
+
 def bind(host: Module, unit: str, options: Options) -> None:
+    _register_first(host)
+    indices.define_on_host(host)
     _share_managed_variables(host, unit, options)
     for function in host.functions:
         if function.name.startswith("__cudaRegisterLinkedBinary"):

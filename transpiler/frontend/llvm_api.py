@@ -68,7 +68,7 @@ _SIGNATURES = {
     "p:pslu": "ConstStringInContext2",
     "p:ppuu": "FunctionType ConstStructInContext",
     "p:psp": "AddFunction",
-    "p:pps": "AppendBasicBlockInContext",
+    "p:pps": "AppendBasicBlockInContext BuildAlloca",
     "p:ppsu": "AddGlobalInAddressSpace",
     "p:pupl": "GetIntrinsicDeclaration",
     "p:ppps": "BuildLoad2",

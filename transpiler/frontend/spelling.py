@@ -9,19 +9,17 @@ Every token keeps its line, so diagnostics and debug information still match the
 import codecs
 import re
 
+from unwarp.frontend import tokens
+
 _GAP = rb"(?:\s|\\\r?\n)*"
 _TOKEN = re.compile(
     rb"""(?P<skipped>
-            //(?:\\\r?\n|[^\n])* | /\*.*?\*/
-          | (?:u8|[uUL])?R"(?P<delimiter>[^\s()\\]{0,16})\(.*?\)(?P=delimiter)"
-          | "(?:\\\r\n|\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])*'
-          | operator\s*(?:<<(?!<)|>>)
-          | \d(?:'?\w|\.)* | (?!operator\s*<<<)\w+)
+            %(comment)s | %(literal)s | operator\s*(?:<<(?!<)|>>) | (?!operator\s*<<<)\w+)
       | (?P<shift>operator\s*<<)
       | (?P<open><%(gap)s<%(gap)s<)
       | (?P<close>>%(gap)s>%(gap)s>(?!%(gap)s>))
       | (?P<enter>[(\[{]) | (?P<leave>[)\]}]) | (?P<end>;)"""
-    % {b"gap": _GAP},
+    % {b"gap": _GAP, b"comment": tokens.COMMENT, b"literal": tokens.LITERAL},
     re.DOTALL | re.VERBOSE,
 )
 _MAY_LAUNCH = re.compile(rb"<%s<%s<" % (_GAP, _GAP))

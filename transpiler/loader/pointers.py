@@ -81,7 +81,8 @@ class _Shortcuts:
             passed, shortcut = value.dtype, self._tensor
         elif isinstance(owner, np.ndarray):
             passed, shortcut = memoryview(value).format, self._buffer
-        elif hasattr(value, "__dlpack__") and not views.is_tensor(value):
+        elif self._is_const and hasattr(value, "__dlpack__") and not views.is_tensor(value):
+            # NumPy does not tell whether it was given a copy, in which a kernel's writes would be lost.
             passed, shortcut = np.from_dlpack(value).dtype, self._dlpack
         else:
             return

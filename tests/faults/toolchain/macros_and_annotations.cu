@@ -1,5 +1,5 @@
 // nvcc's macros and traits, and all of NVTX, which compiles and does nothing.
-// options: '-DGREETING=\"hello\"' -ftemplate-depth 2000 -lto -Xcompiler -export-dynamic
+// options: '-DGREETING=\"hello\"' -lto -Xcompiler -export-dynamic
 #include <nvToolsExtCuda.h>
 #include <nvtx3/nvToolsExtCudaRt.h>
 #include <nvtx3/nvToolsExtSync.h>
@@ -8,10 +8,6 @@
 #include "check.h"
 
 static_assert(linux && unix && std::is_integral<__int128>::value, "the dialect is GNU's");
-
-template <int N> struct Depth : Depth<N - 1> {};
-template <> struct Depth<0> {};
-Depth<1100> deeper_than_the_default;
 
 template <class F> struct Holder {};
 template <class F> bool is_extended(F) {

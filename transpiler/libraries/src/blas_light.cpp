@@ -136,17 +136,21 @@ struct Operand {
   }
 };
 
-Operand operand_of(cublasLtMatrixLayout_t given, const void* data, int operation = CUBLAS_OP_N) {
+// With `may_repeat`, a leading dimension of 0 repeats the first column, or the first row of a matrix by rows.
+Operand operand_of(cublasLtMatrixLayout_t given, const void* data, int operation = CUBLAS_OP_N,
+                   bool may_repeat = false) {
   const MatrixLayout& x = inside<MatrixLayout>(given);
   if (unsigned(x.order) > CUBLASLT_ORDER_ROW || (x.rows | x.columns | x.leading) > INT32_MAX)
     throw CUBLAS_STATUS_NOT_SUPPORTED;
-  require(is_valid(cublasOperation_t(operation)) && x.leading >= Index(x.order ? x.columns : x.rows));
+  bool repeats = may_repeat && x.leading == 0;
+  require(is_valid(cublasOperation_t(operation)));
+  require(repeats || x.leading >= Index(x.order ? x.columns : x.rows));
   bool is_complex = x.type == CUDA_C_32F || x.type == CUDA_C_64F;
   Operand stored = {x.type,
                     static_cast<char*>(const_cast<void*>(data)),
                     Index(x.rows),
                     Index(x.columns),
-                    max(x.leading, 1),
+                    repeats ? 0 : max(x.leading, 1),
                     x.batch_step,
                     x.order == CUBLASLT_ORDER_ROW,
                     is_complex && operation == CUBLAS_OP_C};
@@ -191,7 +195,7 @@ struct Call {
       : settings(inside<MatmulDesc>(given)),
         a(operand_of(a_layout, A, settings.transa)),
         b(operand_of(b_layout, B, settings.transb)),
-        c(operand_of(c_layout, C)),
+        c(operand_of(c_layout, C, CUBLAS_OP_N, !C || C != D)),
         d(operand_of(d_layout, D)),
         count(inside<MatrixLayout>(d_layout).count) {
     require(a.rows == d.rows && b.columns == d.columns && a.columns == b.rows);

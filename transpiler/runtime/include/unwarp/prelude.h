@@ -25,6 +25,7 @@ template <class T> constexpr bool __unwarp_is_closure() {
 #include "../cuda_runtime.h"
 #include "builtins.h"
 #include "device/indices.h"
+#include "repairs.h"
 
 // These come before the standard headers, whose using-declarations then carry them into namespace std.
 #include "device/libc.h"
