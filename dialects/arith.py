@@ -124,7 +124,8 @@ def compare(predicate: str, left: Value, right: Value | float) -> Value:
 
 
 def predicate_of(comparison: Op) -> str:
-    return INTEGER_PREDICATES[int(attribute(comparison, "predicate").value)]
+    known = FLOAT_PREDICATES if comparison.name == "arith.cmpf" else INTEGER_PREDICATES
+    return known[int(attribute(comparison, "predicate").value)]
 
 
 def select(condition: Value, if_true: Value, if_false: Value) -> Value:

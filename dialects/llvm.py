@@ -58,6 +58,10 @@ def is_volatile(access: Op) -> bool:
     return "volatile_" in access.attributes
 
 
+def make_volatile(access: Op) -> None:
+    access.attributes["volatile_"] = mlir.UnitAttr.get()
+
+
 def atomic(operation: str, address: Value, operand: Value) -> Value:
     attributes = {
         "bin_op": build.number(ATOMIC_OPERATIONS.index(operation)),

@@ -27,6 +27,7 @@ from unwarp.passes import (
     shortcut_openmp,
     simplify,
     split,
+    step_warps,
     structure,
     uniform_induction,
     unroll,
@@ -49,6 +50,7 @@ _FORWARD = Pass("forward-loads", forward_loads.run, optional=True)
 STAGES: dict[str, tuple[Pass, ...]] = {
     "parallel": (Pass("structure", structure.run),),
     "optimized": (
+        Pass("step-warps", step_warps.run),
         _FORWARD,
         _PROMOTE,
         _SIMPLIFY,

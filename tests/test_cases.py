@@ -43,6 +43,32 @@ def test_narrower_cpus(project, name, cpu):
     check(project, name, ["--no-fallback", "--cpu", cpu], (2,))
 
 
+def test_a_version_that_needs_whole_warps_leaves_other_blocks_to_fibers(project):
+    project.write(
+        "rows.cu",
+        """#include "check.h"
+        __global__ void swap(int* out) {
+          int t = threadIdx.y * blockDim.x + threadIdx.x;
+          if (threadIdx.y % 2) out[t] = __shfl_xor_sync(~0u, t, 16);
+          else atomicExch(out + t, __shfl_xor_sync(~0u, t, 16));
+        }
+        int main(int, char** words) {
+          int *out = managed<int>(64), x = atoi(words[1]);
+          for (int round = 0; round < 2; round++) swap<<<1, dim3(x, 64 / x)>>>(out);
+          finish();
+          for (int t = 0; t < 64; t++) expect("out", t, out[t], t ^ 16);
+          return pass();
+        }""",
+    )
+    assert not project.unwarp("build", f"-I{CASES}", "rows.cu", "-o", "rows").stderr
+    whole, ragged = (project.execute("./rows", x) for x in ("32", "16"))
+    assert (whole.stdout, whole.stderr, ragged.stdout) == ("PASS\n", "", "PASS\n")
+    assert ragged.stderr.startswith("rows.cu:4: warning:") and ragged.stderr.count("fibers") == 1
+    assert "--no-fallback forbids" in project.refusal(
+        "run", f"-I{CASES}", "rows.cu", "--no-fallback", "--", "16"
+    )
+
+
 def test_a_fallback_is_announced_and_can_be_forbidden(project):
     source = CASES / "fallback_independent_threads.cu"
     for _ in ("compiled", "cached"):

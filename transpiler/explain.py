@@ -13,19 +13,10 @@ from unwarp.passes.context import Remark
 
 
 def fallback_notices(obstacles: Mapping[Kernel, Obstacle], allowed: bool) -> str:
-    if obstacles and not allowed:
-        raise CompileError(
-            "\n".join(
-                f"{each.line}: error: kernel '{kernel.title}' {each.reason}, "
-                "so it needs the fallback to fibers, which --no-fallback forbids"
-                for kernel, each in obstacles.items()
-            )
-        )
-    return "".join(
-        f"{each.line}: warning: kernel '{kernel.title}' {each.reason}, "
-        "so it runs as fibers, the slow fallback\n"
-        for kernel, each in obstacles.items()
-    )
+    notices = "".join(each.notice(kernel, allowed) for kernel, each in obstacles.items())
+    if notices and not allowed:
+        raise CompileError(notices.rstrip())
+    return notices
 
 
 def fault_notice(source: Path, fault: Exception) -> str:

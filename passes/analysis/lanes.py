@@ -5,6 +5,7 @@ active lane, or only likely: then the vector code checks it before relying on it
 """
 
 import enum
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types
@@ -89,14 +90,21 @@ def _join(shapes: list[Shape], divergent: bool) -> Shape:
 
 
 class Lanes:
-    def __init__(self, loop: simt.ThreadLoop, width: int) -> None:
+    def __init__(
+        self,
+        loop: simt.ThreadLoop,
+        width: int,
+        assumed: Mapping[Value, Range] | None = None,
+        multiples: Sequence[Value] = (),
+    ) -> None:
+        """Ranges may be `assumed`, and uniform values taken for `multiples` of the width."""
         self.width, self.x, self.row_length = width, loop.coordinates[0], loop.extents[0]
-        self.ranges, self.objects = Ranges(), MemoryObjects()
+        self.ranges, self.objects = Ranges(assumed), MemoryObjects()
         self._shapes: dict[Value, Shape] = {self.x: Shape(1, True)}
         self._changed = True
         while self._changed:
             self._changed = False
-            self._alignments: dict[Value, int] = {self.x: _trailing_zeros(width)}
+            self._alignments = dict.fromkeys((self.x, *multiples), _trailing_zeros(width))
             self._exact_widenings: dict[tuple[Value, bool], bool] = {}
             self._visit(loop.body)
 
@@ -286,7 +294,7 @@ class Lanes:
     def _is_disjoint(self, left: Value, right: Value) -> bool:
         high, low = (left, right) if self.is_uniform(left) else (right, left)
         bits = self._varying_bits(low)
-        return self.is_uniform(high) and bits is not None and self._alignment(high) >= bits
+        return self.is_uniform(high) and bits is not None and self.alignment(high) >= bits
 
     def _compares_alike(self, comparison: Op) -> bool:
         """Whether all lanes fall on the same side of a bound, as in `threadIdx.x < 32`."""
@@ -302,7 +310,7 @@ class Lanes:
             return False
         if predicate in ("le", "gt") and (literal := ir.constant_of(bound)) is not None:
             return _trailing_zeros(literal + 1) >= bits
-        return predicate in ("lt", "ge") and self._alignment(bound) >= bits
+        return predicate in ("lt", "ge") and self.alignment(bound) >= bits
 
     def _widens_exactly(self, value: Value, signed: bool) -> bool:
         shape = self[value]
@@ -321,9 +329,9 @@ class Lanes:
         if not shape.exact or not shape.stride or shape.stride < 0:
             return None
         bits = (shape.stride * (self.width - 1)).bit_length()
-        return bits if bits <= self._alignment(value) and bits < types.width(value.type) else None
+        return bits if bits <= self.alignment(value) and bits < types.width(value.type) else None
 
-    def _alignment(self, value: Value) -> int:
+    def alignment(self, value: Value) -> int:
         """How many low bits of a uniform value, or of an exact base, are known to be zero."""
         if value not in self._alignments:
             self._alignments[value] = 0
@@ -337,16 +345,16 @@ class Lanes:
             if found is None or types.is_pointer(value.type):
                 return 0
             terms = [found.initial, *(step.operands[1 - running] for step, running in found.steps)]
-            return min(map(self._alignment, terms))
+            return min(map(self.alignment, terms))
         if (literal := ir.constant_of(value)) is not None:
             return _trailing_zeros(literal)
         name = op.name.removeprefix("arith.")
         if name in ("addi", "subi", "ori", "select", "trunci", "index_cast", "extsi", "extui"):
-            return min(map(self._alignment, ir.operands(op)[-2:]))
+            return min(map(self.alignment, ir.operands(op)[-2:]))
         if name in ("muli", "andi"):
-            return (sum if name == "muli" else max)([self._alignment(each) for each in op.operands])
+            return (sum if name == "muli" else max)([self.alignment(each) for each in op.operands])
         if name == "shli":
-            return self._alignment(op.operands[0]) + max(self.ranges[op.operands[1]].low, 0)
+            return self.alignment(op.operands[0]) + max(self.ranges[op.operands[1]].low, 0)
         if name in ("remui", "remsi"):
-            return min(map(self._alignment, op.operands))
+            return min(map(self.alignment, op.operands))
         return 0

@@ -4,41 +4,30 @@ This is all that reference mode does to a kernel, and it shares no code with the
 """
 
 import itertools
+from collections.abc import Container
 
-from unwarp.frontend import builtins, undefined
+from unwarp.frontend import turns, undefined
+from unwarp.frontend.call_graph import using_functions
 from unwarp.frontend.device import shared_variables
 from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Block, Function, Value
+from unwarp.frontend.llvm_ir import Function
 from unwarp.frontend.llvm_module import Builder, Module
 
 
-def _takes_turns(instruction: Value) -> bool:
-    callee = instruction.callee
-    return instruction.is_ordered_access or (callee is not None and callee.name == builtins.ACTIVE_MASK)
-
-
-def _yield_points(function: Function) -> list[Value]:
-    """Also the end of each loop that has one, so that lanes which skip it do not run an iteration ahead."""
-    points: list[Value] = []
-    count_at_start: dict[Block, int] = {}
-    for block in function.blocks:
-        count_at_start[block] = len(points)
-        points += filter(_takes_turns, block.instructions)
-        if any(count_at_start.get(following, len(points)) < len(points) for following in block.successors):
-            points.append(block.terminator)
-    return points
-
-
-def prepare(module: Module) -> None:
+def prepare(module: Module, kernel_symbols: Container[str]) -> None:
     builder, context = Builder(module), module.context
+    kernels = {each for each in module.definitions if each.name in kernel_symbols}
+    sharing = set[Function]().union(*map(using_functions, shared_variables(module)))
     sites = itertools.count()
     for function in module.definitions:
         for position in range(len(function.parameters)):
             # Vector code calls these functions without widening small arguments.
             function.remove_attributes("zeroext", "signext", index=position + 1)
-        for point in _yield_points(function):
-            site = context.integer(32).integer(next(sites))
-            builder.before(point).call_named("__unwarp_yield", context.void, [site])
+        for point in turns.find(
+            function, kernels, function in sharing or bool(sharing and function not in kernels)
+        ):
+            name = "__unwarp_yield" if turns.may_wait(point) else "__unwarp_keep_step"
+            builder.before(point).call_named(name, context.void, [context.integer(32).integer(next(sites))])
     undefined.settle_all(module)
     for variable in shared_variables(module):
         api.SetThreadLocal(variable, True)

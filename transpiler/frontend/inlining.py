@@ -16,9 +16,21 @@ from unwarp.options import Options
 _SIMPLIFY = "function(lower-expect,sroa,early-cse,simplifycfg<no-simplify-cond-branch>,instsimplify)"
 _INLINE = f"{_SIMPLIFY},cgscc(devirt<4>(inline,{_SIMPLIFY})),cgscc(function-attrs),globaldce"
 
+_HIDDEN_MEMORY_ONLY = 0b1100
+"""LLVM's `memory(inaccessiblemem: readwrite)`."""
+
 # Sizes are in instructions as clang wrote them, of which about a fifth remain.
 _SMALL, _LARGEST_DESPITE_NOINLINE = 500, 1000
 _MOST_GROWTH, _MOST_GROWTH_TO_STAY_IN_LANES = 60_000, 3_000_000
+
+
+def _describe_builtins(module: Module) -> None:
+    """No call that threads meet at may be copied. Votes and shuffles, as on a GPU, do not order memory."""
+    for function in module.functions:
+        if function.name in builtins.SYNCHRONIZING:
+            function.add_attribute("convergent")
+        if builtins.SIMT_OPS.get(function.name) in ("simt.ballot", "simt.shuffle"):
+            function.add_attribute("memory", value=_HIDDEN_MEMORY_ONLY)
 
 
 def _set_restrict_aside(module: Module, graph: CallGraph) -> None:
@@ -87,9 +99,7 @@ class _Plan:
 
 
 def run(module: Module, kernels: list[Function], options: Options) -> None:
-    for function in module.functions:
-        if function.name in builtins.SYNCHRONIZING:
-            function.add_attribute("convergent")
+    _describe_builtins(module)
     undefined.hide(module)
     graph = CallGraph(module)
     _set_restrict_aside(module, graph)

@@ -1,6 +1,7 @@
 """Builds the entry points and tables of `runtime/src/kernel_abi.h`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from unwarp.frontend.device import DeviceCode, Kernel
 from unwarp.frontend.launches import ANY_SHAPE, Shape
@@ -17,6 +18,14 @@ _HISTORY_BYTES = 64
 """More than the runtime uses, so that stored files still fit a later one."""
 
 
+@dataclass(frozen=True)
+class RaggedRows:
+    """What becomes of blocks whose rows are not whole warps, where a version for any row needs them to be."""
+
+    notice: str
+    as_fibers: bool
+
+
 def table_symbol(unit: str) -> str:
     return f"__unwarp_module_{unit}"
 
@@ -29,11 +38,15 @@ def _parameter_types(function: Function) -> list[Type]:
     return [function.by_value_type(i) or each.type for i, each in enumerate(function.parameters)]
 
 
+def _new_entry(module: Module, name: str) -> Function:
+    entry = module.declare("", module.context.void, [module.context.pointer()])
+    entry.name, entry.linkage = name, Linkage.INTERNAL
+    return entry
+
+
 def _start_entry(builder: Builder, function: Function) -> tuple[Function, list[Value]]:
     """Opens a function of a launch record, and reads the kernel's arguments from it."""
-    context = builder.module.context
-    entry = builder.module.declare("", context.void, [context.pointer()])
-    entry.name, entry.linkage = f"{function.name}.entry", Linkage.INTERNAL
+    context, entry = builder.module.context, _new_entry(builder.module, f"{function.name}.entry")
     addresses = builder.start(entry).load(context.pointer(), entry.parameters[0], _ARGUMENTS_OFFSET)
     arguments = []
     for position, parameter in enumerate(function.parameters):
@@ -56,6 +69,20 @@ def _grid_entry(builder: Builder, function: Function, symbol: str) -> Function:
     entry, arguments = _start_entry(builder, function)
     launch = [builder.load(context.integer(32), entry.parameters[0], offset) for offset in _LAUNCH_OFFSETS]
     builder.call_named(symbol, context.void, [*launch, *arguments])
+    builder.return_void()
+    return entry
+
+
+def _entry_by_rows(builder: Builder, kernel: Kernel, grid_entry: Function, ragged: RaggedRows) -> Function:
+    module, context = builder.module, builder.module.context
+    fibers = (
+        _thread_entry(builder, kernel.function_in(module)) if ragged.as_fibers else context.pointer().zero()
+    )
+    name, notice = (module.add_constant(context.string(text)) for text in (kernel.name, ragged.notice))
+    api.SetGlobalConstant(notice, False)
+    entry = _new_entry(module, f"{grid_entry.name}.rows")
+    arguments = [entry.parameters[0], grid_entry, fibers, name, notice]
+    builder.start(entry).call_named("__unwarp_run_by_rows", context.void, arguments)
     builder.return_void()
     return entry
 
@@ -85,19 +112,33 @@ def _kernel_record(module: Module, kernel: Kernel, version_count: int, versions:
     )
 
 
-def _compiled_record(module: Module, kernel: Kernel, shapes: Sequence[Shape]) -> Value:
+def _compiled_record(
+    module: Module, kernel: Kernel, shapes: Sequence[Shape], ragged: RaggedRows | None
+) -> Value:
     context, builder, function = module.context, Builder(module), kernel.function_in(module)
-    versions = [
-        [*_words(module, *shape, _GRID_ENTRY), _grid_entry(builder, function, version_symbol(kernel, shape))]
-        for shape in shapes
-    ] or [[*_words(module, *ANY_SHAPE, _THREAD_ENTRY), _thread_entry(builder, function)]]
+
+    def entry(shape: Shape) -> Function:
+        in_lanes = _grid_entry(builder, function, version_symbol(kernel, shape))
+        return _entry_by_rows(builder, kernel, in_lanes, ragged) if ragged and not shape[0] else in_lanes
+
+    versions = [[*_words(module, *shape, _GRID_ENTRY), entry(shape)] for shape in shapes] or [
+        [*_words(module, *ANY_SHAPE, _THREAD_ENTRY), _thread_entry(builder, function)]
+    ]
     records = context.array([context.struct([*version, _history(module)]) for version in versions])
     return _kernel_record(module, kernel, len(versions), module.add_constant(records))
 
 
-def add(device: DeviceCode, vector_shapes: Mapping[Kernel, Sequence[Shape]], unit: str) -> None:
+def add(
+    device: DeviceCode,
+    vector_shapes: Mapping[Kernel, Sequence[Shape]],
+    ragged: Mapping[Kernel, RaggedRows],
+    unit: str,
+) -> None:
     """A kernel with no vector version gets an entry for fibers."""
-    kernels = [_compiled_record(device.module, each, vector_shapes.get(each, ())) for each in device.kernels]
+    kernels = [
+        _compiled_record(device.module, each, vector_shapes.get(each, ()), ragged.get(each))
+        for each in device.kernels
+    ]
     _add_table(device, kernels, unit)
 
 

@@ -11,7 +11,7 @@ from unwarp.dialects import arith, build, ir, scf, simt, types
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.frontend import builtins, control_flow, instructions, llvm_ir
 from unwarp.frontend.call_graph import using_functions
-from unwarp.frontend.device import shared_variables
+from unwarp.frontend.device import Kernel, shared_variables
 from unwarp.frontend.llvm_ir import SourceLine
 from unwarp.frontend.llvm_module import Module
 from unwarp.frontend.operands import Operands, UntranslatableError, scalar_type, scalar_types
@@ -28,6 +28,16 @@ class Obstacle:
 
     line: SourceLine
     reason: str
+    only_in_ragged_rows: bool = False
+    """Blocks of a known shape, and those whose extent in x is a multiple of 32, do without."""
+
+    def notice(self, kernel: Kernel, may_fall_back: bool) -> str:
+        cause = f"kernel '{kernel.title}' {self.reason}"
+        if may_fall_back:
+            return f"{self.line}: warning: {cause}, so it runs as fibers, the slow fallback\n"
+        return (
+            f"{self.line}: error: {cause}, so it needs the fallback to fibers, which --no-fallback forbids\n"
+        )
 
 
 def _location(line: SourceLine) -> mlir.Location:

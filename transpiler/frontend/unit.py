@@ -1,15 +1,16 @@
 """The frontend from end to end: from clang's two bitcode files to kernels in MLIR."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mlir import ir as mlir
 
-from unwarp.dialects import ir, simt
+from unwarp.dialects import ir, llvm, simt
 from unwarp.dialects.ir import Op
 from unwarp.frontend import builtins, device, fibers, module_table, translate, versions
 from unwarp.frontend.call_graph import CallGraph, using_functions
 from unwarp.frontend.device import DeviceCode, Kernel
 from unwarp.frontend.launches import Launches
+from unwarp.frontend.llvm_api import api
 from unwarp.frontend.llvm_ir import Function, SourceLine
 from unwarp.frontend.llvm_module import Module
 from unwarp.frontend.source_lines import nearest_line
@@ -38,15 +39,30 @@ def _needing_thread(module: Module) -> set[Function]:
     return found.union(*map(using_functions, device.shared_variables(module)))
 
 
+def _may_poll(function: Function) -> bool:
+    """Whether it looks at what another thread writes, other than by counting."""
+    reads = (each for each in function.instructions if each.is_ordered_access and each.users)
+    return any(
+        each.opcode != "atomicrmw"
+        or api.GetAtomicRMWBinOp(each) != llvm.ATOMIC_OPERATIONS.index("add")
+        or not each.operands[1].integer
+        for each in reads
+    )
+
+
 def _call_obstacle(function: Function, graph: CallGraph, needing_thread: set[Function]) -> Obstacle | None:
     for call, targets in graph.calls_in(function).items():
         callee = call.callee
         if callee is not None and callee.is_declaration:
             if callee.name.startswith(device.PREFIX):
                 return Obstacle(nearest_line(call), "calls a function of another file")
-        elif graph.reachable(targets) & needing_thread:
-            how = "recursion or a very large call tree" if callee else "an indirect call"
+            continue
+        reached = graph.reachable(targets)
+        how = "recursion or a very large call tree" if callee else "an indirect call"
+        if reached & needing_thread:
             return Obstacle(nearest_line(call), f"uses barriers, thread indices or shared memory under {how}")
+        if any(map(_may_poll, reached)):
+            return Obstacle(nearest_line(call), f"may wait for another thread's write under {how}")
     return None
 
 
@@ -57,13 +73,24 @@ def _raise(module: Module, version: versions.Version, into: Op) -> Obstacle | No
         return obstacle
     kernel = simt.kernels(into)[-1]
     structure.run(kernel, PassContext())
-    if found := independence.find_obstacle(kernel):
-        line = ir.source_line(found[0])
-        return Obstacle(SourceLine(*line) if line else version.kernel.line, found[1])
+    if found := independence.find_dependence(kernel):
+        line = ir.source_line(found.op)
+        return Obstacle(
+            SourceLine(*line) if line else version.kernel.line, found.reason, found.only_in_ragged_rows
+        )
     return None
 
 
-def _raise_kernels(code: DeviceCode, launches: dict[Kernel, Launches], into: Op) -> dict[Kernel, Obstacle]:
+def _ragged_rows(kernel: Kernel, obstacle: Obstacle, options: Options) -> module_table.RaggedRows:
+    """Few programs ever launch such blocks, so the notice waits for one that does."""
+    cause = replace(obstacle, reason=f"{obstacle.reason} unless blockDim.x is a multiple of 32")
+    return module_table.RaggedRows(cause.notice(kernel, options.fallback), options.fallback)
+
+
+def _raise_kernels(
+    code: DeviceCode, launches: dict[Kernel, Launches], into: Op
+) -> tuple[dict[Kernel, Obstacle], dict[Kernel, Obstacle]]:
+    """The kernels that need fibers, and those that only need them for ragged rows."""
     graph, needing_thread = CallGraph(code.module), _needing_thread(code.module)
     found = {
         kernel: _call_obstacle(kernel.function_in(code.module), graph, needing_thread)
@@ -73,14 +100,15 @@ def _raise_kernels(code: DeviceCode, launches: dict[Kernel, Launches], into: Op)
     scratch = code.module.clone()
     wanted = {kernel: each for kernel, each in launches.items() if kernel not in obstacles}
     made = versions.specialize(scratch, wanted)
+    partial: dict[Kernel, Obstacle] = {}
     for version in made:
         if version.kernel not in obstacles and (obstacle := _raise(scratch, version, into)):
-            obstacles[version.kernel] = obstacle
+            (partial if obstacle.only_in_ragged_rows else obstacles)[version.kernel] = obstacle
     abandoned = {version.function.name for version in made if version.kernel in obstacles}
     for kernel in simt.kernels(into):
         if ir.symbol_name(kernel) in abandoned:
             kernel.erase()
-    return obstacles
+    return obstacles, partial
 
 
 def _expose(code: DeviceCode, kernels: Op) -> None:
@@ -100,15 +128,16 @@ def raise_device_code(
     """With no `launches`, every kernel runs as fibers."""
     code = device.prepare(module, unit, options)
     kernels = mlir.Module.create()
-    obstacles, vector_shapes = {}, {}
+    obstacles, vector_shapes, ragged = dict[Kernel, Obstacle](), {}, {}
     if launches is not None:
         known = {kernel: launches.get(kernel.name, Launches()) for kernel in code.kernels}
-        obstacles = _raise_kernels(code, known, kernels.operation)
+        obstacles, partial = _raise_kernels(code, known, kernels.operation)
+        ragged = {kernel: _ragged_rows(kernel, each, options) for kernel, each in partial.items()}
         vector_shapes = {kernel: each.shapes for kernel, each in known.items() if kernel not in obstacles}
-    module_table.add(code, vector_shapes, unit)
+    module_table.add(code, vector_shapes, ragged, unit)
     _expose(code, kernels.operation)
     module.optimize("globaldce")
-    fibers.prepare(module)
+    fibers.prepare(module, {kernel.symbol for kernel in code.kernels})
     if not (options.debug or options.sanitize):
         module.strip_debug_info()
     return DeviceSide(kernels, module, obstacles)

@@ -1,6 +1,6 @@
 // Warps take turns. Within a warp, every ready lane runs until it waits; then complete collectives are
 // served; then one group of lanes that yielded at the same site goes on. So a warp makes each volatile or
-// atomic access in lockstep.
+// atomic access in lockstep, and those to shared memory whose order could show.
 #include "fiber_block.h"
 
 #include <stdio.h>
@@ -20,8 +20,8 @@ constexpr int kTurnsPerWarp = 16, kTurnsPerDivergedWarp = 4096;
 // may be spinning on a lock that a waiting lane holds, so after this many turns the longest waiter goes.
 // Each time that happens is evidence of spinning, and shortens the wait for the rest of the launch.
 constexpr uint32_t kInitialPatience = 4096;
-// Yields after which a block tells the grid that it may be spinning.
-constexpr uint64_t kTurnsPerReport = 256;
+// Polls after which a block tells the grid that it may be spinning.
+constexpr uint64_t kPollsPerReport = 256;
 
 template <class Visit> void for_each_lane(uint32_t mask, Visit visit) {
   for (; mask; mask &= mask - 1) visit(__builtin_ctz(mask));
@@ -103,7 +103,7 @@ void FiberBlock::run(uint64_t linear_index) {
     uint32_t left = grid.threads_per_block - w * kWarpSize, lanes = left < kWarpSize ? (1u << left) - 1 : ~0u;
     warps_[w] = {fibers_ + w * kWarpSize, lanes, lanes, 0, 0, 0, 0, lanes, 0};
   }
-  for (uint64_t reported_turn = turn_;;) {
+  for (uint64_t reported = polls_;;) {
     uint32_t live = 0, runnable = 0;
     for (uint32_t w = 0; w < warp_count_; w++) {
       run_warp(warps_[w]);
@@ -111,8 +111,8 @@ void FiberBlock::run(uint64_t linear_index) {
       runnable |= warps_[w].yielding;
     }
     if (!live || sticky_error()) return;
-    if (turn_ - reported_turn >= kTurnsPerReport) {
-      reported_turn = turn_;
+    if (polls_ - reported >= kPollsPerReport) {
+      reported = polls_;
       grid.note_spinning();
     }
     if (!runnable && !release_barriers()) return report_deadlock();
@@ -168,7 +168,7 @@ void FiberBlock::choose_yielding_lanes(Warp& warp) {
   const Fiber* chosen = lowest;
   if (lowest->key == oldest->key) {
     warp.overtakes = 0;
-  } else if (++warp.overtakes > patience_) {
+  } else if (lowest->operand && ++warp.overtakes > patience_) {
     chosen = oldest;
     warp.overtakes = 0;
     patience_ = patience_ / 16 + 1;
@@ -176,6 +176,7 @@ void FiberBlock::choose_yielding_lanes(Warp& warp) {
   warp.ready = warp.active = lanes_waiting_like(warp, warp.yielding, *chosen);
   warp.yielding &= ~warp.ready;
   turn_++;
+  polls_ += chosen->operand;
 }
 
 bool FiberBlock::release_barriers() {

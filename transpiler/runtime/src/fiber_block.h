@@ -17,7 +17,7 @@ struct Fiber {
   uint32_t linear_index;
   Wait wait;
   uint32_t key;      // a yield's site or a collective's members: lanes go on together when theirs are equal
-  uint32_t operand;  // a shuffle's value, or a predicate
+  uint32_t operand;  // a shuffle's value, a predicate, or whether a yield may be part of a wait
   uint32_t source;   // a shuffle's lane
   uint32_t result;
   uint64_t last_turn;
@@ -57,7 +57,7 @@ class FiberBlock {
   const uint32_t warp_count_;
   StackList stacks_;
   Context scheduler_;
-  uint64_t turn_ = 0;
+  uint64_t turn_ = 0, polls_ = 0;
   uint32_t patience_;
 };
 

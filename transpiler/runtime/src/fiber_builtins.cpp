@@ -1,4 +1,5 @@
 // The compiler's builtins, as a kernel that runs as fibers calls them.
+#include <stdio.h>
 #include <unwarp/builtins.h>
 
 #include "errors.h"
@@ -31,7 +32,19 @@ unsigned __unwarp_ballot(unsigned members, bool predicate) noexcept {
 unsigned __unwarp_active_mask() noexcept { return current_block->active_mask(); }
 
 void __unwarp_yield(uint32_t site) {
-  if (current_block) current_block->suspend(Wait::Yield, site);
+  if (current_block) current_block->suspend(Wait::Yield, site, true);
+}
+
+void __unwarp_keep_step(uint32_t site) {
+  if (current_block) current_block->suspend(Wait::Yield, site, false);
+}
+
+void __unwarp_run_by_rows(const Launch* launch, ThreadEntry grid_entry, ThreadEntry thread_entry,
+                          const char* name, char* notice) {
+  if (launch->block[0] % kWarpSize == 0) return grid_entry(launch);
+  if (char first = __atomic_exchange_n(notice, 0, __ATOMIC_RELAXED)) fprintf(stderr, "%c%s", first, notice + 1);
+  if (thread_entry) run_as_fibers(name, thread_entry, *launch);
+  else set_sticky_error(cudaErrorLaunchFailure);
 }
 
 void __unwarp_trap(int error) noexcept {

@@ -93,9 +93,16 @@ void __unwarp_leave_grid();
 // thread, which runs no other block meanwhile.
 extern __thread char __unwarp_dynamic_shared[unwarp::kMaxDynamicSharedBytes];
 
-// For Thread entries, before each volatile or atomic access and each __unwarp_active_mask. Sites are
-// numbered in program order, so that diverged lanes can reconverge. Does nothing outside a fiber.
+// For Thread entries, where a lane lets the others of its warp catch up: the first where it may be waiting
+// for another thread, the second elsewhere. Sites are numbered in program order, so that diverged lanes can
+// reconverge. They do nothing outside a fiber.
 void __unwarp_yield(uint32_t site);
+void __unwarp_keep_step(uint32_t site);
+
+// For a Grid entry whose code needs rows of whole warps. Other blocks get the `notice`, which is then
+// emptied, and run as fibers, or fail if there is no `thread_entry`.
+void __unwarp_run_by_rows(const unwarp::Launch* launch, void (*grid_entry)(const unwarp::Launch*),
+                          void (*thread_entry)(const unwarp::Launch*), const char* name, char* notice);
 
 // Device code's vprintf, malloc and free. Each argument in the buffer is at its natural alignment.
 int __unwarp_vprintf(const char* format, const char* arguments);

@@ -1,0 +1,53 @@
+"""What the values in a loop or a branch depend on."""
+
+from collections.abc import Callable, Iterable
+
+from unwarp.dialects import effects, ir, scf
+from unwarp.dialects.ir import Op, Value
+
+
+class Influences:
+    """Looks no further than the ops that `holder` holds."""
+
+    def __init__(self, holder: Op) -> None:
+        self._inside = ir.defined_values([holder]) - set(holder.results)
+
+    def on(self, values: Iterable[Value], more: Callable[[Op], Iterable[Value]] = lambda op: ()) -> set[Op]:
+        """By operands and by control flow. `more` names whatever else an op's result depends on."""
+        pending = list(values)
+        found, seen = set(), set(pending)
+        while pending:
+            if (current := pending.pop()) not in self._inside:
+                continue
+            origins = scf.sources(current)
+            if (op := ir.definition(current)) is not None:
+                found.add(op)
+                origins += [scf.condition_of(op)] if len(op.regions) else [*op.operands, *more(op)]
+            pending += [each for each in origins if each not in seen]
+            seen.update(origins)
+        return found
+
+    def is_invariant(self, value: Value) -> bool:
+        """Whether it is the same each time, unless memory that is read with plain loads changes."""
+        if value not in self._inside:
+            return True
+        ops = self.on([value])
+        used = (each for op in ops for each in op.operands)
+        carried = any(each in self._inside and ir.definition(each) is None for each in used)
+        return (
+            bool(ops) and not carried and all(effects.is_pure(op) or effects.is_plain_load(op) for op in ops)
+        )
+
+
+def copied_from(value: Value, stop: Iterable[Value] = ()) -> set[Value]:
+    """The values of which this one may be a mere copy, by way of choices, control flow and bit casts."""
+    found, seen, pending = set(), {value, *stop}, [value]
+    while pending:
+        current = pending.pop()
+        op = ir.defined_by(current, "arith.select", "arith.bitcast")
+        origins = ir.operands(op)[-2:] if op is not None else scf.sources(current)
+        if not origins and not ir.is_poison(current):
+            found.add(current)
+        pending += [each for each in origins if each not in seen]
+        seen.update(origins)
+    return found

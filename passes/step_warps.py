@@ -1,0 +1,102 @@
+"""Keeps a warp in step where its threads pass values through shared memory with nothing to order them.
+
+    s[t] += s[t + 16]; if (t < 8) s[t] += s[t + 8]
+becomes
+    the same, with volatile accesses, which run 32 lanes wide and stay where they are
+
+CUDA calls that a race. But a GPU's warp does move in step here, and programs in use finish their trees and
+scans this way. The sign is a load that feeds a store to its own array, and that may read what a neighbouring
+lane has stored since the last barrier.
+"""
+
+import functools
+
+from unwarp.dialects import effects, ir, llvm, simt, types
+from unwarp.dialects.ir import Block, Op, Value
+from unwarp.passes.analysis.influence import Influences
+from unwarp.passes.analysis.memory_objects import Kind
+from unwarp.passes.analysis.places import Places
+from unwarp.passes.context import PassContext
+
+_MOST_REMEMBERED = 16
+_Stores = tuple[Op, ...]
+
+
+def _merged(*groups: _Stores) -> _Stores:
+    return tuple(dict.fromkeys(each for group in groups for each in group))[-_MOST_REMEMBERED:]
+
+
+class _Search:
+    def __init__(self, loop: simt.ThreadLoop, places: Places, stores: set[Op], loads: set[Op]) -> None:
+        self.places, self.stores, self.loads, self.x = places, stores, loads, loop.coordinates[0]
+        self.found: dict[Op, Op] = {}
+        self._left_by = functools.cache(lambda op: self._scan_each(ir.blocks(op), ()))
+
+    def _varying(self, terms: frozenset[tuple[Value, int]]) -> dict[Value, int]:
+        return {value: step for value, step in terms if not self.places.uniformity.is_uniform(value)}
+
+    def _reads_neighbour(self, load: Op, store: Op) -> bool:
+        read, written = self.places.of(load), self.places.of(store)
+        assert read.address is not None and written.address is not None
+        own = self._varying(written.address.terms)
+        if not own or not self.places.overlap_across_threads(read, written, ()):
+            return False
+        stride = abs(own.get(self.x) or min(own.values(), key=abs))
+        distance = read.address.plus(written.address, -1)
+        if self._varying(distance.terms):
+            return self.x in own and stride == written.size
+        if distance.terms:
+            return any(
+                abs(step) == stride for value, step in distance.terms if not types.is_pointer(value.type)
+            )
+        return distance.constant % stride == 0 and 0 < abs(distance.constant) < stride * simt.WARP_SIZE
+
+    def _scan_each(self, blocks: list[Block], recent: _Stores) -> _Stores:
+        for block in blocks:
+            recent = self.scan(block, recent)
+        return recent
+
+    def scan(self, block: Block, recent: _Stores) -> _Stores:
+        """Takes and gives the stores since the last barrier."""
+        for op in ir.body_ops(block):
+            if op.name in (*simt.BARRIERS, "simt.sync_warp"):
+                recent = ()
+            elif op.name == "scf.if":
+                arms = [self.scan(arm, recent) for arm in ir.blocks(op)]
+                recent = _merged(*arms, recent if len(arms) == 1 else ())
+            elif op.name == "scf.while":
+                before, after = ir.blocks(op)
+                recent = self.scan(before, _merged(recent, self._left_by(op)))
+                self.scan(after, recent)
+            elif op in self.stores:
+                recent = _merged(recent, (op,))
+            elif op in self.loads and op not in self.found:
+                self.found.update((op, each) for each in recent if self._reads_neighbour(op, each))
+        return recent
+
+
+def _exchanges(loop: simt.ThreadLoop) -> dict[Op, Op]:
+    """Each such load, with a store that it may read."""
+    places, influences = Places(loop), Influences(loop.op)
+    objects, by_array = places.objects, dict[object, list[Op]]()
+    for op in filter(effects.is_plain_store, ir.find(loop.op, "llvm.store")):
+        if objects.is_only(op.operands[1], Kind.SHARED):
+            by_array.setdefault(objects[op.operands[1]], []).append(op)
+    loads = {
+        op
+        for array, stores in by_array.items()
+        for op in influences.on(store.operands[0] for store in stores)
+        if effects.is_plain_load(op) and objects[op.operands[0]] == array
+    }
+    search = _Search(loop, places, {op for stores in by_array.values() for op in stores}, loads)
+    if loads:
+        search.scan(loop.body, ())
+    return search.found
+
+
+def run(kernel: Op, context: PassContext) -> None:
+    for loop in simt.thread_loops(kernel) if ir.find(kernel, "simt.shared_alloc") else ():
+        for load, store in _exchanges(loop).items():
+            context.remark(load, "warp kept in step: this may read what another lane stored, with no barrier")
+            llvm.make_volatile(load)
+            llvm.make_volatile(store)
