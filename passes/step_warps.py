@@ -39,7 +39,11 @@ class _Search:
         read, written = self.places.of(load), self.places.of(store)
         assert read.address is not None and written.address is not None
         own = self._varying(written.address.terms)
-        if not own or not self.places.overlap_across_threads(read, written, ()):
+        if not (
+            own
+            and self._varying(read.address.terms)
+            and self.places.overlap_across_threads(read, written, ())
+        ):
             return False
         stride = abs(own.get(self.x) or min(own.values(), key=abs))
         distance = read.address.plus(written.address, -1)

@@ -86,6 +86,8 @@ __global__ void until_stable(int* levels) {
   } while (changed);
 }
 
+__global__ void idle() {}
+
 int main() {
   float* largest = managed<float>(1);
   double* sum = managed<double>(1);
@@ -101,6 +103,7 @@ int main() {
   unite<<<1, kThreads>>>(parent);
   climb<<<1, 32>>>(nodes);
   until_stable<<<1, 40>>>(levels);
+  idle<<<1, 1>>>();
   finish();
   expect("largest", 0, *largest, kThreads - 1);
   expect("sum", 0, *sum, kThreads * (kThreads - 1) / 2);

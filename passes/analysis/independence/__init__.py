@@ -30,8 +30,7 @@ _CHECKS = (
 _MEETING = "has a warp collective whose lanes may be in different branches or iterations"
 
 
-def find_dependence(kernel: Op) -> Dependence | None:
-    (threads,) = simt.thread_loops(kernel)
+def _find(threads: simt.ThreadLoop) -> Dependence | None:
     for check, reason in _CHECKS:
         if (op := check(threads)) is not None:
             return Dependence(op, reason)
@@ -41,3 +40,7 @@ def find_dependence(kernel: Op) -> Dependence | None:
         remaining = collectives.find(threads, whole_warps=True)
         return Dependence(op if remaining is None else remaining, _MEETING, remaining is None)
     return Dependence(op, _MEETING)
+
+
+def find_dependence(kernel: Op) -> Dependence | None:
+    return next(filter(None, map(_find, simt.thread_loops(kernel))), None)
