@@ -74,6 +74,7 @@ LOCAL = "__global__ void k(int* p) {\n  int a[1 << 20];\n  a[p[0]] = 1;\n  p[1] 
             "a.cu:2: error: kernel 'k(int*)' has 419,430,400 bytes of static shared memory",
         ),
         (LOCAL, [], "a.cu:2: error: kernel 'k(int*)' has 4,194,304 bytes of local memory"),
+        (LOCAL.replace("global", "device"), ["-rdc=true"], "a.cu:2: error: function 'k(int*)' has 4,194,304"),
         (LOCAL, ["--reference", "-g"], "a.cu:2: error: kernel 'k(int*)' has 4,194,3"),
         (
             "struct S { char c[32760]; };\n__global__ void k(S s, int* p) { *p = s.c[0]; }",

@@ -243,7 +243,7 @@ def _options(reader: _Reader) -> Options:
         raise _error(f"{asker} runs every kernel as fibers, which --no-fallback forbids")
     fast_math = "-use_fast_math" in reader.switches
     return Options(
-        preprocessor=tuple(reader.preprocessor),
+        preprocessor=(*reader.preprocessor, *(["-D__CUDACC_DEBUG__"] if "-G" in reader.switches else [])),
         host_flags=tuple(reader.host_flags),
         standard=_standard(reader),
         architectures=architectures.requested(reader.value("-arch"), reader.value("-code"), reader.gencodes),

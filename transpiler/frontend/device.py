@@ -181,9 +181,9 @@ def prepare(module: Module, unit: str, options: Options) -> DeviceCode:
     inlining.run(module, functions, options)
     indices.replace_other_uses(module)
     _refuse_what_is_left(module, options)
-    limits.check_kernels(module, names, options)
 
     graph = CallGraph(module)
+    limits.check_functions(module, graph, functions, options)
     kernels = tuple(
         Kernel(
             name=names[function],

@@ -17,6 +17,8 @@ _NOISE = re.compile(
 )
 _COMPILER_NAME = re.compile(r"clang[-+\d]*")
 _MACRO_NOTE = re.compile(r"expanded from |\(skipping \d+ expansions")
+_OUR_EXCERPT = re.compile(r"\s+\d+ \| .*__(UNWARP|unwarp)_")
+_UNDERLINE = re.compile(r"\s+\| ")
 _FOR_REPAIRS_ONLY = "[-Wnvcc-compat]"
 _MOST_ERRORS = 20
 _MISSING_HEADER = re.compile(r"'(?P<header>[^']+)' file not found")
@@ -32,6 +34,7 @@ _ADVICE = {
     r"__shared__ variable .* cannot be 'extern'": "declare it as an array without a size",
     r"variable-sized object may not be initialized": "assign to its elements after the declaration",
     r"cannot jump from switch statement": "put braces around the case that declares the variable",
+    r"cast from pointer to smaller type": "cast it to size_t first",
     r"invalid % escape in inline assembly": "write a register's name with two signs, as in %%laneid",
 }
 
@@ -73,11 +76,16 @@ def _tidy(headline: re.Match[str], text: str) -> str:
 def read(output: str) -> list[Diagnostic]:
     found = [Diagnostic()]
     include_stack: list[str] = []
+    is_hidden = False
     for line in output.split("\n"):
         if not line or _NOISE.match(line):
             continue
         if line.startswith(_INCLUDED_FROM):
             include_stack.append(line)
+            continue
+        # An excerpt of our own macros, or of a line that we respelled, would only confuse.
+        is_hidden = bool(_OUR_EXCERPT.match(line) or (is_hidden and _UNDERLINE.match(line)))
+        if is_hidden:
             continue
         if headline := _HEADLINE.match(line):
             text = line[headline.end() :]

@@ -1,6 +1,8 @@
 """Refuses code that needs more memory of some kind than any GPU gives it."""
 
-from collections.abc import Callable, Sequence
+import functools
+import re
+from collections.abc import Callable, Collection, Sequence
 
 from unwarp.errors import CompileError
 from unwarp.frontend.call_graph import CallGraph, using_functions, using_instructions
@@ -16,6 +18,8 @@ _SPECIFIC_SHARED_BYTES = 227 << 10
 _LOCAL_BYTES = 512 << 10
 _PARAMETER_BYTES = 32764
 _CONSTANT_BYTES = 64 << 10
+_OUR_SHARED = re.compile(r"_ZZNK?(8__unwarp|18cooperative_groups)")
+"""What our own headers declare has no counterpart on a GPU."""
 _OPTIMIZE = "function(sroa,instcombine<no-verify-fixpoint>),default<O2>"
 
 
@@ -44,82 +48,95 @@ def _parameter_bytes(module: Module, kernel: Function) -> int:
     return used
 
 
-def _shared_bytes(module: Module, graph: CallGraph, kernel: Function) -> int:
-    """What our own headers declare has no counterpart on a GPU."""
-    reached = graph.reachable({kernel})
-    return sum(
-        module.size_of(each.value_type)
-        for each in module.variables
-        if each.type.address_space == AddressSpace.SHARED
-        and using_functions(each) & reached
-        and not any(scope in each.name for scope in ("__unwarp", "cooperative_groups"))
-    )
+class _Needs:
+    """What each function of a module needs, with all that it may call."""
 
-
-class _Frames:
-    """How much local memory is live at once, in a function and in those that it calls."""
-
-    def __init__(self, module: Module) -> None:
-        self._module = module
+    def __init__(self, module: Module, graph: CallGraph) -> None:
+        self._module, self._graph = module, graph
         self._peaks: dict[Function, int] = {}
+        self._shared = [
+            (module.size_of(each.value_type), using_functions(each))
+            for each in module.variables
+            if each.type.address_space == AddressSpace.SHARED and not _OUR_SHARED.search(each.name)
+        ]
 
-    def _size(self, alloca: Value) -> int:
-        return self._module.size_of(Type(api.GetAllocatedType(alloca))) * (alloca.operands[0].integer or 1)
+    def shared_bytes(self, function: Function) -> int:
+        reached = self._graph.reachable({function})
+        return sum(size for size, users in self._shared if users & reached)
 
-    def peak(self, function: Function) -> int:
-        """Follows lifetimes in the order of the text, which can only give too little."""
+    def locals_of(self, function: Function) -> dict[Value, int]:
+        allocas = (
+            each for block in function.blocks[:1] for each in block.instructions if each.opcode == "alloca"
+        )
+        return {each: self._module.size_of(Type(api.GetAllocatedType(each))) for each in allocas}
+
+    def local_bytes(self, function: Function) -> int:
+        """The most that is live at once. Lifetimes are followed in the order of the text."""
         if function in self._peaks:
             return self._peaks[function]
         self._peaks[function] = 0
-        instructions = function.instructions
-        sizes = {each: self._size(each) for each in instructions if each.opcode == "alloca"}
-        calls = [(each, callee) for each in instructions if (callee := each.callee)]
-        scoped = {call.arguments[-1] for call, callee in calls if callee.name.startswith("llvm.lifetime.")}
+        sizes, calls = self.locals_of(function), self._graph.calls_in(function)
+        marks = {
+            call: name
+            for call in calls
+            if call.callee and (name := call.callee.name).startswith("llvm.lifetime.")
+        }
+        scoped = {mark.arguments[-1] for mark in marks}
         live = {each: size for each, size in sizes.items() if each not in scoped}
         peak = used = sum(live.values())
-        for call, callee in calls:
-            if callee.name.startswith("llvm.lifetime."):
+        for call, targets in calls.items():
+            if call in marks:
                 variable = call.arguments[-1]
                 used -= live.pop(variable, 0)
-                if callee.name.startswith("llvm.lifetime.start"):
+                if ".start" in marks[call]:
                     used += live.setdefault(variable, sizes.get(variable, 0))
-            peak = max(peak, used + self.peak(callee))
+            peak = max(peak, used + max(map(self.local_bytes, targets), default=0))
         self._peaks[function] = peak
         return peak
 
 
-def _largest_local(module: Module, kernel: Function) -> SourceLine | None:
-    allocas = [each for each in kernel.instructions if each.opcode == "alloca"]
-    allocas.sort(key=lambda each: module.size_of(Type(api.GetAllocatedType(each))))
-    users = set(allocas[-1].users) if allocas else set()
-    return next((line for each in kernel.instructions if each in users and (line := user_line(each))), None)
+def _line_of_largest(function: Function, sizes: dict[Value, int]) -> SourceLine | None:
+    users = set(max(sizes, key=sizes.__getitem__).users) if sizes else set()
+    return next((line for each in function.instructions if each in users and (line := user_line(each))), None)
 
 
-def check_kernels(module: Module, titles: dict[Function, str], options: Options) -> None:
+def check_functions(
+    module: Module, graph: CallGraph, kernels: Collection[Function], options: Options
+) -> None:
     """Of a module in which device functions have been inlined."""
-    graph, frames = CallGraph(module), _Frames(module)
+    needs = _Needs(module, graph)
     is_specific = any(each.suffix for each in options.architectures)
     shared_limit = _SPECIFIC_SHARED_BYTES if is_specific else _STATIC_SHARED_BYTES
 
-    def remaining(kernel: Function, measure: Callable[[Module, Function], int]) -> int:
-        """nvcc counts only what optimization leaves."""
-        optimized = module.clone()
-        optimized.optimize(_OPTIMIZE)
-        twin = optimized.function(kernel.name)
-        assert twin is not None
-        return measure(optimized, twin)
+    @functools.cache
+    def optimized() -> tuple[Module, _Needs]:
+        twin = module.clone()
+        twin.optimize(_OPTIMIZE)
+        return twin, _Needs(twin, CallGraph(twin))
 
-    for kernel, title in titles.items():
-        line, who = kernel.source_line or NOWHERE, f"kernel '{demangle(title)}' has"
+    def excess(function: Function, measure: Callable[[_Needs, Function], int], limit: int) -> int:
+        """The amount, if it is too much even after optimization, which is when nvcc counts."""
+        if (used := measure(needs, function)) <= limit:
+            return 0
+        twin = optimized()[0].function(function.name)
+        return used if twin and measure(optimized()[1], twin) > limit else 0
+
+    def subject(function: Function) -> str:
+        kind = "kernel" if function in kernels else "function"
+        return f"{kind} '{demangle(function.name.partition('.')[2])}' has"
+
+    for kernel in kernels:
+        line = kernel.source_line or NOWHERE
         if (used := _parameter_bytes(module, kernel)) > _PARAMETER_BYTES:
-            raise _refusal(line, who, used, "parameters", _PARAMETER_BYTES, "pass a pointer to the data")
-        if (used := _shared_bytes(module, graph, kernel)) > shared_limit and remaining(
-            kernel, lambda code, twin: _shared_bytes(code, CallGraph(code), twin)
-        ) > shared_limit:
+            raise _refusal(
+                line, subject(kernel), used, "parameters", _PARAMETER_BYTES, "pass a pointer to the data"
+            )
+        if used := excess(kernel, _Needs.shared_bytes, shared_limit):
             advice = "dynamic shared memory may be larger, with cudaFuncSetAttribute"
-            raise _refusal(line, who, used, "static shared memory", shared_limit, advice)
-        if (used := frames.peak(kernel)) > _LOCAL_BYTES and remaining(
-            kernel, lambda code, twin: _Frames(code).peak(twin)
-        ) > _LOCAL_BYTES:
-            line = _largest_local(module, kernel) or line
-            raise _refusal(line, who, used, "local memory a thread", _LOCAL_BYTES, "use global memory")
+            raise _refusal(line, subject(kernel), used, "static shared memory", shared_limit, advice)
+    for function in dict.fromkeys((*kernels, *module.definitions)):
+        if used := excess(function, _Needs.local_bytes, _LOCAL_BYTES):
+            line = _line_of_largest(function, needs.locals_of(function)) or function.source_line or NOWHERE
+            raise _refusal(
+                line, subject(function), used, "local memory a thread", _LOCAL_BYTES, "use global memory"
+            )

@@ -169,12 +169,20 @@ def _specifiers(first: Cursor) -> Cursor:
             return first
 
 
-def _macro_body(directive: list[Token]) -> list[Token]:
+class Macro(NamedTuple):
+    name: bytes
+    parameters: list[bytes]
+    body: list[Token]
+
+
+def _macro(directive: list[Token]) -> Macro | None:
     name = Cursor(directive, 2)
     if (name - 1).text != b"define":
-        return []
+        return None
     has_parameters = (name + 1).text == b"(" and (name + 1).start == name.end
-    return directive[((name + 1).partner() if has_parameters else name).position + 1 :]
+    parameters = [each.text for each in (name + 2).onwards() if each.is_word] if has_parameters else []
+    body = directive[((name + 1).partner() if has_parameters else name).position + 1 :]
+    return Macro(name.text, parameters, body) if body else None
 
 
 class Text:
@@ -193,16 +201,16 @@ class Text:
                     directives.append(run := [])
                 run.append(Token(found[0], found.start()))
                 starts_line = False
-        self._macros = [body for body in map(_macro_body, directives) if body]
+        self.macros = [macro for macro in map(_macro, directives) if macro]
 
     def at(self, line: int, column: int) -> Cursor | None:
         """Both count from 1, and columns count bytes."""
         if not 0 < line <= len(self._line_starts):
             return None
         offset = self._line_starts[line - 1] + column - 1
-        macro = bisect.bisect_right(self._macros, offset, key=lambda body: body[0].start) - 1
-        in_macro = macro >= 0 and offset < self._macros[macro][-1].end
-        run = self._macros[macro] if in_macro else self._code
+        macro = bisect.bisect_right(self.macros, offset, key=lambda each: each.body[0].start) - 1
+        in_macro = macro >= 0 and offset < self.macros[macro].body[-1].end
+        run = self.macros[macro].body if in_macro else self._code
         # clang places a token that starts a continued line at the backslash before it.
         found = Cursor(run, bisect.bisect_right(run, offset, key=lambda token: token.end), in_macro)
         return found if found and found.start <= offset + len(b"\\\r\n") else None

@@ -76,11 +76,20 @@ __host__ __device__ int never_on_the_device(int x) {
   return x + host_state;
 }
 
+template <class T> struct Caller {
+  __host__ __device__ int call() { return T::on_the_host(); }
+  __host__ __device__ int zero() { return 0; }
+};
+struct Callee {
+  static int on_the_host() { return 6; }
+};
+template struct Caller<Callee>;
+
 __global__ void all(int* out, int* counter) {
   int t = threadIdx.x, *mine = out + 4 * t;
   Counter c(3);
   c.advance(t);
-  c[0] += 1;
+  c[0] += 1 + Caller<Callee>().zero();
   mine[0] = c.doubled() + negated(c) + 100 * int(c);
   outer::Box<int, 2> box{outer::ticket(counter)};
   mine[1] = *box.address() + 100 * lane(t) + 1000 * kind(1.f) + 10000 * scale_thrice(t);
@@ -99,6 +108,6 @@ int main() {
     expect("intrinsics", t, out[4 * t + 3], __builtin_popcount(t) + 100 * __builtin_clz(t + 1) + 10000 * t);
   }
   expect("tickets", 0, *counter, 32);
-  expect("on the host", 0, never_on_the_device(1), 5);
+  expect("on the host", 0, never_on_the_device(1) + Caller<Callee>().call(), 11);
   return pass();
 }

@@ -13,12 +13,12 @@ struct Pair {
   static const float unit = 1.f;
 };
 __shared__ Pair everywhere[warpSize];
-#define THIRD_TILE(size) __shared__ Pair third[size]
+#define TILE(T, name, size) __shared__ T name[size]
 
 template <class T, int N> __global__ void shared(float* out) {
   static __shared__ __align__(64) T tile[N][2], /* a comment; with { */
       single;
-  THIRD_TILE(32);
+  TILE(Pair, third, 32);
   __device__ __shared__ int plain;
   extern __shared__ int first;
   extern __shared__ int sized[32];

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from unwarp.frontend.repairs.complaint import Complaint, Edit, Rule
+from unwarp.frontend.repairs.complaint import Complaint, Edit, Rule, Spot
 from unwarp.frontend.tokens import Cursor
 
 _OUR_SCOPE = "__unwarp_names::"
@@ -28,9 +28,14 @@ def _derived(name: Cursor, prefix: bytes) -> bytes:
     return prefix + b"##" * name.in_macro + name.text
 
 
+def _declarators(complaint: Complaint) -> Iterator[Spot]:
+    for spot in complaint.spots():
+        yield from [Spot(*use) for use in complaint.sources.parameter_uses(spot.at)] or [spot]
+
+
 def _leave_unconstructed(complaint: Complaint) -> Iterator[Edit]:
     """__shared__ T a[8];  becomes  struct S { T a[8]; }; __shared__ Raw<S> raw; auto& a = raw.value.a;"""
-    for spot in complaint.spots():
+    for spot in _declarators(complaint):
         statement = spot.at.statement()
         names = _names(statement)
         if spot.at.position not in [name.position for name in names] or len(statement) < 3:

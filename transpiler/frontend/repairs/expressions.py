@@ -85,8 +85,10 @@ def _compare_with_null_pointer(complaint: Complaint) -> Iterator[Edit]:
 
 
 def _truncate_pointer(complaint: Complaint) -> Iterator[Edit]:
-    """(int)p  becomes  (int)(size_t)p"""
+    """(int)p  becomes  (int)(size_t)p, unless a template or a macro might cast other things there too."""
     for spot in complaint.spots()[:1]:
+        if spot.at.in_macro or complaint.notes("in instantiation of"):
+            return
         if spot.at.text == b"(":
             yield spot.after(spot.at.partner(), b"(__SIZE_TYPE__)")
         elif operand := next((each for each in spot.at.onwards() if each.text == b"("), None):

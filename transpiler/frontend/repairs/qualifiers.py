@@ -113,6 +113,16 @@ def _allow_on_host(complaint: Complaint) -> Iterator[Edit]:
 def _leave_unused(complaint: Complaint) -> list[Edit]:
     """clang checks a function only on a side that needs its code, as none does of an unused inline one."""
     side = b"DEVICE" if complaint.text.startswith("reference to __host__") else b"HOST"
+    for note in complaint.notes("in instantiation of")[-1:] if side == b"DEVICE" else ():
+        # An explicit instantiation makes every member needed. What a kernel uses is instantiated anyway.
+        for spot in complaint.spots(note)[:1]:
+            statement = spot.at.statement()
+            if (
+                statement
+                and statement[0].text == b"template"
+                and (statement[0] + 1).text in (b"class", b"struct")
+            ):
+                return [spot.before(statement[0], b"__UNWARP_FOR_HOST("), spot.after(statement[-1], b")")]
     outermost = [complaint.remarks[0], *complaint.notes("^called by")][-1]
     return _mark_function(complaint, outermost, b"__UNWARP_INLINE_FOR_" + side)
 

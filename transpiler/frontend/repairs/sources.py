@@ -46,9 +46,28 @@ class Sources:
         return any(map(file.is_relative_to, self._system))
 
     @functools.cached_property
+    def _own_files(self) -> list[Path]:
+        return [file for file in self._files if not self.is_system(file) and file.is_file()]
+
+    @functools.cached_property
     def _renumberings(self) -> list[_Renumbered]:
-        own = (file for file in self._files if not self.is_system(file) and file.is_file())
-        return [each for file in own for each in _renumbered(file, self._read(file.resolve()))]
+        return [each for file in self._own_files for each in _renumbered(file, self._read(file.resolve()))]
+
+    def parameter_uses(self, argument: Cursor) -> Iterator[tuple[Path, Cursor]]:
+        """Where a token goes that is by itself the argument of a macro. clang does not always tell."""
+        call = next(argument.enclosing(), argument)
+        if (
+            call.text != b"("
+            or (argument - 1).text not in (b"(", b",")
+            or (argument + 1).text not in (b",", b")")
+        ):
+            return
+        index = sum(each.text == b"," for each in argument.backwards())
+        for file in map(Path.resolve, self._own_files):
+            for name, parameters, body in self._text(file).macros:
+                if name == (call - 1).text and index < len(parameters):
+                    uses = (i for i, token in enumerate(body) if token.text == parameters[index])
+                    yield from ((file, Cursor(body, i, in_macro=True)) for i in uses)
 
     def locate(self, place: Place) -> tuple[Path, Cursor] | None:
         """The real path of the file, and the token."""

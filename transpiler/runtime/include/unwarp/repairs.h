@@ -10,10 +10,12 @@
 #define __UNWARP_BOTH_FOR_HOST
 #define __UNWARP_INLINE_FOR_DEVICE __inline__
 #define __UNWARP_INLINE_FOR_HOST
+#define __UNWARP_FOR_HOST(...) static_assert(true, "")
 #else
 #define __UNWARP_BOTH_FOR_HOST __UNWARP_BOTH
 #define __UNWARP_INLINE_FOR_DEVICE
 #define __UNWARP_INLINE_FOR_HOST __inline__
+#define __UNWARP_FOR_HOST(...) __VA_ARGS__
 #endif
 
 // Between these, shared variables are declared as fields, where their qualifier means nothing.
