@@ -17,7 +17,28 @@ __global__ void ampere(const float* in, float* out) {
 #endif
 }
 
+// Half of the threads drop out after the first of two phases.
+__global__ void phases(int* out) {
+  __shared__ __mbarrier_t barrier;
+  __shared__ int seen[2][64];
+  if (threadIdx.x == 0) __mbarrier_init(&barrier, 64);
+  __syncthreads();
+  for (int phase = 0; phase < 2; phase++) {
+    seen[phase][threadIdx.x] = threadIdx.x + 1;
+    __pipeline_arrive_on(&barrier);
+    if (threadIdx.x >= 32) return (void)__mbarrier_arrive_and_drop(&barrier);
+    __mbarrier_token_t token = __mbarrier_arrive(&barrier);
+    while (!__mbarrier_test_wait(&barrier, token)) {}
+    out[threadIdx.x] += seen[phase][phase ? 31 : 63];
+  }
+}
+
 int main() {
+  int* sums = managed<int>(32);
+  phases<<<1, 64>>>(sums);
+  finish();
+  for (int i = 0; i < 32; i++) expect("sums", i, sums[i], 64 + 32);
+
   float *in = managed<float>(32), *out = managed<float>(32);
   for (int i = 0; i < 32; i++) in[i] = i % 8;
   ampere<<<1, 32>>>(in, out);
