@@ -21,6 +21,8 @@ FUNCTIONS = {
     for suffix, type in (("f", "float"), ("", "double"))
 }
 """By their names in C. A call of one means ours, in every stage."""
+FAST_POWER = "__unwarp_fast_powf"
+FUNCTIONS[FAST_POWER] = MathFunction("fast_pow", "float", 2)
 
 _VECTOR_NAME = re.compile(r"_ZGV\w+?N(\d+)v+_(\w+)")
 

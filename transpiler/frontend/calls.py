@@ -27,7 +27,6 @@ _OPS = {
 }
 _FLAGGED = ("abs", "ctlz", "cttz")
 """Intrinsics whose second argument only says what is poison."""
-_LIBM = ("ldexp", "lround", "llround", "lrint", "llrint")
 _IDENTITIES = ("expect", "launder", "strip", "canonicalize", "arithmetic")
 _UNROLLED_PIECES = 16
 _INLINE_BYTES = 4096
@@ -125,7 +124,7 @@ def _intrinsic(full_name: str, call: llvm_ir.Value, operands: Operands) -> list[
         return _PAIRS[name](operands.scalar(call.arguments[0]))
     if name == "objectsize":  # unknown: 0 as a lower bound, else -1
         return [arith.constant(0 if call.arguments[1].integer else -1, scalar_type(call.type))]
-    if call.type.is_aggregate or name not in (*_OPS, *_LIBM, *_IDENTITIES, "is", "scmp", "ucmp"):
+    if call.type.is_aggregate or name not in (*_OPS, *_IDENTITIES, "ldexp", "is", "scmp", "ucmp"):
         raise UntranslatableError(f"uses the intrinsic {full_name}")
     arguments, result = [operands.scalar(each) for each in call.arguments], scalar_type(call.type)
     if name in _IDENTITIES:
@@ -137,7 +136,7 @@ def _intrinsic(full_name: str, call: llvm_ir.Value, operands: Operands) -> list[
         return [build.value("llvm.intr.is.fpclass", arguments[:1], result, classes)]
     if name == "is":
         return [arith.boolean(False)]  # __builtin_constant_p of something that stayed variable
-    if name in _LIBM:
+    if name == "ldexp":
         return [libm_call(name, arguments, result)]
     return [build.value(_OPS[name], arguments[:1] if name in _FLAGGED else arguments, result)]
 

@@ -7,12 +7,17 @@ asks the CPU. So math functions become calls that it knows nothing about, and fu
 
 from unwarp import toolchain
 from unwarp.dialects import libm
-from unwarp.frontend.llvm_ir import Function, TypeKind, Value
+from unwarp.frontend.llvm_api import api
+from unwarp.frontend.llvm_ir import Function, Type, TypeKind, Value
 from unwarp.frontend.llvm_module import Builder, Module
 from unwarp.options import Options
 
 _FUSING_FEATURES = frozenset({"fma", "fma4", "fp_fast_fma"})
 _SUFFIXES = {TypeKind.FLOAT: "f", TypeKind.DOUBLE: ""}
+_TO_INTEGER = ("lround", "llround", "lrint", "llrint")
+"""These saturate on a GPU, as casts do."""
+_IN_DOUBLE = ("tgammaf", "lgammaf")
+"""The C library's are less accurate than CUDA's."""
 
 
 def _multiply_add(builder: Builder, call: Value, options: Options) -> Value:
@@ -25,6 +30,13 @@ def _multiply_add(builder: Builder, call: Value, options: Options) -> Value:
 def _settled(builder: Builder, stem: str, call: Value, options: Options) -> Value | None:
     if stem == "fmuladd":
         return _multiply_add(builder, call, options)
+    if stem in _TO_INTEGER:
+        rounding = builder.module.intrinsic(f"llvm.{stem.lstrip('l')}", [call.arguments[0].type])
+        return builder.cast("fptosi", builder.call(rounding, call.arguments), call.type)
+    if stem in _IN_DOUBLE:
+        double = Type(api.DoubleTypeInContext(builder.module.context))
+        wide = builder.cast("fpext", call.arguments[0], double)
+        return builder.cast("fptrunc", builder.call_named(stem.removesuffix("f"), double, [wide]), call.type)
     if (suffix := _SUFFIXES.get(call.type.kind)) is None:
         return None
     if stem == "powi":
@@ -43,8 +55,12 @@ def _make_opaque(function: Function) -> None:
 def settle(module: Module, options: Options) -> None:
     builder = Builder(module)
     for function in module.functions:
-        stem = function.name.split(".")[1] if function.name.startswith("llvm.") else ""
-        for call in function.calls if stem in (*libm.FUNCTIONS, "fmuladd", "powi") else ():
+        name = function.name
+        stem = name.split(".")[1] if name.startswith("llvm.") else name
+        is_loose = stem in (*_TO_INTEGER, *_IN_DOUBLE, "fmuladd", "powi") or (
+            stem != name and stem in libm.FUNCTIONS
+        )
+        for call in function.calls if is_loose else ():
             if replacement := _settled(builder.before(call), stem, call, options):
                 call.replace_with(replacement)
                 call.erase()

@@ -26,12 +26,16 @@
 
 static __UNWARP_HOST_DEVICE __half2 __half2half2(__half a) { return {a, a}; }
 
+#ifndef CUDA_NO_HALF
 typedef __half half;
 typedef __half2 half2;
 typedef __half nv_half;
 typedef __half2 nv_half2;
 typedef __half __nv_half;
 typedef __half2 __nv_half2;
+typedef __half_raw __nv_half_raw;
+typedef __half2_raw __nv_half2_raw;
+#endif
 
 #define CUDART_INF_FP16 __ushort_as_half(0x7c00)
 #define CUDART_MAX_NORMAL_FP16 __ushort_as_half(0x7bff)

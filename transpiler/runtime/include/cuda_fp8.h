@@ -86,7 +86,7 @@ template <__nv_fp8_interpretation_t Format> struct Fp8 {
   __UNWARP_HOST_DEVICE explicit operator __half() const { return __float2half(float(*this)); }
   __UNWARP_HOST_DEVICE explicit operator __nv_bfloat16() const { return __float2bfloat16(float(*this)); }
   __UNWARP_HOST_DEVICE explicit operator bool() const { return __x & 0x7f; }
-  template <class Integer, class = decltype(Integer() % 2)>
+  template <class Integer, class = IfInteger<Integer>>
   __UNWARP_HOST_DEVICE explicit operator Integer() const {
     return saturating_cast<Integer>(float(*this));
   }
@@ -124,10 +124,16 @@ template <__nv_fp8_interpretation_t Format> struct Fp8x4 {
 
 }  // namespace __unwarp
 
-typedef __unwarp::Fp8<__NV_E4M3> __nv_fp8_e4m3;
-typedef __unwarp::Fp8<__NV_E5M2> __nv_fp8_e5m2;
-typedef __unwarp::Fp8x2<__NV_E4M3> __nv_fp8x2_e4m3;
-typedef __unwarp::Fp8x2<__NV_E5M2> __nv_fp8x2_e5m2;
-typedef __unwarp::Fp8x4<__NV_E4M3> __nv_fp8x4_e4m3;
-typedef __unwarp::Fp8x4<__NV_E5M2> __nv_fp8x4_e5m2;
+// Structs, since libraries declare them as such ahead of this header.
+#define __UNWARP_FP8(name, Base, format) \
+  struct name : __unwarp::Base<format> { \
+    using Base::Base;                    \
+  };
+__UNWARP_FP8(__nv_fp8_e4m3, Fp8, __NV_E4M3)
+__UNWARP_FP8(__nv_fp8_e5m2, Fp8, __NV_E5M2)
+__UNWARP_FP8(__nv_fp8x2_e4m3, Fp8x2, __NV_E4M3)
+__UNWARP_FP8(__nv_fp8x2_e5m2, Fp8x2, __NV_E5M2)
+__UNWARP_FP8(__nv_fp8x4_e4m3, Fp8x4, __NV_E4M3)
+__UNWARP_FP8(__nv_fp8x4_e5m2, Fp8x4, __NV_E5M2)
+#undef __UNWARP_FP8
 #endif

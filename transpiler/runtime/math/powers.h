@@ -70,6 +70,12 @@ template <class V> UNWARP_INLINE V pow(V x, V y) {
   return y == 2 ? x * x : result;
 }
 
+// __powf is exp2(y log2(x)) on a GPU, and so is NaN wherever that is.
+template <class V> UNWARP_INLINE V fast_pow(V x, V y) {
+  auto is_zero_times_infinity = (y == 0) & ((x == 0) | (x == kInfinity)) | (x == 1) & ~(abs(y) < kInfinity);
+  return (x >= 0) & ~is_zero_times_infinity ? pow(abs(x), y) : V(kNan);
+}
+
 template <class V> UNWARP_INLINE V cbrt(V x) {
   constexpr int kLowBits = kIsFloat<V> ? 0 : 32;
   constexpr Element<V> kThird = 1.0 / 3;

@@ -13,11 +13,20 @@ static __UNWARP_DEVICE float __exp10f(float x) { return exp10f(x); }
 static __UNWARP_DEVICE float __logf(float x) { return logf(x); }
 static __UNWARP_DEVICE float __log2f(float x) { return log2f(x); }
 static __UNWARP_DEVICE float __log10f(float x) { return log10f(x); }
-static __UNWARP_DEVICE float __powf(float x, float y) { return powf(x, y); }
+extern "C" __device__ __attribute__((const, nothrow)) float __unwarp_fast_powf(float x, float y);
+static __UNWARP_DEVICE float __powf(float x, float y) { return __unwarp_fast_powf(x, y); }
 static __UNWARP_DEVICE void __sincosf(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
-static __UNWARP_DEVICE float __fdividef(float x, float y) { return x / y; }
+// A GPU multiplies by the reciprocal, which is zero for the largest divisors.
+static __UNWARP_DEVICE float __fdividef(float x, float y) {
+  return x / (fabsf(y) > 0x1p126f ? y * INFINITY : y);
+}
+#ifdef __USE_FAST_MATH__
+static __UNWARP_DEVICE float fdividef(float x, float y) { return __fdividef(x, y); }
+#else
 static __UNWARP_DEVICE float fdividef(float x, float y) { return x / y; }
-static __UNWARP_DEVICE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
+#endif
+template <class = void> __UNWARP_DEVICE double fdivide(double x, double y) { return x / y; }
+static __UNWARP_DEVICE float __saturatef(float x) { return x > 0 ? (x < 1 ? x : 1) : 0; }
 static __UNWARP_DEVICE float __frsqrt_rn(float x) { return 1 / sqrt(double(x)); }
 static __UNWARP_DEVICE int __isnanf(float x) { return __builtin_isnan(x); }
 static __UNWARP_DEVICE int __isinff(float x) { return __builtin_isinf(x); }
@@ -26,6 +35,7 @@ static __UNWARP_DEVICE int __signbitf(float x) { return __builtin_signbit(x); }
 static __UNWARP_DEVICE int __isnan(double x) { return __builtin_isnan(x); }
 static __UNWARP_DEVICE int __isinf(double x) { return __builtin_isinf(x); }
 static __UNWARP_DEVICE int __finite(double x) { return __builtin_isfinite(x); }
+static __UNWARP_DEVICE int __signbit(double x) { return __builtin_signbit(x); }
 
 #define __UNWARP_BIT_CAST(name, To, From) \
   static __UNWARP_DEVICE To name(From x) { return __builtin_bit_cast(To, x); }
@@ -88,6 +98,9 @@ __UNWARP_NEAREST(double, __d, __fma, )
 #define __UNWARP_DIRECTED_MODE(suffix, mode)                                                    \
   __UNWARP_DIRECTED(float, __f, __fmaf, suffix, mode)                                           \
   __UNWARP_DIRECTED(double, __d, __fma, suffix, mode)                                           \
+  static __UNWARP_DEVICE float __fmaf_ieee##suffix(float a, float b, float c) {                 \
+    return __fmaf##suffix(a, b, c);                                                             \
+  }                                                                                             \
   __UNWARP_FROM_WIDE(__ll, long long, suffix, mode)                                             \
   __UNWARP_FROM_WIDE(__ull, unsigned long long, suffix, mode)                                   \
   static __UNWARP_DEVICE float __double2float##suffix(double x) {                               \
@@ -103,6 +116,7 @@ __UNWARP_DIRECTED_MODE(_rd, cudaRoundMinInf)
 #undef __UNWARP_DIRECTED
 #undef __UNWARP_ROUNDED
 
+static __UNWARP_DEVICE float __fmaf_ieee_rn(float a, float b, float c) { return fmaf(a, b, c); }
 static __UNWARP_DEVICE float __double2float_rn(double x) { return x; }
 
 // The compiler makes casts to integers saturate, as a GPU's do.

@@ -49,6 +49,12 @@ static __UNWARP_DEVICE unsigned __usad(unsigned x, unsigned y, unsigned sum) {
   return sum + (max(x, y) - min(x, y));
 }
 
+static __UNWARP_HOST_DEVICE unsigned short __nv_bswap16(unsigned short x) { return __builtin_bswap16(x); }
+static __UNWARP_HOST_DEVICE unsigned __nv_bswap32(unsigned x) { return __builtin_bswap32(x); }
+static __UNWARP_HOST_DEVICE unsigned long long __nv_bswap64(unsigned long long x) {
+  return __builtin_bswap64(x);
+}
+
 namespace __unwarp {
 static __UNWARP_DEVICE unsigned long long joined(unsigned low, unsigned high) {
   return (unsigned long long)high << 32 | low;
@@ -74,23 +80,26 @@ static __UNWARP_DEVICE unsigned __byte_perm(unsigned low, unsigned high, unsigne
          (bytes >> 8 * (selector >> 8 & 7) & 0xff) << 16 | (bytes >> 8 * (selector >> 12 & 7) & 0xff) << 24;
 }
 
-#define __UNWARP_DOT_PRODUCTS(T, Byte, Short, Bytes, Shorts)                                 \
-  static __UNWARP_DEVICE T __dp4a(T a, T b, T sum) {                                         \
-    return unsigned(sum) + (Byte)a * (Byte)b + (Byte)(a >> 8) * (Byte)(b >> 8) +             \
-           (Byte)(a >> 16) * (Byte)(b >> 16) + (Byte)(a >> 24) * (Byte)(b >> 24);            \
-  }                                                                                          \
-  static __UNWARP_DEVICE T __dp2a_lo(T a, T b, T sum) {                                      \
-    return unsigned(sum) + (Short)a * (Byte)b + (Short)(a >> 16) * (Byte)(b >> 8);           \
-  }                                                                                          \
-  static __UNWARP_DEVICE T __dp2a_hi(T a, T b, T sum) { return __dp2a_lo(a, b >> 16, sum); } \
-  static __UNWARP_DEVICE T __dp4a(Bytes a, Bytes b, T sum) {                                 \
-    return __dp4a(__builtin_bit_cast(T, a), __builtin_bit_cast(T, b), sum);                  \
-  }                                                                                          \
-  static __UNWARP_DEVICE T __dp2a_lo(Shorts a, Bytes b, T sum) {                             \
-    return __dp2a_lo(__builtin_bit_cast(T, a), __builtin_bit_cast(T, b), sum);               \
-  }                                                                                          \
-  static __UNWARP_DEVICE T __dp2a_hi(Shorts a, Bytes b, T sum) {                             \
-    return __dp2a_hi(__builtin_bit_cast(T, a), __builtin_bit_cast(T, b), sum);               \
+// Templates give way to the definitions that programs have for older GPUs.
+#define __UNWARP_DOT_PRODUCTS(T, Byte, Short, Bytes, Shorts)                       \
+  template <class = void> __UNWARP_DEVICE T __dp4a(T a, T b, T sum) {              \
+    return unsigned(sum) + (Byte)a * (Byte)b + (Byte)(a >> 8) * (Byte)(b >> 8) +   \
+           (Byte)(a >> 16) * (Byte)(b >> 16) + (Byte)(a >> 24) * (Byte)(b >> 24);  \
+  }                                                                                \
+  template <class = void> __UNWARP_DEVICE T __dp2a_lo(T a, T b, T sum) {           \
+    return unsigned(sum) + (Short)a * (Byte)b + (Short)(a >> 16) * (Byte)(b >> 8); \
+  }                                                                                \
+  template <class = void> __UNWARP_DEVICE T __dp2a_hi(T a, T b, T sum) {           \
+    return __dp2a_lo(a, b >> 16, sum);                                             \
+  }                                                                                \
+  template <class = void> __UNWARP_DEVICE T __dp4a(Bytes a, Bytes b, T sum) {      \
+    return __dp4a(__builtin_bit_cast(T, a), __builtin_bit_cast(T, b), sum);        \
+  }                                                                                \
+  template <class = void> __UNWARP_DEVICE T __dp2a_lo(Shorts a, Bytes b, T sum) {  \
+    return __dp2a_lo(__builtin_bit_cast(T, a), __builtin_bit_cast(T, b), sum);     \
+  }                                                                                \
+  template <class = void> __UNWARP_DEVICE T __dp2a_hi(Shorts a, Bytes b, T sum) {  \
+    return __dp2a_hi(__builtin_bit_cast(T, a), __builtin_bit_cast(T, b), sum);     \
   }
 __UNWARP_DOT_PRODUCTS(int, signed char, short, char4, short2)
 __UNWARP_DOT_PRODUCTS(unsigned, unsigned char, unsigned short, uchar4, ushort2)

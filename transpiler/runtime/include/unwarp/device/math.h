@@ -1,4 +1,5 @@
-// <math.h> for device code. Each function is an LLVM intrinsic or a pure call of the host's libm.
+// <math.h> for device code. Each function is an LLVM intrinsic or a pure call, which the compiler binds to
+// runtime/math or to the host's libm.
 //
 // The C++ library's overloads for float and for integers are constexpr, which makes them device functions
 // already. Only those that write through a pointer are added here.
@@ -16,12 +17,17 @@
 #define __UNWARP_MATH_SCALE(name, Exponent)                                                   \
   static __UNWARP_DEVICE double name(double x, Exponent n) { return __builtin_##name(x, n); } \
   static __UNWARP_DEVICE float name##f(float x, Exponent n) { return __builtin_##name##f(x, n); }
-// glibc's functions that clang has no builtin for.
-#define __UNWARP_MATH_LIBM(name, parameters, float_parameters, arguments)                                  \
-  __device__ __attribute__((const, nothrow)) double __unwarp_##name parameters __asm__(#name);             \
-  __device__ __attribute__((const, nothrow)) float __unwarp_##name##f float_parameters __asm__(#name "f"); \
-  static __UNWARP_DEVICE double name parameters { return __unwarp_##name arguments; }                      \
-  static __UNWARP_DEVICE float name##f float_parameters { return __unwarp_##name##f arguments; }
+// glibc's Bessel functions, which clang has no builtins for. CUDA's have no negative orders.
+#define __UNWARP_MATH_BESSEL(kind)                                                                      \
+  __device__ __attribute__((const, nothrow)) double __unwarp_##kind##n(int, double) __asm__(#kind "n"); \
+  static __UNWARP_DEVICE double kind##n(int n, double x) {                                              \
+    return n < 0 ? __builtin_nan("") : __unwarp_##kind##n(n, x);                                        \
+  }                                                                                                     \
+  static __UNWARP_DEVICE double kind##0(double x) { return kind##n(0, x); }                             \
+  static __UNWARP_DEVICE double kind##1(double x) { return kind##n(1, x); }                             \
+  static __UNWARP_DEVICE float kind##nf(int n, float x) { return kind##n(n, x); }                       \
+  static __UNWARP_DEVICE float kind##0f(float x) { return kind##n(0, x); }                              \
+  static __UNWARP_DEVICE float kind##1f(float x) { return kind##n(1, x); }
 
 __UNWARP_MATH_1(acos)
 __UNWARP_MATH_1(acosh)
@@ -79,12 +85,8 @@ __UNWARP_MATH_SCALE(ldexp, int)
 __UNWARP_MATH_SCALE(scalbn, int)
 __UNWARP_MATH_SCALE(scalbln, long)
 
-__UNWARP_MATH_LIBM(j0, (double x), (float x), (x))
-__UNWARP_MATH_LIBM(j1, (double x), (float x), (x))
-__UNWARP_MATH_LIBM(jn, (int n, double x), (int n, float x), (n, x))
-__UNWARP_MATH_LIBM(y0, (double x), (float x), (x))
-__UNWARP_MATH_LIBM(y1, (double x), (float x), (x))
-__UNWARP_MATH_LIBM(yn, (int n, double x), (int n, float x), (n, x))
+__UNWARP_MATH_BESSEL(j)
+__UNWARP_MATH_BESSEL(y)
 
 #define __UNWARP_MATH_OF_TYPE(T, f)                                                    \
   static __UNWARP_DEVICE T fma##f(T x, T y, T z) { return __builtin_fma##f(x, y, z); } \
@@ -109,7 +111,7 @@ __UNWARP_MATH_OF_TYPE(float, f)
 #undef __UNWARP_MATH_2
 #undef __UNWARP_MATH_TO_INTEGER
 #undef __UNWARP_MATH_SCALE
-#undef __UNWARP_MATH_LIBM
+#undef __UNWARP_MATH_BESSEL
 #undef __UNWARP_MATH_OF_TYPE
 
 // What clang calls to multiply and divide complex numbers. The host's versions return their result

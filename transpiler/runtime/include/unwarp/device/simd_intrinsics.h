@@ -2,6 +2,8 @@
 // programs which do not call them do not pay for checking them.
 #pragma once
 
+#include "three_way_intrinsics.h"
+
 namespace __unwarp {
 
 // Applies `apply` to each pair of elements. Results are cut to an element's width, or added up whole.

@@ -93,13 +93,13 @@ template <class T, class Combine> __UNWARP_DEVICE T reduce_lanes(unsigned member
   __UNWARP_SHUFFLE(__shfl_down, T, unsigned, lane_above) \
   __UNWARP_SHUFFLE(__shfl_xor, T, int, lane_across)
 
-#define __UNWARP_WARP_OPERAND(T, Bits)                                                     \
-  __UNWARP_SHUFFLES(T)                                                                     \
-  static __UNWARP_DEVICE unsigned __match_any_sync(unsigned members, T value) {            \
-    return __unwarp::match_any(members, __builtin_bit_cast(Bits, value));                  \
-  }                                                                                        \
-  static __UNWARP_DEVICE unsigned __match_all_sync(unsigned members, T value, int* same) { \
-    return __unwarp::match_all(members, __builtin_bit_cast(Bits, value), same);            \
+#define __UNWARP_WARP_OPERAND(T, Bits)                                                                      \
+  __UNWARP_SHUFFLES(T)                                                                                      \
+  template <class = void> __UNWARP_DEVICE unsigned __match_any_sync(unsigned members, T value) {            \
+    return __unwarp::match_any(members, __builtin_bit_cast(Bits, value));                                   \
+  }                                                                                                         \
+  template <class = void> __UNWARP_DEVICE unsigned __match_all_sync(unsigned members, T value, int* same) { \
+    return __unwarp::match_all(members, __builtin_bit_cast(Bits, value), same);                             \
   }
 __UNWARP_WARP_OPERAND(int, int)
 __UNWARP_WARP_OPERAND(unsigned, int)

@@ -1,7 +1,7 @@
 // Arithmetic on one 16-bit type and its pair; part of types.inc.
 //
 // A float has more than twice the digits of either format, so computing in float and narrowing gives
-// correctly rounded sums, products, quotients and square roots. Fused multiply-add needs a double.
+// correctly rounded sums, products, quotients and square roots.
 
 #define __UNWARP_UNARY(name, pair_name, result)               \
   __UNWARP_FUNCTION __UNWARP_ONE name(__UNWARP_ONE operand) { \
@@ -19,15 +19,14 @@
   __UNWARP_FUNCTION __UNWARP_TWO __h##name##2##suffix(__UNWARP_TWO a, __UNWARP_TWO b) {     \
     return __UNWARP_TWO(__h##name##suffix(a.x, b.x), __h##name##suffix(a.y, b.y));          \
   }
-#define __UNWARP_SATURATE(value) __builtin_fminf(__builtin_fmaxf(value, 0), 1)
 #define __UNWARP_ARITHMETIC(name, result) \
   __UNWARP_BINARY(name, , result)         \
   __UNWARP_BINARY(name, _rn, result)      \
-  __UNWARP_BINARY(name, _sat, __UNWARP_SATURATE(result))
+  __UNWARP_BINARY(name, _sat, __unwarp::in_unit_range(result))
 
 #define __UNWARP_FUSED(suffix, result)                                                                     \
   __UNWARP_FUNCTION __UNWARP_ONE __hfma##suffix(__UNWARP_ONE a, __UNWARP_ONE b, __UNWARP_ONE c) {          \
-    float sum = __unwarp::to_odd_float(double(__UNWARP_WIDEN(a)) * __UNWARP_WIDEN(b) + __UNWARP_WIDEN(c)); \
+    float sum = __unwarp::odd_multiply_add<__UNWARP_FORMAT>(a.__x, b.__x, c.__x);                          \
     return __UNWARP_NARROW(result);                                                                        \
   }                                                                                                        \
   __UNWARP_FUNCTION __UNWARP_TWO __hfma2##suffix(__UNWARP_TWO a, __UNWARP_TWO b, __UNWARP_TWO c) {         \
@@ -67,18 +66,19 @@ __UNWARP_MATH(log10, __builtin_log10f(a))
 __UNWARP_MATH(sin, __builtin_sinf(a))
 __UNWARP_MATH(cos, __builtin_cosf(a))
 __UNWARP_MATH(tanh, __builtin_tanhf(a))
+__UNWARP_MATH(tanh_approx, __builtin_tanhf(a))
 
 __UNWARP_ARITHMETIC(add, a + b)
 __UNWARP_ARITHMETIC(sub, a - b)
 __UNWARP_ARITHMETIC(mul, a* b)
 __UNWARP_BINARY(div, , a / b)
-__UNWARP_BINARY(max, , __builtin_fmaxf(a, b))
-__UNWARP_BINARY(min, , __builtin_fminf(a, b))
-__UNWARP_BINARY(max, _nan, a != a || a > b ? a : b)
-__UNWARP_BINARY(min, _nan, a != a || a < b ? a : b)
+__UNWARP_BINARY(max, , __unwarp::greater_of(a, b, b != b))
+__UNWARP_BINARY(min, , -__unwarp::greater_of(-a, -b, b != b))
+__UNWARP_BINARY(max, _nan, __unwarp::greater_of(a, b, a != a))
+__UNWARP_BINARY(min, _nan, -__unwarp::greater_of(-a, -b, a != a))
 __UNWARP_FUSED(, sum)
-__UNWARP_FUSED(_sat, __UNWARP_SATURATE(sum))
-__UNWARP_FUSED(_relu, sum < 0 ? 0 : sum)
+__UNWARP_FUSED(_sat, __unwarp::in_unit_range(sum))
+__UNWARP_FUSED(_relu, sum <= 0 ? 0 : sum)
 
 __UNWARP_COMPARISON(eq, a == b)
 __UNWARP_COMPARISON(ne, a<b || a> b)
@@ -141,7 +141,7 @@ __UNWARP_OPERATORS(__UNWARP_TWO, __hb, 2, __UNWARP_NAME(__float2, 2_rn)(1))
 __UNWARP_SHUFFLES(__UNWARP_ONE)
 __UNWARP_SHUFFLES(__UNWARP_TWO)
 
-static __UNWARP_DEVICE __UNWARP_ONE atomicAdd(__UNWARP_ONE* address, __UNWARP_ONE value) {
+template <class = void> __UNWARP_DEVICE __UNWARP_ONE atomicAdd(__UNWARP_ONE* address, __UNWARP_ONE value) {
   __UNWARP_ONE_RAW seen = {__atomic_load_n(&address->__x, __ATOMIC_RELAXED)};
   while (!__atomic_compare_exchange_n(&address->__x, &seen.x, __hadd(__UNWARP_ONE(seen), value).__x, false,
                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {}
@@ -149,7 +149,7 @@ static __UNWARP_DEVICE __UNWARP_ONE atomicAdd(__UNWARP_ONE* address, __UNWARP_ON
 }
 
 // CUDA makes each half atomic, not the pair.
-static __UNWARP_DEVICE __UNWARP_TWO atomicAdd(__UNWARP_TWO* address, __UNWARP_TWO value) {
+template <class = void> __UNWARP_DEVICE __UNWARP_TWO atomicAdd(__UNWARP_TWO* address, __UNWARP_TWO value) {
   return __UNWARP_TWO(atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y));
 }
 #endif
@@ -161,7 +161,6 @@ static __UNWARP_DEVICE __UNWARP_TWO atomicAdd(__UNWARP_TWO* address, __UNWARP_TW
 #undef __UNWARP_COMPARISON
 #undef __UNWARP_FUSED
 #undef __UNWARP_ARITHMETIC
-#undef __UNWARP_SATURATE
 #undef __UNWARP_BINARY
 #undef __UNWARP_MATH
 #undef __UNWARP_UNARY

@@ -1,6 +1,8 @@
 // The two 16-bit floating-point formats, as bit patterns.
 #pragma once
 
+#include <type_traits>
+
 #include "../../cuda_runtime.h"
 
 namespace __unwarp {
@@ -13,6 +15,8 @@ template <class To, class From> __UNWARP_HOST_DEVICE To same_bits(From from) {
 
 // Each format widens exactly, and narrows to the nearest value, ties to even. NaN narrows to 0x7fff.
 struct Binary16 {
+  typedef float Product;  // holds any product of two values exactly
+
 #ifdef __CUDA_ARCH__
   static __UNWARP_HOST_DEVICE float widen(unsigned short bits) { return same_bits<_Float16>(bits); }
   static __UNWARP_HOST_DEVICE unsigned short narrow(float x) {
@@ -39,6 +43,8 @@ struct Binary16 {
 };
 
 struct Brain16 {
+  typedef double Product;
+
   static __UNWARP_HOST_DEVICE float widen(unsigned short bits) {
     return same_bits<float>(unsigned(bits) << 16);
   }
@@ -62,6 +68,26 @@ template <class Integer> __UNWARP_HOST_DEVICE float to_odd_float(Integer x) {
   return to_odd_float(double(is_inexact ? Integer((x & ~Integer(0x7ff)) | 0x800) : x));
 }
 
+// a b + c, rounded to odd. Knuth's two-sum tells on which side of the rounded sum the exact one lies.
+template <class Format>
+__UNWARP_HOST_DEVICE float odd_multiply_add(unsigned short a, unsigned short b, unsigned short c) {
+  typedef typename Format::Product T;
+  typedef typename std::conditional<sizeof(T) == 4, int, long long>::type Bits;
+  T product = T(Format::widen(a)) * Format::widen(b), addend = Format::widen(c), sum = product + addend;
+  T of_addend = sum - product, lost = (product - (sum - of_addend)) + (addend - of_addend);
+  Bits bits = same_bits<Bits>(sum), odd = (bits - ((bits ^ same_bits<Bits>(lost)) < 0)) | 1;
+  return to_odd_float(same_bits<T>((lost < 0) | (lost > 0) ? odd : bits));
+}
+
+// +0 is above -0. If the two are unordered, `prefers_first` chooses.
+static __UNWARP_HOST_DEVICE float greater_of(float a, float b, bool prefers_first) {
+  float if_equal = same_bits<float>(same_bits<unsigned>(a) & same_bits<unsigned>(b));
+  return a == b ? if_equal : (a > b) | prefers_first ? a : b;
+}
+
+// NaN and -0 give +0.
+static __UNWARP_HOST_DEVICE float in_unit_range(float x) { return x > 0 ? (x < 1 ? x : 1) : 0; }
+
 template <class Format> __UNWARP_HOST_DEVICE unsigned short narrow_in_mode(float x, cudaRoundMode mode) {
   unsigned short nearest = Format::narrow(x);
   float size = __builtin_fabsf(x), rounded = __builtin_fabsf(Format::widen(nearest));
@@ -69,6 +95,9 @@ template <class Format> __UNWARP_HOST_DEVICE unsigned short narrow_in_mode(float
   bool goes_outward = mode != cudaRoundZero && (mode == cudaRoundPosInf) == (x > 0);
   return goes_outward ? nearest + (rounded < size) : nearest - (rounded > size);
 }
+
+template <class T> using IfInteger =
+    typename std::enable_if<std::is_integral<T>::value && !std::is_same<T, bool>::value>::type;
 
 // Saturates, and turns NaN into 0, or into the top bit alone for 64 bits.
 template <class Integer> __UNWARP_HOST_DEVICE Integer saturating_cast(float x) {

@@ -18,7 +18,14 @@ struct __align__(2) __UNWARP_ONE {
   __UNWARP_HOST_DEVICE operator __UNWARP_ONE_RAW() const { return {__x}; }
   __UNWARP_HOST_DEVICE operator __UNWARP_ONE_RAW() const volatile { return {__x}; }
   __UNWARP_HOST_DEVICE __UNWARP_ONE& operator=(const __UNWARP_ONE_RAW& raw) { return __x = raw.x, *this; }
-  __UNWARP_HOST_DEVICE void operator=(const __UNWARP_ONE_RAW& raw) volatile { __x = raw.x; }
+  __UNWARP_HOST_DEVICE volatile __UNWARP_ONE& operator=(const __UNWARP_ONE_RAW& raw) volatile {
+    __x = raw.x;
+    return *this;
+  }
+  __UNWARP_HOST_DEVICE volatile __UNWARP_ONE& operator=(const volatile __UNWARP_ONE_RAW& raw) volatile {
+    __x = raw.x;
+    return *this;
+  }
 
 #ifndef __UNWARP_NO_CONVERSIONS
 #define __UNWARP_FROM(T)                                                                              \
@@ -33,9 +40,17 @@ struct __align__(2) __UNWARP_ONE {
   __UNWARP_FROM(long long)
   __UNWARP_FROM(unsigned long long)
 #undef __UNWARP_FROM
+  template <class Other, class Format = typename Other::__Format>
+  __UNWARP_HOST_DEVICE explicit __UNWARP_ONE(Other x) : __UNWARP_ONE(Format::widen(x.__x)) {}
+
   __UNWARP_HOST_DEVICE operator float() const { return __UNWARP_FORMAT::widen(__x); }
+  template <class Integer, class = __unwarp::IfInteger<Integer>>
+  __UNWARP_HOST_DEVICE operator Integer() const {
+    return __unwarp::saturating_cast<Integer>(__UNWARP_FORMAT::widen(__x));
+  }
 #endif
 
+  typedef __UNWARP_FORMAT __Format;
   unsigned short __x;
 };
 
@@ -85,6 +100,13 @@ __UNWARP_MODE(_rd, cudaRoundMinInf, __builtin_floorf)
 #undef __UNWARP_INTEGER
 #undef __UNWARP_NARROWING
 
+__UNWARP_FUNCTION signed char __UNWARP_NAME(__, 2char_rz)(__UNWARP_ONE a) {
+  return __unwarp::saturating_cast<signed char>(__UNWARP_WIDEN(a));
+}
+__UNWARP_FUNCTION unsigned char __UNWARP_NAME(__, 2uchar_rz)(__UNWARP_ONE a) {
+  return __unwarp::saturating_cast<unsigned char>(__UNWARP_WIDEN(a));
+}
+
 __UNWARP_FUNCTION short __UNWARP_NAME(__, _as_short)(__UNWARP_ONE a) { return a.__x; }
 __UNWARP_FUNCTION unsigned short __UNWARP_NAME(__, _as_ushort)(__UNWARP_ONE a) { return a.__x; }
 __UNWARP_FUNCTION __UNWARP_ONE __UNWARP_NAME(__ushort_as_, )(unsigned short x) { return __UNWARP_ONE_RAW{x}; }
@@ -114,6 +136,9 @@ __UNWARP_FUNCTION float2 __UNWARP_NAME(__, 22float2)(__UNWARP_TWO a) {
   return {__low2float(a), __high2float(a)};
 }
 
+// Programs define these for the GPUs that lack them, and a template gives way.
+#undef __UNWARP_FUNCTION
+#define __UNWARP_FUNCTION template <class = void> __UNWARP_HOST_DEVICE
 #include "arithmetic.inc"
 
 #undef __UNWARP_NARROW

@@ -82,6 +82,13 @@ class grid_group : public thread_group {
   static __UNWARP_DEVICE unsigned long long num_threads() { return num_blocks() * details::block_size(); }
   static __UNWARP_DEVICE unsigned long long size() { return num_threads(); }
   static __UNWARP_DEVICE dim3 block_index() { return blockIdx; }
+  static __UNWARP_DEVICE dim3 thread_index() {
+    return dim3(blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y,
+                blockIdx.z * blockDim.z + threadIdx.z);
+  }
+  static __UNWARP_DEVICE dim3 dim_threads() {
+    return dim3(gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z);
+  }
   static __UNWARP_DEVICE dim3 dim_blocks() { return gridDim; }
   static __UNWARP_DEVICE dim3 group_dim() { return gridDim; }
 };

@@ -18,12 +18,14 @@ class coalesced_group : public thread_group {
   __UNWARP_DEVICE unsigned meta_group_size() const { return meta_size_; }
 
   template <class T> __UNWARP_DEVICE T shfl(T value, unsigned rank) const {
-    return __unwarp::shuffle(__lanes, value, lane_of(rank));
+    return __unwarp::shuffle(__lanes, value, lane_of(rank & 31));
   }
   template <class T> __UNWARP_DEVICE T shfl_up(T value, unsigned delta) const {
+    delta = as_shuffled(delta);
     return shfl(value, thread_rank() >= delta ? thread_rank() - delta : thread_rank());
   }
   template <class T> __UNWARP_DEVICE T shfl_down(T value, unsigned delta) const {
+    delta = as_shuffled(delta);
     return shfl(value, delta < size() - thread_rank() ? thread_rank() + delta : thread_rank());
   }
 
@@ -38,6 +40,9 @@ class coalesced_group : public thread_group {
   }
 
  private:
+  // A whole warp uses the shuffle instruction as it is, which reads five bits.
+  __UNWARP_DEVICE unsigned as_shuffled(unsigned delta) const { return __lanes == ~0u ? delta & 31 : delta; }
+
   // A binary search for the member that has `rank` members below it.
   __UNWARP_DEVICE unsigned lane_of(unsigned rank) const {
     unsigned lane = 0;
@@ -72,9 +77,15 @@ template <class Group> __UNWARP_DEVICE coalesced_group binary_partition(const Gr
   return coalesced_group(predicate ? chosen : others, is_split && predicate, 1 + is_split);
 }
 
+template <class Group> __UNWARP_DEVICE coalesced_group labeled_partition(const Group& parent, bool label) {
+  return binary_partition(parent, label);
+}
+
 static __UNWARP_DEVICE coalesced_group tiled_partition(const coalesced_group& parent, unsigned size) {
   unsigned tile = parent.thread_rank() / size;
-  return coalesced_group(__match_any_sync(parent.__lanes, tile), tile, (parent.size() + size - 1) / size);
+  bool is_whole = parent.size() <= size;  // Such a parent is its own tile.
+  return coalesced_group(__match_any_sync(parent.__lanes, tile), is_whole ? parent.meta_group_rank() : tile,
+                         is_whole ? parent.meta_group_size() : (parent.size() + size - 1) / size);
 }
 
 // `size` is a power of two, at most 32.

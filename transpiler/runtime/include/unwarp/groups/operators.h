@@ -15,4 +15,20 @@ __UNWARP_OPERATOR(bit_or, a | b)
 __UNWARP_OPERATOR(bit_xor, a ^ b)
 #undef __UNWARP_OPERATOR
 
+namespace details {
+
+// Combines a value into a cuda::atomic or cuda::atomic_ref, and returns what that held.
+template <class Atomic, class T, class Combine>
+__UNWARP_DEVICE T update(Atomic& target, T value, Combine& combine) {
+  if constexpr (__is_same(Combine, plus<T>)) {
+    return target.fetch_add(value);
+  } else {
+    T seen = target.load();
+    while (!target.compare_exchange_strong(seen, combine(seen, value))) {}
+    return seen;
+  }
+}
+
+}  // namespace details
+
 }  // namespace cooperative_groups

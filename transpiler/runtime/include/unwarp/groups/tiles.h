@@ -47,9 +47,8 @@ template <unsigned Size> class WarpTile : public coalesced_group {
 template <unsigned Size> class WideTile {
  public:
   // Every thread of the parent group constructs its tile.
-  template <class Parent>
-  __UNWARP_DEVICE WideTile(const Parent& parent)
-      : meta_rank_(parent.thread_rank() / Size), meta_size_(parent.size() / Size) {
+  template <class Parent> __UNWARP_DEVICE WideTile(const Parent& parent)
+      : meta_rank_(parent.thread_rank() / Size), meta_size_((parent.size() + Size - 1) / Size) {
     parent.sync();
     if (thread_rank() == 0) arrivals() = 0;
     parent.sync();
@@ -76,10 +75,19 @@ template <unsigned Size> class WideTile {
     return value;
   }
 
+  // Lane i of each Size / 32 gets the value of warp i's last lane, so that a WarpTile can combine them.
+  template <class T> __UNWARP_DEVICE T __of_each_warp(T value) const {
+    __shared__ __align__(16) char slots[32][sizeof(T)];
+    unsigned warp = rank_in_block() / 32, warps = Size / 32;
+    if (__unwarp_lane_id() == 31) __builtin_memcpy(slots[warp], &value, sizeof value);
+    sync();
+    __builtin_memcpy(&value, slots[warp / warps * warps + __unwarp_lane_id() % warps], sizeof value);
+    sync();
+    return value;
+  }
+
   __UNWARP_DEVICE int any(int predicate) const {
-    int in_warp = __any_sync(~0u, predicate), found = 0;
-    for (unsigned first = 0; first < Size; first += 32) found |= shfl(in_warp, first);
-    return found;
+    return __any_sync(~0u, __of_each_warp(__any_sync(~0u, predicate)));
   }
   __UNWARP_DEVICE int all(int predicate) const { return !any(!predicate); }
 
