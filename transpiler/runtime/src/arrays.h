@@ -15,9 +15,16 @@ struct cudaArray {
   size_t slices() const { return extent.depth ? extent.depth : 1; }
 };
 
+struct cudaMipmappedArray {
+  static constexpr unsigned kMaxLevels = 32;
+  unsigned count;
+  cudaArray_t levels[kMaxLevels];
+};
+
 namespace unwarp {
 
 cudaError_t check_array(cudaArray_const_t array);
+cudaError_t check_mipmapped_array(const cudaMipmappedArray* array);
 // One, two or four equal channels: integers of 8, 16 or 32 bits, or floats of 16 or 32.
 cudaError_t check_format(const cudaChannelFormatDesc* format);
 

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unwarp/image.h>
 
+#include <algorithm>
+
 #include "address_map.h"
 #include "allocation.h"
 #include "arrays.h"
@@ -32,7 +34,7 @@ struct Reference {
 
 // An unbound reference reads as zero.
 alignas(16) char zero_texel[16];
-constexpr Image kUnbound = {zero_texel, 0, 0, {1, 1, 1}, 16, 4, cudaChannelFormatKindFloat, {}, 0, 0, {}};
+constexpr Image kUnbound = {zero_texel, 0, 0, {1, 1, 1}, 16, 4, cudaChannelFormatKindFloat};
 
 Handles<Object> objects;
 Mutex mutex;
@@ -47,22 +49,20 @@ Image image_of(void* data, cudaChannelFormatDesc format, size_t width, size_t he
           {int(width), int(height), int(depth)},
           texel_bytes,
           format.x / 8,
-          format.f,
-          {},
-          0,
-          0,
-          {}};
+          format.f};
+}
+
+Image image_of(const cudaArray& array) {
+  return image_of(array.data, array.format, array.extent.width, array.rows(), array.slices(),
+                  array.row_bytes());
 }
 
 cudaError_t describe(const cudaResourceDesc& resource, Image& image) {
   switch (resource.resType) {
-    case cudaResourceTypeArray: {
-      const cudaArray* array = resource.res.array.array;
-      UNWARP_TRY(check_array(array));
-      image = image_of(array->data, array->format, array->extent.width, array->rows(), array->slices(),
-                       array->row_bytes());
+    case cudaResourceTypeArray:
+      UNWARP_TRY(check_array(resource.res.array.array));
+      image = image_of(*resource.res.array.array);
       return cudaSuccess;
-    }
     case cudaResourceTypeLinear: {
       auto [data, format, bytes] = resource.res.linear;
       UNWARP_TRY(check_format(&format));
@@ -82,7 +82,10 @@ cudaError_t describe(const cudaResourceDesc& resource, Image& image) {
                       width * image.texel_bytes <= pitch;
       return is_valid ? cudaSuccess : fail(cudaErrorInvalidValue);
     }
-    case cudaResourceTypeMipmappedArray: return fail(cudaErrorNotSupported);
+    case cudaResourceTypeMipmappedArray:
+      UNWARP_TRY(check_mipmapped_array(resource.res.mipmap.mipmap));
+      image = image_of(*resource.res.mipmap.mipmap->levels[0]);
+      return cudaSuccess;
   }
   return fail(cudaErrorInvalidValue);
 }
@@ -95,6 +98,33 @@ void set_sampling(Image& image, const cudaTextureAddressMode (&modes)[3], cudaTe
         is_normalized || modes[axis] == cudaAddressModeBorder ? modes[axis] : cudaAddressModeClamp;
   image.is_filtered = filter == cudaFilterModeLinear;
   image.has_normalized_coordinates = is_normalized;
+}
+
+void set_sampling(Image& image, const cudaTextureDesc& sampling) {
+  const cudaTextureAddressMode clamped[3] = {cudaAddressModeClamp, cudaAddressModeClamp,
+                                             cudaAddressModeClamp};
+  set_sampling(image, sampling.seamlessCubemap ? clamped : sampling.addressMode, sampling.filterMode,
+               sampling.normalizedCoords);
+  memcpy(image.border, sampling.borderColor, sizeof image.border);
+  image.reads_integers = sampling.readMode == cudaReadModeElementType;
+  image.is_seamless = sampling.seamlessCubemap;
+}
+
+__unwarp::Mipmaps mipmaps_of(const cudaMipmappedArray& array, const cudaTextureDesc& sampling) {
+  Image* levels = new Image[array.count];
+  for (unsigned level = 0; level < array.count; level++) {
+    levels[level] = image_of(*array.levels[level]);
+    set_sampling(levels[level], sampling);
+  }
+  auto existing = [&](float level) { return level > 0 ? std::min(level, array.count - 1.0f) : 0; };
+  return {levels, sampling.mipmapLevelBias, existing(sampling.minMipmapLevelClamp),
+          existing(sampling.maxMipmapLevelClamp), sampling.mipmapFilterMode == cudaFilterModeLinear};
+}
+
+bool is_cube_map(const cudaResourceDesc& resource) {
+  if (resource.resType == cudaResourceTypeArray) return resource.res.array.array->flags & cudaArrayCubemap;
+  return resource.resType == cudaResourceTypeMipmappedArray &&
+         resource.res.mipmap.mipmap->levels[0]->flags & cudaArrayCubemap;
 }
 
 cudaError_t check_sampling(const Image& image, const cudaTextureDesc& sampling) {
@@ -166,8 +196,10 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* handle, const cudaResou
   UNWARP_TRY(describe(*resource, object.image));
   if (resource->resType == cudaResourceTypeLinear) object.sampling.filterMode = cudaFilterModePoint;
   UNWARP_TRY(check_sampling(object.image, object.sampling));
-  set_sampling(object.image, sampling->addressMode, object.sampling.filterMode, sampling->normalizedCoords);
-  memcpy(object.image.border, sampling->borderColor, sizeof object.image.border);
+  if (sampling->seamlessCubemap && !is_cube_map(*resource)) return fail(cudaErrorInvalidValue);
+  set_sampling(object.image, object.sampling);
+  if (resource->resType == cudaResourceTypeMipmappedArray)
+    object.image.mipmaps = mipmaps_of(*resource->res.mipmap.mipmap, *sampling);
   return answer(handle, uintptr_t(objects.create(object)));
 }
 
@@ -179,6 +211,7 @@ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* handle, const cudaResou
 }
 
 cudaError_t cudaDestroyTextureObject(cudaTextureObject_t handle) {
+  if (objects.contains(object_of(handle))) delete[] object_of(handle)->image.mipmaps.levels;
   return !handle || objects.destroy(object_of(handle)) ? cudaSuccess : fail(cudaErrorInvalidValue);
 }
 
@@ -192,6 +225,10 @@ cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* resource, cudaTex
 cudaError_t cudaGetTextureObjectTextureDesc(cudaTextureDesc* sampling, cudaTextureObject_t handle) {
   if (!objects.contains(object_of(handle))) return fail(cudaErrorInvalidValue);
   return answer(sampling, object_of(handle)->sampling);
+}
+
+cudaError_t cudaGetSurfaceObjectResourceDesc(cudaResourceDesc* resource, cudaSurfaceObject_t handle) {
+  return cudaGetTextureObjectResourceDesc(resource, handle);
 }
 
 cudaError_t cudaBindTexture(size_t* offset, const textureReference* reference, const void* pointer,

@@ -5,6 +5,16 @@
 
 namespace __unwarp {
 
+struct Image;
+
+// All zero for a texture that has none.
+struct Mipmaps {
+  const Image* levels;
+  float bias, lowest, highest;
+  int is_filtered;
+};
+
+// Stored device code knows these offsets, so new fields go at the end.
 struct Image {
   char* data;
   long row_pitch, slice_pitch;
@@ -15,7 +25,9 @@ struct Image {
   // Sampling, which surfaces do not use.
   cudaTextureAddressMode address_modes[3];
   int is_filtered, has_normalized_coordinates;
-  float border[4];
+  float border[4];  // for integer texels, their bits
+  int reads_integers, is_seamless;
+  Mipmaps mipmaps;
 };
 
 }  // namespace __unwarp

@@ -45,6 +45,7 @@ template <class T> cudaChannelFormatDesc cudaCreateChannelDesc() {
 inline cudaChannelFormatDesc cudaCreateChannelDescHalf() {
   return cudaCreateChannelDesc(16, 0, 0, 0, cudaChannelFormatKindFloat);
 }
+inline cudaChannelFormatDesc cudaCreateChannelDescHalf1() { return cudaCreateChannelDescHalf(); }
 inline cudaChannelFormatDesc cudaCreateChannelDescHalf2() {
   return cudaCreateChannelDesc(16, 16, 0, 0, cudaChannelFormatKindFloat);
 }

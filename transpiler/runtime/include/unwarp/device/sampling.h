@@ -1,44 +1,50 @@
 // How a texture is read: addressing, decoding and filtering.
 //
 // Everything here is inline and branches only on the Image, which is the same for all threads, so that a
-// fetch vectorizes. `Stored` is a texture reference's texel type, and void for a texture object.
+// fetch vectorizes. Each fetch is compiled anew, so point sampling shares the filter's code.
+// `Stored` is a texture reference's texel type, and void for a texture object.
 #pragma once
 
 #include "../image.h"
 
 namespace __unwarp {
 
-template <class Stored> __UNWARP_DEVICE int texel_bytes(const Image& image) {
-  if constexpr (__is_same(Stored, void)) return image.texel_bytes;
-  else return sizeof(Stored);
+// A reference's type tells its format, except that floats may be stored as halves.
+template <class Stored> constexpr bool kIsFormatKnown =
+    !__is_same(Stored, void) && !__is_same(typename Texel<Stored>::Channel, float);
+
+struct Format {
+  int texel_bytes, channel_bytes;
+  cudaChannelFormatKind kind;
+};
+
+template <class Stored> __UNWARP_DEVICE Format format_of(const Image& image) {
+  if constexpr (kIsFormatKnown<Stored>)
+    return {sizeof(Stored), sizeof(typename Texel<Stored>::Channel),
+            cudaChannelFormatKind(Texel<Stored>::kind)};
+  else return {image.texel_bytes, image.channel_bytes, image.kind};
 }
 
-// Integer channels of 8 or 16 bits read as floats in [0, 1] or [-1, 1].
-template <class Stored> __UNWARP_DEVICE float decode(const Image& image, const char* texel, int channel) {
-  int bytes = image.channel_bytes;
-  if constexpr (!__is_same(Stored, void) && !__is_same(typename Texel<Stored>::Channel, float))
-    bytes = sizeof(typename Texel<Stored>::Channel);
-  if (bytes == 4) return ((const float*)texel)[channel];
+// A texture unit delivers 32 bits, whatever type is asked for.
+template <class Channel> __UNWARP_DEVICE Channel from_word(int word) {
+  if constexpr (__is_same(Channel, float)) return __builtin_bit_cast(float, word);
+  else return word;
+}
+
+// Integers of 8 or 16 bits widen, or become floats in [0, 1] or [-1, 1]. A channel that the texel lacks is 0.
+template <class Channel>
+__UNWARP_DEVICE Channel read_channel(const Image& image, Format format, const char* texel, int channel) {
+  int bytes = format.channel_bytes;
+  if (channel > 0 && channel * bytes >= format.texel_bytes) return 0;
+  if (bytes == 4) return from_word<Channel>(((const int*)texel)[channel]);
   int bits = bytes == 1 ? ((const unsigned char*)texel)[channel] : ((const unsigned short*)texel)[channel];
-  if (image.kind == cudaChannelFormatKindFloat) return __builtin_bit_cast(_Float16, (unsigned short)bits);
-  int sign = image.kind == cudaChannelFormatKindSigned ? 1 << (8 * bytes - 1) : 0;
-  return fmaxf(float((bits ^ sign) - sign) / float((1 << 8 * bytes) - 1 - sign), -1);
-}
-
-template <class Stored, class Channel>
-__UNWARP_DEVICE Channel read_channel(const Image& image, const char* texel, int channel) {
+  int sign = format.kind == cudaChannelFormatKindSigned ? 1 << (8 * bytes - 1) : 0,
+      value = (bits ^ sign) - sign;
   if constexpr (__is_same(Channel, float)) {
-    return decode<Stored>(image, texel, channel);
-  } else if constexpr (sizeof(Channel) == 4 && __is_same(Stored, void)) {
-    // An object may be read through a wider type than it holds.
-    int bytes = image.channel_bytes;
-    if (bytes == 4) return ((const Channel*)texel)[channel];
-    int bits = bytes == 1 ? ((const unsigned char*)texel)[channel] : ((const unsigned short*)texel)[channel];
-    int sign = image.kind == cudaChannelFormatKindSigned ? 1 << (8 * bytes - 1) : 0;
-    return (bits ^ sign) - sign;
-  } else {
-    return ((const Channel*)texel)[channel];
+    if (format.kind == cudaChannelFormatKindFloat) return __builtin_bit_cast(_Float16, (unsigned short)bits);
+    if (!image.reads_integers) return fmaxf(float(value) / float((1 << 8 * bytes) - 1 - sign), -1);
   }
+  return from_word<Channel>(value);
 }
 
 // Calls `visit` with each number below Count, without a loop, so that what it indexes stays in registers.
@@ -59,69 +65,69 @@ template <class T, class ChannelAt> __UNWARP_DEVICE T assemble(ChannelAt channel
   return value;
 }
 
+template <class T, class Stored> __UNWARP_DEVICE T fetch(const Image& image, int index) {
+  typedef typename Texel<T>::Channel Channel;
+  Format format = format_of<Stored>(image);
+  bool is_inside = unsigned(index) < unsigned(image.extent[0]);
+  long place = is_inside ? index : 0;
+  // With a stride that the compiler knows, neighbouring threads' fetches become one load.
+  bool is_plain = (format.texel_bytes == sizeof(T)) & (format.channel_bytes == sizeof(Channel));
+  T value = is_plain
+                ? assemble<T>(__UNWARP_LAMBDA(int c) {
+                    return ((const Channel*)(image.data + place * sizeof(T)))[c];
+                  })
+                : assemble<T>(__UNWARP_LAMBDA(int c) {
+                    return read_channel<Channel>(image, format, image.data + place * format.texel_bytes, c);
+                  });
+  return assemble<T>(__UNWARP_LAMBDA(int c) { return is_inside ? ((Channel*)&value)[c] : Channel(0); });
+}
+
 // A texel's address, which is always in bounds, and whether the border takes its place.
 struct Tap {
   const char* texel;
   bool is_border;
 };
 
-template <class T, class Stored> __UNWARP_DEVICE T read(const Image& image, Tap tap) {
-  typedef typename Texel<T>::Channel Channel;
-  return assemble<T>(__UNWARP_LAMBDA(int c) {
-    Channel inside = read_channel<Stored, Channel>(image, tap.texel, c), border = Channel(image.border[c]);
-    return tap.is_border ? border : inside;
-  });
+template <class Channel>
+__UNWARP_DEVICE Channel read_tap(const Image& image, Format format, Tap tap, int channel) {
+  Channel inside = read_channel<Channel>(image, format, tap.texel, channel);
+  Channel border = from_word<Channel>(__builtin_bit_cast(int, image.border[channel]));
+  return tap.is_border ? border : inside;
 }
 
-template <class T, class Stored> __UNWARP_DEVICE T fetch(const Image& image, int index) {
-  typedef typename Texel<T>::Channel Channel;
-  bool is_inside = unsigned(index) < unsigned(image.extent[0]);
-  const char* texel = image.data + long(is_inside ? index : 0) * texel_bytes<Stored>(image);
-  return assemble<T>(__UNWARP_LAMBDA(int c) {
-    Channel inside = read_channel<Stored, Channel>(image, texel, c);
-    return is_inside ? inside : Channel(0);
-  });
-}
-
-// A coordinate in texels, no further than one texel outside the image.
-static __UNWARP_DEVICE float in_texels(const Image& image, int axis, float x) {
-  float extent = image.extent[axis];
-  if (image.has_normalized_coordinates) {
-    if (image.address_modes[axis] == cudaAddressModeWrap) x -= floorf(x);
-    if (image.address_modes[axis] == cudaAddressModeMirror) x = fabsf(x - 2 * rintf(x / 2));
-    x *= extent;
-  }
-  return fminf(fmaxf(x, -1), extent + 1);
-}
-
-template <class Stored, int Axes> __UNWARP_DEVICE Tap tap_at(const Image& image, const int* at, int slice) {
-  Tap tap = {image.data + min(unsigned(slice), image.extent[2] - 1u) * image.slice_pitch, false};
-  unrolled<Axes>(__UNWARP_LAMBDA(int axis) {
-    int i = at[axis], extent = image.extent[axis];
-    int period = image.address_modes[axis] == cudaAddressModeWrap ? extent : 0;
-    tap.is_border |= (image.address_modes[axis] == cudaAddressModeBorder) & (unsigned(i) >= unsigned(extent));
-    i = min(max(i + (period & -(i < 0)) - (period & -(i >= extent)), 0), extent - 1);
-    tap.texel += i * (axis == 0   ? texel_bytes<Stored>(image)
-                      : axis == 1 ? image.row_pitch
-                                  : image.slice_pitch);
-  });
-  return tap;
-}
-
-// The 2^Axes texels around a point. Weights have 8 fractional bits, as they do in a GPU's texture unit.
+// The 2^Axes texels around a point, or without a filter the one that holds it.
+// Weights have 8 fractional bits, as they do in a GPU's texture unit.
 template <int Axes> struct Footprint {
-  __UNWARP_DEVICE Footprint(const Image& image, const float* point) {
+  __UNWARP_DEVICE Footprint(const Image& image, const float* point, int slice, bool is_normalized,
+                            bool is_filtered)
+      : data(image.data + min(unsigned(slice), image.extent[2] - 1u) * image.slice_pitch) {
     unrolled<Axes>(__UNWARP_LAMBDA(int axis) {
-      float x = in_texels(image, axis, point[axis]) - 0.5f;
+      modes[axis] = image.address_modes[axis], extents[axis] = image.extent[axis];
+      pitches[axis] = axis == 0 ? image.texel_bytes : axis == 1 ? image.row_pitch : image.slice_pitch;
+      float x = point[axis], extent = extents[axis];
+      if (is_normalized) {
+        if (modes[axis] == cudaAddressModeWrap) x -= floorf(x);
+        if (modes[axis] == cudaAddressModeMirror) x = fabsf(x - 2 * rintf(x / 2));
+        x *= extent;
+      }
+      x = x > -1 ? x : -1;
+      x = (x < extent + 1 ? x : extent + 1) - (is_filtered ? 0.5f : 0);
       first[axis] = floorf(x);
       fraction[axis] = rintf((x - floorf(x)) * 256) / 256;
     });
   }
 
-  template <class Stored> __UNWARP_DEVICE Tap tap(const Image& image, int corner, int slice) const {
-    int at[Axes];
-    unrolled<Axes>(__UNWARP_LAMBDA(int axis) { at[axis] = first[axis] + (corner >> axis & 1); });
-    return tap_at<Stored, Axes>(image, at, slice);
+  __UNWARP_DEVICE Tap tap(int corner) const {
+    Tap tap = {data, false};
+    unrolled<Axes>(__UNWARP_LAMBDA(int axis) {
+      int i = first[axis] + (corner >> axis & 1), extent = extents[axis];
+      int if_below = modes[axis] == cudaAddressModeWrap ? extent - 1 : 0;
+      bool is_outside = unsigned(i) >= unsigned(extent);
+      int replacement = i < 0 ? if_below : extent - 1 - if_below;
+      tap.is_border |= is_outside & (modes[axis] == cudaAddressModeBorder);
+      tap.texel += (is_outside ? replacement : i) * pitches[axis];
+    });
+    return tap;
   }
 
   __UNWARP_DEVICE float weight(int corner) const {
@@ -131,58 +137,54 @@ template <int Axes> struct Footprint {
     return product;
   }
 
-  int first[Axes];
+  const char* data;
+  cudaTextureAddressMode modes[Axes];
+  long pitches[Axes];
+  int extents[Axes], first[Axes];
   float fraction[Axes];
 };
 
-template <class T, class Stored, int Axes>
-__UNWARP_DEVICE T interpolate(const Image& image, const float* point, int slice) {
-  Footprint<Axes> footprint(image, point);
+template <class T> constexpr bool kCanBlend = __is_same(typename Texel<T>::Channel, float);
+
+// A texel without weight adds nothing, even if it is infinite.
+template <class T> __UNWARP_DEVICE T plus_weighted(T sum, float weight, T value) {
+  return assemble<T>(__UNWARP_LAMBDA(int c) {
+    float before = ((float*)&sum)[c], after = before + weight * ((float*)&value)[c];
+    return weight == 0 ? before : after;
+  });
+}
+
+template <class T, class Stored, class Taps>
+__UNWARP_DEVICE T blend(const Image& image, const Taps& taps, int count) {
+  Format format = format_of<Stored>(image);
   T sum = {};
-  for (int corner = 0; corner < 1 << Axes; corner++) {
-    T value = __unwarp::read<T, Stored>(image, footprint.template tap<Stored>(image, corner, slice));
-    float weight = footprint.weight(corner);
-    sum = assemble<T>(__UNWARP_LAMBDA(int c) {
-      float before = ((float*)&sum)[c], term = weight * ((float*)&value)[c];
-      return before + (weight == 0 ? 0 : term);
-    });
-  }
+  int corner = 0;
+  do {
+    Tap tap = taps.tap(corner);
+    T value = assemble<T>(
+        __UNWARP_LAMBDA(int c) { return read_tap<typename Texel<T>::Channel>(image, format, tap, c); });
+    if constexpr (kCanBlend<T>)
+      if (count > 1) value = plus_weighted(sum, taps.weight(corner), value);
+    sum = value;
+  } while (++corner < count);
   return sum;
 }
 
 template <class T, class Stored, int Axes>
 __UNWARP_DEVICE T sample(const Image& image, float x, float y, float z, int slice) {
   float point[3] = {x, y, z};
-  if constexpr (__is_same(typename Texel<T>::Channel, float))
-    if (image.is_filtered) return interpolate<T, Stored, Axes>(image, point, slice);
-  int at[Axes];
-  unrolled<Axes>(__UNWARP_LAMBDA(int axis) { at[axis] = floorf(in_texels(image, axis, point[axis])); });
-  return __unwarp::read<T, Stored>(image, tap_at<Stored, Axes>(image, at, slice));
-}
-
-// The direction's largest component picks the face. Filtering does not cross a face's edges.
-template <class T, class Stored>
-__UNWARP_DEVICE T sample_cube(const Image& image, float x, float y, float z, int layer) {
-  float major = z, s = z < 0 ? -x : x, t = -y;
-  int axis = 2;
-  if (fabsf(x) > fabsf(y) && fabsf(x) > fabsf(z)) axis = 0, major = x, s = x < 0 ? z : -z;
-  else if (fabsf(y) > fabsf(z)) axis = 1, major = y, s = x, t = y < 0 ? -z : z;
-  Image face = image;
-  face.has_normalized_coordinates = true;
-  face.address_modes[0] = face.address_modes[1] = cudaAddressModeClamp;
-  return sample<T, Stored, 2>(face, (s / fabsf(major) + 1) / 2, (t / fabsf(major) + 1) / 2, 0,
-                              6 * layer + 2 * axis + (major < 0));
+  bool is_filtered = kCanBlend<T> && image.is_filtered;
+  Footprint<Axes> footprint(image, point, slice, image.has_normalized_coordinates, is_filtered);
+  return blend<T, Stored>(image, footprint, is_filtered ? 1 << Axes : 1);
 }
 
 // One channel of the four texels that bilinear filtering would read, counter-clockwise from (0, 1).
-template <class T> __UNWARP_DEVICE T gather(const Image& image, float x, float y, int channel) {
-  typedef typename Texel<T>::Channel Channel;
+template <class T, class Stored> __UNWARP_DEVICE T gather(const Image& image, float x, float y, int channel) {
   float point[2] = {x, y};
-  Footprint<2> footprint(image, point);
+  Footprint<2> footprint(image, point, 0, image.has_normalized_coordinates, true);
   return assemble<T>(__UNWARP_LAMBDA(int c) {
-    Tap tap = footprint.tap<void>(image, 0x0132 >> 4 * c & 3, 0);
-    return tap.is_border ? Channel(image.border[channel])
-                         : read_channel<void, Channel>(image, tap.texel, channel);
+    return read_tap<typename Texel<T>::Channel>(image, format_of<Stored>(image),
+                                                footprint.tap(0x0132 >> 4 * c & 3), channel);
   });
 }
 

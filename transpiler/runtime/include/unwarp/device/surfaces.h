@@ -49,6 +49,8 @@ __UNWARP_SURFACE(surf2D, y, 0, int x, int y)
 __UNWARP_SURFACE(surf3D, y, z, int x, int y, int z)
 __UNWARP_SURFACE(surf1DLayered, 0, layer, int x, int layer)
 __UNWARP_SURFACE(surf2DLayered, y, layer, int x, int y, int layer)
+__UNWARP_SURFACE(surfCubemap, y, face, int x, int y, int face)
+__UNWARP_SURFACE(surfCubemapLayered, y, layer_and_face, int x, int y, int layer_and_face)
 
 #undef __UNWARP_SURFACE
 #undef __UNWARP_MODE
