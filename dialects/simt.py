@@ -13,7 +13,8 @@
 `shared_alloc` is memory of one block. `thread_id` is the linear id in the block. `barrier` waits for every
 thread of the block that has not finished, and `barrier_count` also counts their true predicates.
 `wait_point` is a barrier in a polling loop, which is only valid if the whole block polls together.
-`sync_warp`, `shuffle`, `ballot` and `active_mask` act on 32 consecutive linear ids.
+`sync_warp`, `shuffle`, `ballot` and `active_mask` act on 32 consecutive linear ids. So does `mma`, one small
+matrix product, whose operands `runtime/include/unwarp/matrix_product.h` describes.
 
 Inside a kernel, `arith` has the GPU's semantics: division never traps, shifts clamp their distance, and
 conversion from float to integer saturates. The `gpu-arithmetic` pass spells that out for the CPU.
@@ -38,7 +39,7 @@ MAX_GRID = (2**31 - 1, 65535, 65535)
 LAUNCH_PARAMETERS = 8
 
 BARRIERS = ("simt.barrier", "simt.barrier_count", "simt.wait_point")
-WARP_OPS = ("simt.sync_warp", "simt.shuffle", "simt.ballot", "simt.active_mask")
+WARP_OPS = ("simt.sync_warp", "simt.shuffle", "simt.ballot", "simt.active_mask", "simt.mma")
 KERNEL = "simt.kernel"
 """Marks a kernel, and gives its name in the source."""
 ALLOCATION = "simt.allocation"
@@ -89,6 +90,14 @@ def shared_alloc(size: Value | int) -> Value:
     return build.value(
         "simt.shared_alloc", [arith.i32(size) if isinstance(size, int) else size], types.pointer()
     )
+
+
+def dynamic_shared_bytes() -> Value:
+    """Of the kernel that is being built."""
+    kernel = next(
+        op for op in ir.ancestors(ir.owner(mlir.InsertionPoint.current.block)) if KERNEL in op.attributes
+    )
+    return ir.arguments(ir.body(kernel))[6]
 
 
 def thread_id() -> Value:

@@ -22,7 +22,7 @@ _TO_LLVM_DIALECT = (
 # Kernels are vectorized already, and a call of memcpy in place of a short loop would keep values in memory.
 _DEVICE_FLAGS = (
     *("-fno-vectorize", "-fno-slp-vectorize", "-mllvm", "-disable-loop-idiom-all"),
-    "-fno-crash-diagnostics",
+    *("-fno-crash-diagnostics", "-mcx16"),
 )
 
 

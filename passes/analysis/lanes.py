@@ -185,8 +185,9 @@ class Lanes:
                     self._visit(inner)
                 for result in op.results:
                     self._merge(result, self.diverges(op))
-            elif len(op.results):
-                self._set(op.result, self._of(op))
+            else:
+                for result in op.results:
+                    self._set(result, self._of(op))
 
     def _of(self, op: Op) -> Shape:
         name, inputs = op.name, [self[operand] for operand in op.operands]

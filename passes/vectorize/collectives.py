@@ -1,6 +1,6 @@
-"""Ops in which the lanes act together: a warp's shuffles and votes, and atomics on one address."""
+"""Ops in which the lanes act together: a warp's shuffles, votes and products, and atomics on one address."""
 
-from unwarp.dialects import arith, ir, llvm, simt, types, vector
+from unwarp.dialects import arith, build, ir, llvm, simt, types, vector
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.lanes import Lanes
 from unwarp.passes.vectorize.masks import blend, explicit, first_lane, narrowed
@@ -10,6 +10,7 @@ _REDUCTIONS = {
     **{"add": "add", "sub": "add", "fadd": "add", "and": "and", "or": "or", "xor": "xor"},
     **{"max": "maxsi", "min": "minsi", "umax": "maxui", "umin": "minui"},
 }
+_REGISTER_BYTES = 4 * simt.WARP_SIZE
 
 
 def _permute(source: Value, picks: Value, vector_bits: int) -> Value:
@@ -47,10 +48,31 @@ def _shuffle(op: Op, values: Values) -> Value:
     return _permute(offered, picks, values.context.target.vector_bits)
 
 
+def _product_memory(op: Op, values: Values) -> Value:
+    """One for all the products of a thread loop."""
+    if values.product_memory is None:
+        with build.before(ir.ops(next(filter(simt.is_thread_loop, ir.ancestors(op))).block)[0]):
+            values.product_memory = simt.shared_alloc(len(op.operands[2:]) * _REGISTER_BYTES)
+    return values.product_memory
+
+
+def _multiply_matrices(op: Op, values: Values) -> list[Value]:
+    """The runtime takes the warp's registers from memory, and puts the result in place of the last."""
+    (_, kind, *registers), memory = op.operands, _product_memory(op, values)
+    places = [llvm.offset(memory, index * _REGISTER_BYTES) for index in range(len(registers))]
+    for register, place in zip(registers, places, strict=True):
+        llvm.store(values.vector(register), place, 64)
+    llvm.call("__unwarp_multiply_tiles", [values.scalar(kind), memory], None)
+    type = types.vector(values.width, types.integer(32))
+    return [llvm.load(type, place, 64) for place in places[-len(op.results) :]]
+
+
 def emit_warp_op(op: Op, values: Values) -> list[Value]:
     """A warp is exactly one vector here, so its lanes are already in step."""
     if op.name == "simt.shuffle":
         return [_shuffle(op, values)]
+    if op.name == "simt.mma":
+        return _multiply_matrices(op, values)
     if op.name == "simt.active_mask":
         return [vector.bits(explicit(values.mask, values.width))]
     if op.name == "simt.ballot":

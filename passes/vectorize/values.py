@@ -45,6 +45,7 @@ class Values:
         self.lanes, self.context, self.width = lanes, context, lanes.width
         self.mask = mask
         """The active lanes. There is always at least one."""
+        self.product_memory: Value | None = None
         self._forms: dict[tuple[str, Value], Any] = {}
 
     @contextmanager

@@ -73,23 +73,6 @@ def test_a_file_that_is_no_object_is_named(project):
     assert project.refusal("build", "junk.o").startswith("junk.o: error: this is not an object file")
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "add.cc.u32 %0, %0, 1;",
-        "add.rz.f32 %0, %0, %0;",
-        "bar.sync 1;",
-        "@p mov.u32 %0, 1;",
-        "ld.shared.u32 %0, [%0];",
-        "mov.u32 %0, %%pm0;",
-    ],
-)
-def test_other_ptx_is_refused_at_its_line(project, text):
-    project.write("a.cu", f'__global__ void k(int* x) {{\n  asm("{text}" : "+r"(*x));\n}}\n')
-    message = project.refusal("build", "-c", "a.cu")
-    assert message == f"a.cu:2: error: this inline PTX is not supported: '{text.replace('%%', '%')}'\n"
-
-
 def test_an_unknown_stage_lists_the_known(project):
     project.write("a.cu", MAIN)
     assert "parallel, optimized, openmp, llvm" in project.refusal("emit", "--stage", "ptx", "a.cu")

@@ -1,6 +1,7 @@
 """The builtins of `runtime/include/unwarp/builtins.h`, and the NVVM intrinsics that stand for them."""
 
-from unwarp.frontend.llvm_ir import Value
+from unwarp.frontend.llvm_api import api
+from unwarp.frontend.llvm_ir import AddressSpace, Global, Value
 from unwarp.frontend.llvm_module import Builder, Module
 
 COORDINATES = ("__unwarp_thread_idx", "__unwarp_block_idx", "__unwarp_block_dim", "__unwarp_grid_dim")
@@ -12,18 +13,24 @@ GRID_BARRIER = "__unwarp_grid_barrier"
 ACTIVE_MASK = "__unwarp_active_mask"
 TRAP = "__unwarp_trap"
 DYNAMIC_SHARED = "__unwarp_dynamic_shared"
+DYNAMIC_SHARED_BYTES = "__unwarp_dynamic_shared_bytes"
+SYNC_WARP, SHUFFLE, BALLOT, MMA = (f"__unwarp_{name}" for name in ("sync_warp", "shuffle", "ballot", "mma"))
+TO_SHARED, FROM_SHARED = "__unwarp_to_shared", "__unwarp_from_shared"
+IS_SHARED, IS_LOCAL, IS_CONSTANT = (f"__unwarp_is_{space}" for space in ("shared", "local", "constant"))
+ADDRESSING = (TO_SHARED, FROM_SHARED, IS_SHARED, IS_LOCAL, IS_CONSTANT)
 
 SIMT_OPS = {
     BARRIER: "simt.barrier",
     WAIT_POINT: "simt.wait_point",
     BARRIER_COUNT: "simt.barrier_count",
-    "__unwarp_sync_warp": "simt.sync_warp",
-    "__unwarp_shuffle": "simt.shuffle",
-    "__unwarp_ballot": "simt.ballot",
+    SYNC_WARP: "simt.sync_warp",
+    SHUFFLE: "simt.shuffle",
+    BALLOT: "simt.ballot",
+    MMA: "simt.mma",
     ACTIVE_MASK: "simt.active_mask",
 }
 SYNCHRONIZING = frozenset({*SIMT_OPS, GRID_BARRIER})
-THREAD_BOUND = frozenset({*SYNCHRONIZING, *COORDINATES, LANE_ID, TRAP})
+THREAD_BOUND = frozenset({*SYNCHRONIZING, *COORDINATES, *ADDRESSING, DYNAMIC_SHARED_BYTES, LANE_ID, TRAP})
 """Builtins that must know which thread calls them."""
 
 _LAUNCH_FAILURE = 719
@@ -77,6 +84,14 @@ def special_register(builder: Builder, register: str) -> Value | None:
         now = builder.call_named(_CLOCK, builder.module.context.integer(64), [])
         return builder.cast("trunc", now, i32) if register == "clock" else now
     return i32.integer(32) if register in ("warpsize", "nwarpid") else None
+
+
+def dynamic_shared(module: Module) -> Global:
+    """The one array that every `extern __shared__` declaration stands for."""
+    if (array := module.variable(DYNAMIC_SHARED)) is None:
+        array = module.declare_variable(DYNAMIC_SHARED, module.context.bytes_type(0), AddressSpace.SHARED)
+        api.SetAlignment(array, 16)
+    return array
 
 
 def trap(builder: Builder) -> Value:

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 from mlir import ir as mlir
 
-from unwarp.dialects import arith, build, ir, llvm, scf, types
+from unwarp.dialects import arith, build, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Value
 from unwarp.frontend import builtins, llvm_ir
 from unwarp.frontend.llvm_api import api
 from unwarp.frontend.llvm_ir import TypeKind
-from unwarp.frontend.operands import Operands, UntranslatableError, scalar_type
+from unwarp.frontend.operands import Operands, UntranslatableError, scalar_type, scalar_types
 
 _HINTS = frozenset(
     {"lifetime", "assume", "experimental", "dbg", "donothing", "prefetch", "sideeffect", "invariant"}
@@ -147,9 +147,12 @@ def translate(call: llvm_ir.Value, operands: Operands) -> list[Value]:
     if name.startswith("llvm."):
         return _intrinsic(name, call, operands)
     arguments = [operands.scalar(each) for each in call.arguments]
-    result = None if call.type.kind == TypeKind.VOID else scalar_type(call.type)
     if name in builtins.SIMT_OPS:
-        return ir.results(build.op(builtins.SIMT_OPS[name], arguments, [result] if result else []))
+        results = [] if call.type.kind == TypeKind.VOID else scalar_types(call.type)
+        return ir.results(build.op(builtins.SIMT_OPS[name], arguments, results))
+    if name == builtins.DYNAMIC_SHARED_BYTES:
+        return [simt.dynamic_shared_bytes()]
+    result = None if call.type.kind == TypeKind.VOID else scalar_type(call.type)
     if name in builtins.THREAD_BOUND - {builtins.TRAP}:
         raise UntranslatableError(
             "waits for the whole grid" if name == builtins.GRID_BARRIER else f"calls {name}"

@@ -3,7 +3,7 @@
 import ctypes
 from dataclasses import dataclass
 
-from unwarp.frontend import builtins, float_math, indices, inline_ptx, inlining, limits
+from unwarp.frontend import builtins, float_math, indices, inlining, limits, ptx
 from unwarp.frontend.call_graph import CallGraph, using_functions, using_instructions
 from unwarp.frontend.llvm_api import api
 from unwarp.frontend.llvm_ir import AddressSpace, Function, Global, Linkage, SourceLine, ValueKind
@@ -83,15 +83,8 @@ def _in_system_library(symbol: Global, options: Options) -> bool:
 
 def _merge_dynamic_shared(module: Module) -> None:
     """All `extern __shared__` arrays are one, and LLVM must not take them for distinct objects."""
-    arrays = [each for each in shared_variables(module) if each.is_declaration]
-    if not arrays:
-        return
-    merged = module.declare_variable(
-        builtins.DYNAMIC_SHARED, module.context.bytes_type(0), AddressSpace.SHARED
-    )
-    api.SetAlignment(merged, 16)
-    for array in arrays:
-        array.replace_with(merged)
+    for array in [each for each in shared_variables(module) if each.is_declaration]:
+        array.replace_with(builtins.dynamic_shared(module))
         api.DeleteGlobal(array)
 
 
@@ -124,7 +117,6 @@ def _rename(module: Module, kernels: list[Function], unit: str, options: Options
 
 
 def _refuse_what_is_left(module: Module, options: Options) -> None:
-    inline_ptx.refuse_remaining(module)
     for symbol in (*module.functions, *module.variables):
         name = symbol.name
         if name.startswith("llvm.nvvm."):
@@ -140,7 +132,7 @@ def _refuse_what_is_left(module: Module, options: Options) -> None:
 
 def _shared_bytes(module: Module, reached: set[Function]) -> int:
     used = [each for each in shared_variables(module) if using_functions(each) & reached]
-    return sum(module.size_of(each.value_type) for each in used)
+    return sum(module.size_of(each.value_type) for each in used if each.name != ptx.BARRIER_COUNTERS)
 
 
 def kernel_functions(module: Module) -> list[Function]:
@@ -176,10 +168,11 @@ def prepare(module: Module, unit: str, options: Options) -> DeviceCode:
     _merge_dynamic_shared(module)
     indices.replace_loads(module)
     builtins.replace_intrinsics(module)
-    inline_ptx.replace_idioms(module)
+    untranslated = ptx.translate(module, functions, PREFIX)
     float_math.settle(module, options)
     inlining.run(module, functions, options)
     indices.replace_other_uses(module)
+    ptx.finish(module, functions, PREFIX, untranslated)
     _refuse_what_is_left(module, options)
 
     graph = CallGraph(module)

@@ -19,7 +19,7 @@ _SIGNATURES = {
     "v:": "InitializeNVPTXTargetInfo InitializeNVPTXTarget InitializeNVPTXTargetMC",
     "p:": "ContextCreate CreatePassBuilderOptions",
     "v:p": """DeleteGlobal InstructionEraseFromParent DisposeBuilder DisposeMemoryBuffer
-        DisposePassBuilderOptions StripModuleDebugInfo""",
+        DisposePassBuilderOptions StripModuleDebugInfo DeleteFunction""",
     "p:p": """CloneModule CreateBuilderInContext TypeOf GlobalGetValueType GetFirstFunction GetNextFunction
         GetFirstGlobal GetNextGlobal GetFirstGlobalAlias GetNextGlobalAlias GetFirstBasicBlock
         GetNextBasicBlock GetFirstInstruction GetNextInstruction GetBasicBlockTerminator
@@ -29,7 +29,7 @@ _SIGNATURES = {
         InstructionGetDebugLoc DILocationGetScope DILocationGetInlinedAt DIScopeGetFile GetSubprogram
         VoidTypeInContext BuildRetVoid WriteBitcodeToMemoryBuffer GetBufferStart PrintModuleToString
         PrintValueToString GetTypeAttributeValue GetTypeContext HalfTypeInContext FloatTypeInContext
-        DoubleTypeInContext""",
+        DoubleTypeInContext GetUndef BuildUnreachable""",
     "s:p": "GetSection GetTarget GetDataLayoutStr GetErrorMessage",
     "u:p": """GetValueKind GetTypeKind GetInstructionOpcode GetConstOpcode GetNumOperands GetNumArgOperands
         GetIntTypeWidth GetPointerAddressSpace GetVectorSize CountStructElementTypes CountParams
@@ -39,13 +39,13 @@ _SIGNATURES = {
         DISubprogramGetLine IsFunctionVarArg GetVisibility""",
     "l:p": "ConstIntGetSExtValue GetArrayLength2 GetBufferSize GetEnumAttributeValue",
     "p:pu": """GetOperand GetParam GetIncomingValue GetIncomingBlock GetSuccessor StructGetTypeAtIndex
-        GetAggregateElement GetMetadata IntTypeInContext PointerTypeInContext""",
+        GetAggregateElement GetMetadata IntTypeInContext PointerTypeInContext VectorType""",
     "v:pu": """SetLinkage SetVisibility SetFunctionCallConv SetGlobalConstant SetThreadLocal SetAlignment
         SetExternallyInitialized SetVolatile""",
     "v:pp": """ReplaceAllUsesWith SetInitializer SetComdat PositionBuilderBefore PositionBuilderAtEnd
         SetCurrentDebugLocation2""",
     "p:pp": "GetValueName2 GetAsString GetInlineAsmAsmString GetStringAttributeValue DIFileGetFilename"
-    " ConstPointerCast ConstBitCast ConstIntToPtr GetInlineAsmConstraintString",
+    " ConstPointerCast ConstBitCast ConstIntToPtr GetInlineAsmConstraintString BuildBr BuildRet",
     "l:pp": "ABISizeOfType",
     "u:pp": "ABIAlignmentOfType LinkModules2",
     "v:ps": "SetTarget SetDataLayout SetSection",
@@ -68,10 +68,10 @@ _SIGNATURES = {
     "p:pslu": "ConstStringInContext2",
     "p:ppuu": "FunctionType ConstStructInContext",
     "p:psp": "AddFunction",
-    "p:pps": "AppendBasicBlockInContext BuildAlloca",
+    "p:pps": "AppendBasicBlockInContext BuildAlloca BuildFNeg BuildFreeze",
     "p:ppsu": "AddGlobalInAddressSpace",
     "p:pupl": "GetIntrinsicDeclaration",
-    "p:ppps": "BuildLoad2",
+    "p:ppps": "BuildLoad2 BuildExtractElement",
     "p:pupps": "BuildBinOp BuildCast BuildICmp BuildFCmp",
     "p:pppps": "BuildSelect",
     "p:ppppus": "BuildCall2 BuildGEP2",
@@ -82,6 +82,12 @@ _SIGNATURES = {
     "u:spp": "GetTargetFromTriple",
     "p:psssuuu": "CreateTargetMachine",
     "p:pspp": "RunPasses RunPassesOnFunction",
+    "p:pd": "ConstReal",
+    "p:pppp": "BuildCondBr",
+    "p:ppus": "BuildExtractValue",
+    "p:pppus": "BuildInsertValue",
+    "p:puppuu": "BuildAtomicRMW",
+    "p:ppppuuu": "BuildAtomicCmpXchg",
 }
 
 

@@ -36,6 +36,20 @@ __UNWARP_BUILTIN unsigned __unwarp_shuffle(unsigned members, unsigned value, uns
 __UNWARP_BUILTIN unsigned __unwarp_ballot(unsigned members, bool predicate);
 // The lanes that are executing this call together.
 __UNWARP_BUILTIN unsigned __unwarp_active_mask();
+// One product of small matrices, by the whole warp. `matrix_product.h` describes the operands.
+typedef unsigned __unwarp_four_words __attribute__((vector_size(16)));
+__UNWARP_BUILTIN __unwarp_four_words __unwarp_mma(unsigned members, unsigned kind, unsigned a0, unsigned a1,
+                                                  unsigned a2, unsigned a3, unsigned b0, unsigned b1,
+                                                  unsigned c0, unsigned c1, unsigned c2, unsigned c3);
+
+// Shared memory's 32-bit addresses, and whether (1 or 0) a pointer leads into each kind of memory. The frontend
+// replaces these where it sees the whole kernel, and the test for constant memory everywhere.
+__UNWARP_BUILTIN __attribute__((const)) unsigned __unwarp_to_shared(const void* pointer);
+__UNWARP_BUILTIN __attribute__((const)) void* __unwarp_from_shared(unsigned address, int offset);
+__UNWARP_BUILTIN __attribute__((const)) unsigned __unwarp_is_shared(const void* pointer);
+__UNWARP_BUILTIN __attribute__((const)) unsigned __unwarp_is_local(const void* pointer);
+__UNWARP_BUILTIN __attribute__((const)) unsigned __unwarp_is_constant(const void* pointer);
+__UNWARP_BUILTIN __attribute__((const)) unsigned __unwarp_dynamic_shared_bytes();
 
 // Ends the calling thread and leaves `error`, a cudaError_t, as the device's sticky error. The runtime's
 // definition returns when it is not called from a fiber: vector code then masks the thread out itself.

@@ -1,6 +1,8 @@
 // Loads and stores with cache hints.
 #pragma once
 
+#include "address_spaces.h"
+
 namespace __unwarp {
 
 template <class T> struct Identity {
