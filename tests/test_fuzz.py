@@ -1,4 +1,4 @@
-"""Random kernels must give the same results with every optimization as in reference mode."""
+"""Random kernels must give the oracle's results, with every optimization and in reference mode."""
 
 import os
 import sys
@@ -6,12 +6,17 @@ from dataclasses import replace
 
 import pytest
 from fuzz import races, source
-from fuzz.compare import Comparison, Symptom
+from fuzz.builds import Symptom
+from fuzz.compare import Comparison, Side
 from fuzz.generator import generate
 from fuzz.shrink import shrink_in_batches, shrink_singly
+from fuzz.themes import THEMES
 from fuzz.tree import BARRIER, READ, WRITE, Access, Compound, Flow, Role, Statement, size, statements
 
-BATCH = 30
+from unwarp import toolchain
+
+BATCH = len(THEMES)
+NEEDED_FEATURES = {"baseline": "sse2", "avx2": "avx2", "avx512": "avx512vl"}
 
 
 def touch(mode, owner=None, counter=None):
@@ -23,12 +28,16 @@ def loop(*body, flow=Flow.LOOP):
 
 
 def with_line(text):
-    return replace(generate(0), body=(Statement(text), Statement("out[g] = h;")))
+    definition = "\n#ifdef FAULTY\nenum { FAULT = 1 };\n#else\nenum { FAULT };\n#endif"
+    body = (Statement(text), Statement("out[g] = h;"))
+    return replace(generate(0), functions={"FAULT": definition}, body=body)
 
 
-@pytest.mark.parametrize("first", range(0, 3 * BATCH, BATCH))
-def test_sample_agrees_with_reference_mode(project, repository, first):
-    done = project.execute(repository / "tools/fuzz", f"--seed={first}", f"--count={BATCH}", "--shrink=0")
+@pytest.mark.parametrize(("number", "cpu"), list(enumerate(NEEDED_FEATURES)))
+def test_sample_agrees_with_the_oracle(project, repository, number, cpu):
+    runnable = cpu if NEEDED_FEATURES[cpu] in toolchain.cpu_features("native") else "native"
+    arguments = (f"--seed={number * BATCH}", f"--count={BATCH}", f"--cpu={runnable}", "--shrink=0")
+    done = project.execute(repository / "tools/fuzz", *arguments)
     assert f"{BATCH}/{BATCH} kernels, 0 failed" in done.stdout
 
 
@@ -41,7 +50,7 @@ def test_the_sample_notices_a_broken_rule(project, repository, private_cache):
         "Effects.conflicts = lambda *arguments: (pair for pair in sound(*arguments) if pair[0].writes)\n",
     )
     path = os.pathsep.join([str(project / "broken"), str(repository / "tests")])
-    arguments = (f"--count={BATCH}", "--shrink=0")
+    arguments = ("--theme=exchange", "--count=14", "--shrink=0")
     done = project.execute(sys.executable, "-m", "fuzz", *arguments, env={"PYTHONPATH": path}, status=1)
     assert Symptom.DIFFERENCE.value in done.stdout
 
@@ -112,9 +121,23 @@ def test_each_symptom_is_pinned_on_its_kernel():
         with_line("h++;"),
         with_line("static_assert(!FAULT);"),
     ]
-    failures = Comparison(("-DFAULT=0",), ("-UFAULT", "-DFAULT=1"))(kernels)
-    symptoms = [failure and failure.symptom for failure in failures]
-    assert symptoms == [Symptom.DIFFERENCE, Symptom.CRASH, None, Symptom.REFUSAL]
+    verdicts = Comparison(("-DFAULTY",))(kernels, [Side.OPTIMIZED])
+    symptoms = [[each.symptom for each in verdict.failures] for verdict in verdicts]
+    assert symptoms == [[Symptom.DIFFERENCE], [Symptom.CRASH], [], [Symptom.REFUSAL]]
+
+
+@pytest.mark.parametrize(
+    ("line", "symptom"),
+    [
+        ("h += a[0]; a[0] = g;", Symptom.DIFFERENCE),
+        ("if (t % 2) h += __shfl_sync(0xaaaaaaaa, h, 0);", Symptom.DIFFERENCE),
+        ("if (t % 2) __syncthreads(); else __syncthreads();", Symptom.CRASH),
+        ("h <<= p.count;", Symptom.CRASH),
+    ],
+)
+def test_the_oracle_rejects_a_kernel_whose_result_is_open(line, symptom):
+    ((failure,),) = (each.failures for each in Comparison()([with_line(line)]))
+    assert (failure.side, failure.symptom) == (Side.ORACLE, symptom)
 
 
 def test_a_difference_is_shrunk_to_a_program_that_shows_it(project, repository):

@@ -1,17 +1,24 @@
-"""Compares the optimized build with reference mode on random kernels. Unknown flags go to the former."""
+"""Compares both of our builds with an oracle on random kernels. Unknown flags go to the optimized build."""
 
 import argparse
 import sys
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import count, cycle, islice
+from operator import call
 from pathlib import Path
 
 from fuzz import source
-from fuzz.compare import Comparison, Failure, Symptom
+from fuzz.builds import Symptom
+from fuzz.compare import Comparison, Failure
 from fuzz.generator import generate
 from fuzz.shrink import shrink_in_batches, shrink_singly
+from fuzz.themes import THEMES, theme_of
 from fuzz.tree import Kernel
+
+_SPOILS_ITS_BATCH = (Symptom.REFUSAL, Symptom.COMPILER_CRASH, Symptom.COMPILER_HANG)
 
 
 def _positive(text: str) -> int:
@@ -25,9 +32,11 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--seed", type=int, default=0, help="the first kernel's seed (default: %(default)s)")
     add("--count", type=_positive, default=200, help="kernels, with consecutive seeds (default: %(default)s)")
-    add("--batch", type=_positive, default=50, help="kernels in one file (default: %(default)s)")
+    add("--theme", choices=sorted({each.name for each in THEMES}), help="skip the seeds of other themes")
+    add("--batch", type=_positive, default=100, help="kernels in one file (default: %(default)s)")
     add("--jobs", type=_positive, default=1, help="batches at a time (default: %(default)s)")
-    add("--cpu", help="the target of both builds")
+    add("--cpu", default="native", metavar="A,B", help="targets, which the batches take in turn")
+    add("--unwarp", metavar="PATH", help="test another installation's command")
     add("--shrink", type=int, default=3, metavar="N", help="shrink only N failures (default: %(default)s)")
     add("--output", type=Path, default=Path("build/fuzz"), help="for failing kernels (default: %(default)s)")
     add("--print", action="store_true", help="print the kernels as one program, and run nothing")
@@ -35,46 +44,46 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _shrunk(kernel: Kernel, failure: Failure, compare: Comparison) -> Kernel:
-    runs = failure.symptom in (Symptom.DIFFERENCE, Symptom.CRASH)
-    needs_reference = failure.symptom in (Symptom.DIFFERENCE, Symptom.NO_REFERENCE)
-
-    def still_fails(kernels: Sequence[Kernel]) -> list[bool]:
-        results = compare(kernels) if needs_reference else compare.optimized(kernels)
-        return [isinstance(each, Failure) and each.symptom == failure.symptom for each in results]
-
-    return (shrink_in_batches if runs else shrink_singly)(kernel, still_fails)
+    shrink = shrink_singly if failure.symptom in _SPOILS_ITS_BATCH else shrink_in_batches
+    return shrink(kernel, partial(compare.repeats, failure))
 
 
-def _save(kernel: Kernel, failure: Failure, directory: Path) -> Path:
+def _save(kernel: Kernel, failures: Sequence[Failure], directory: Path) -> Path:
     directory.mkdir(parents=True, exist_ok=True)
     path = directory / f"seed{kernel.seed}.cu"
     path.write_text(source.program([kernel]))
-    path.with_suffix(".txt").write_text(f"{failure.symptom.value}\n{failure.detail}")
+    path.with_suffix(".txt").write_text("".join(f"{each}\n{each.detail}\n" for each in failures))
     return path
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments, flags = _parser().parse_known_args(argv)
-    kernels = [generate(arguments.seed + offset) for offset in range(arguments.count)]
+    seeds = (seed for seed in count(arguments.seed) if arguments.theme in (None, theme_of(seed).name))
+    kernels = list(map(generate, islice(seeds, arguments.count)))
     if arguments.print:
         print(source.program(kernels), end="")
         return 0
-    compare = Comparison(("--cpu", arguments.cpu) if arguments.cpu else (), tuple(flags))
+    unwarp = (arguments.unwarp,) if arguments.unwarp else Comparison.unwarp
+    comparisons = [Comparison(("--cpu", cpu), tuple(flags), unwarp) for cpu in arguments.cpu.split(",")]
     batches = [kernels[start : start + arguments.batch] for start in range(0, len(kernels), arguments.batch)]
-    failures: list[tuple[Kernel, Failure]] = []
-    done, started = 0, time.monotonic()
+    failed: list[tuple[Kernel, Sequence[Failure], Comparison]] = []
+    done, as_fibers, started = 0, 0, time.monotonic()
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        for batch, verdicts in zip(batches, pool.map(compare, batches), strict=True):
-            for kernel, failure in zip(batch, verdicts, strict=True):
-                if failure is not None:
-                    failures.append((kernel, failure))
-                    print(f"{_save(kernel, failure, arguments.output)}: {failure.symptom.value}", flush=True)
-            done += len(batch)
-            seconds = time.monotonic() - started
-            print(f"{done}/{len(kernels)} kernels, {len(failures)} failed, {seconds:.0f} s", flush=True)
-    for kernel, failure in failures[: arguments.shrink]:
-        print(f"{_save(_shrunk(kernel, failure, compare), failure, arguments.output)}: shrunk", flush=True)
-    return 1 if failures else 0
+        found = pool.map(call, cycle(comparisons), batches)
+        for compare, batch, verdicts in zip(cycle(comparisons), batches, found):
+            for kernel, verdict in zip(batch, verdicts, strict=True):
+                if verdict.failures:
+                    failed.append((kernel, verdict.failures, compare))
+                    path = _save(kernel, verdict.failures, arguments.output)
+                    setting = ", ".join((theme_of(kernel.seed).name, " ".join(compare.flags)))
+                    print(f"{path} ({setting}): {'; '.join(map(str, verdict.failures))}")
+            done, as_fibers = done + len(batch), as_fibers + sum(each.as_fibers for each in verdicts)
+            counts = f"{done}/{len(kernels)} kernels, {len(failed)} failed, {as_fibers} as fibers"
+            print(f"{counts}, {time.monotonic() - started:.0f} s", flush=True)
+    for kernel, failures, compare in failed[: arguments.shrink]:
+        path = _save(_shrunk(kernel, failures[0], compare), failures, arguments.output)
+        print(f"{path}: shrunk", flush=True)
+    return 1 if failed else 0
 
 
 if __name__ == "__main__":

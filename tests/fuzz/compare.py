@@ -1,123 +1,104 @@
-"""Builds a batch of kernels with and without the optimizations, runs both, and names those that fail."""
+"""Judges the optimized build and reference mode against the oracle, and against each other."""
 
 import enum
-import os
-import signal
-import subprocess
 import sys
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fuzz import source
+from fuzz import arena
+from fuzz.builds import Build, Mishap, Outcome, Result, Symptom, outcomes
 from fuzz.tree import Kernel
 
-_BUILD_SECONDS, _BUILD_SECONDS_PER_KERNEL, _RUN_SECONDS = 60, 5, 20
+_ORACLE = Build(
+    (
+        *("g++", "-std=c++17", "-O0", "-w", "-ffp-contract=off", "-U_FORTIFY_SOURCE"),
+        *("-fsanitize=shift,signed-integer-overflow,integer-divide-by-zero,float-cast-overflow,bounds",),
+        *("-fsanitize-undefined-trap-on-error", "-include", str(Path(__file__).parent / "oracle/oracle.h")),
+        *("-x", "c++"),
+    ),
+    runs=({}, {"BACKWARDS": "1"}),
+)
 
 
-class Symptom(enum.Enum):
-    DIFFERENCE = "the results differ"
-    REFUSAL = "the compiler refuses it"
-    COMPILER_CRASH = "the compiler crashes"
-    COMPILER_HANG = "the compiler hangs"
-    CRASH = "the program crashes"
-    HANG = "the program hangs"
-    NO_REFERENCE = "reference mode fails"
+class Side(enum.Enum):
+    ORACLE = "in the oracle, so the generator is at fault"
+    OPTIMIZED = "in the optimized build"
+    REFERENCE = "in reference mode"
+    BOTH = "between the optimized build and reference mode"
+
+
+_BUILDS = {Side.ORACLE: (), Side.BOTH: (Side.OPTIMIZED, Side.REFERENCE)}
 
 
 @dataclass(frozen=True)
 class Failure:
+    side: Side
     symptom: Symptom
     detail: str = ""
 
+    def __str__(self) -> str:
+        return f"{self.symptom.value} {self.side.value}"
 
-Outcome = str | Failure
-"""The digest of a kernel's results, or why there is none."""
+
+@dataclass(frozen=True)
+class Verdict:
+    failures: tuple[Failure, ...]
+    as_fibers: bool
+
+
+def _differing(side: Side, found: bytes, expected: bytes) -> Iterator[Failure]:
+    if lines := arena.differences(found, expected, exactly=side in (Side.ORACLE, Side.BOTH)):
+        yield Failure(side, Symptom.DIFFERENCE, "\n".join(lines))
+
+
+def _against(side: Side, outcome: Outcome, expected: Outcome) -> Iterator[Failure]:
+    if isinstance(outcome, Mishap):
+        yield Failure(side, outcome.symptom, outcome.detail)
+    elif isinstance(expected, Result):
+        yield from _differing(side, outcome.memories[-1], expected.memories[0])
+
+
+def _verdict(kernel: Kernel, expected: Outcome, found: Mapping[Side, Outcome]) -> Verdict:
+    failures = [each for side, outcome in found.items() for each in _against(side, outcome, expected)]
+    if not failures and len(found) == 2:
+        failures += _against(Side.BOTH, *found.values())
+    optimized = found.get(Side.OPTIMIZED)
+    fallback = optimized.fallback if isinstance(optimized, Result) else ""
+    if fallback and not kernel.may_fall_back:
+        failures.append(Failure(Side.OPTIMIZED, Symptom.FALLBACK, fallback))
+    return Verdict(tuple(failures), bool(fallback))
 
 
 @dataclass(frozen=True)
 class Comparison:
     flags: tuple[str, ...] = ()
-    """For both builds."""
+    """For both of our builds."""
     optimized_flags: tuple[str, ...] = ()
+    unwarp: tuple[str, ...] = (sys.executable, "-m", "unwarp")
 
-    def optimized(self, kernels: Sequence[Kernel]) -> list[Outcome]:
-        return outcomes(kernels, ("--no-fallback", *self.flags, *self.optimized_flags))
+    def _build(self, side: Side) -> Build:
+        own = self.optimized_flags if side == Side.OPTIMIZED else ("--reference",)
+        return Build((*self.unwarp, "build", "-w", "-O0", *self.flags, *own))
 
-    def __call__(self, kernels: Sequence[Kernel]) -> list[Failure | None]:
-        optimized = self.optimized(kernels)
-        if all(isinstance(each, Failure) for each in optimized):
-            return [_verdict(each, "") for each in optimized]
-        return list(map(_verdict, optimized, outcomes(kernels, ("--reference", *self.flags))))
+    def __call__(
+        self, kernels: Sequence[Kernel], sides: Collection[Side] = _BUILDS[Side.BOTH]
+    ) -> list[Verdict]:
+        """Only the kernels that the oracle accepts go on to our builds."""
+        expected = outcomes(kernels, _ORACLE)
+        faults = [tuple(_against(Side.ORACLE, each, each)) for each in expected]
+        valid = [kernel for kernel, fault in zip(kernels, faults, strict=True) if not fault]
+        found = {side: iter(outcomes(valid, self._build(side))) for side in sides}
+        return [
+            Verdict(fault, False)
+            if fault
+            else _verdict(kernel, wanted, {side: next(found[side]) for side in sides})
+            for kernel, wanted, fault in zip(kernels, expected, faults, strict=True)
+        ]
 
-
-def _verdict(optimized: Outcome, reference: Outcome) -> Failure | None:
-    if isinstance(reference, Failure):
-        return Failure(Symptom.NO_REFERENCE, f"{reference.symptom.value}\n{reference.detail}")
-    if isinstance(optimized, Failure):
-        return optimized
-    return None if optimized == reference else Failure(Symptom.DIFFERENCE)
-
-
-def _execute(command: Sequence[str | Path], seconds: float) -> tuple[int | None, str, str]:
-    """The status, which is None if time ran out, and both streams."""
-    variables = os.environ | {"UNWARP_TRACEBACK": "0", "OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
-    pipe = subprocess.PIPE
-    with subprocess.Popen(
-        command, stdout=pipe, stderr=pipe, env=variables, text=True, errors="replace", process_group=0
-    ) as process:
-        try:
-            out, err = process.communicate(timeout=seconds)
-            return process.returncode, out, err
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
-            return None, *process.communicate()
-        except KeyboardInterrupt:
-            os.killpg(process.pid, signal.SIGKILL)
-            raise
-
-
-def _build(kernels: Sequence[Kernel], flags: Sequence[str], executable: Path) -> Failure | None:
-    path = executable.with_suffix(".cu")
-    path.write_text(source.program(kernels))
-    command = [sys.executable, "-m", "unwarp", "build", str(path), "-w", "-O0", *flags, "-o", str(executable)]
-    status, _, err = _execute(command, _BUILD_SECONDS + _BUILD_SECONDS_PER_KERNEL * len(kernels))
-    if status is None:
-        return Failure(Symptom.COMPILER_HANG)
-    if status == 0:
-        return None
-    refused = status == 1 and "internal error" not in err and "Traceback" not in err
-    return Failure(Symptom.REFUSAL if refused else Symptom.COMPILER_CRASH, err)
-
-
-def _run(executable: Path, count: int) -> list[Outcome]:
-    """A kernel that ends the program takes the blame, and the program starts again after it."""
-    found: list[Outcome] = []
-    while len(found) < count:
-        status, out, err = _execute([executable, str(len(found))], _RUN_SECONDS)
-        found += (line.split()[-1] for line in out.splitlines())
-        if status != 0:
-            del found[count - 1 :]
-            found.append(
-                Failure(Symptom.HANG) if status is None else Failure(Symptom.CRASH, f"status {status}\n{err}")
-            )
-        elif len(found) < count:
-            found.append(Failure(Symptom.CRASH, "it ends early, with status 0"))
-    return found
-
-
-def outcomes(kernels: Sequence[Kernel], flags: Sequence[str]) -> list[Outcome]:
-    """A batch that does not build is halved until the kernels at fault stand alone."""
-    with tempfile.TemporaryDirectory(prefix="unwarp-fuzz-") as directory:
-        executable = Path(directory) / "kernels"
-        failure = _build(kernels, flags, executable)
-        if failure is None:
-            return _run(executable, len(kernels))
-    if len(kernels) == 1:
-        return [failure]
-    middle = len(kernels) // 2
-    halves = outcomes(kernels[:middle], flags) + outcomes(kernels[middle:], flags)
-    if not any(isinstance(each, Failure) for each in halves):
-        halves[0] = Failure(failure.symptom, f"only in a batch of {len(kernels)}\n{failure.detail}")
-    return halves
+    def repeats(self, failure: Failure, kernels: Sequence[Kernel]) -> list[bool]:
+        """Which of the kernels fail in the same way. It makes only the builds that this takes."""
+        return [
+            any((each.side, each.symptom) == (failure.side, failure.symptom) for each in verdict.failures)
+            for verdict in self(kernels, _BUILDS.get(failure.side, (failure.side,)))
+        ]

@@ -1,4 +1,4 @@
-"""Expressions over a thread's own variables and the read-only input. None has undefined behaviour."""
+"""Expressions over a thread's own variables and the read-only input. A GPU defines each of them."""
 
 from collections.abc import Callable
 from random import Random
@@ -7,10 +7,7 @@ INTEGERS = ("i8", "u8", "i16", "u16", "int", "u32", "i64", "u64")
 REALS = ("float", "double")
 _LITERALS = ("0u", "1u", "2u", "7u", "31u", "128u", "255u", "0x8000u", "0x7fffffffu", "0xfffffff0u", "~0u")
 _COORDINATES = ("t", "t", "t", "g", "threadIdx.x", "threadIdx.y", "threadIdx.z", "blockIdx.x", "blockDim.x")
-_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
-
-UNIFORM_COUNTS = ("p.three", "same[t]", "same[t]", "(u & 3)", "(blockIdx.x & 3)", "(same[g] - block % 3)")
-"""At most 3 and the same in all of a block's threads, though not all provably so."""
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 
 class Expressions:
@@ -83,15 +80,15 @@ class Expressions:
         return pick(choices)
 
     def _unchecked(self) -> str:
-        """An operation that only a GPU defines for all operands. Both come from memory."""
+        """An operation that only a GPU defines, or survives, for all operands. Both come from memory."""
         pick, wide = self.random.choice, self.random.choice(("int", "u32", "i64", "u64"))
-        left, right = f"({wide})(int)in[g]", f"(int)in[g + {self.random.randint(1, 9)}]"
+        left, right = f"({wide})(int)in[g]", f"in[g + {self.random.randint(1, 9)}]"
         return pick(
             (
-                f"{left} {pick('/%')} ({wide}){right}",
-                f"{left} >> {right}",
-                f"({pick(('u32', 'u64'))})in[g] << {right}",
-                f"({wide})((const {pick(REALS)}*)in)[g]",
+                f"{pick(('quotient', 'rest'))}({left}, ({wide})(int){right})",
+                f"RIGHT({left}, {right})",
+                f"LEFT(({pick(('u32', 'u64'))})in[g], {right})",
+                f"TRUNCATE({wide}, ((const {pick(REALS)}*)in)[g])",
             )
         )
 
@@ -114,6 +111,10 @@ class Expressions:
             lambda: f"{self.condition(depth - 1)} ? {operand()} : {operand()}",
             lambda: f"{pick(('min', 'max'))}({operand(ring)}, {operand(ring)})",
             lambda: f"{pick(('__popc', '__clz', '__brev', '__ffs'))}({operand('u32')})",
+            lambda: f"{pick(('__umulhi', '__mulhi'))}({operand('u32')}, {operand('u32')})",
+            lambda: (
+                f"{pick(('__byte_perm', '__funnelshift_l'))}(h, {operand('u32')}, {operand('u32')} & 0x7777)"
+            ),
             lambda: f"(int)({self.real(depth - 1)})",
             lambda: operand(pick(INTEGERS)),
             self._unchecked,
@@ -131,7 +132,7 @@ class Expressions:
                 f"({left} {pick('+-')} {right})",
                 f"({left} * {pick(('0.5f', '-2.0f', '4.0'))} + {right})",
                 f"({left} / (fabsf({right}) + 1))",
-                f"({left} {pick(_COMPARISONS)} {right} ? {left} : 1.5f)",
+                f"({left} {pick(COMPARISONS)} {right} ? {left} : 1.5f)",
                 f"{pick(('floorf', 'rintf', 'trunc', 'fabs'))}({left})",
                 f"sqrtf(fabsf({left}))",
             )
@@ -140,7 +141,7 @@ class Expressions:
     def condition(self, depth: int = 1) -> str:
         """One on which the threads are likely to disagree."""
         pick, bound = self.random.choice, self.random.randint(0, self.threads)
-        type, comparison = pick(INTEGERS), pick(_COMPARISONS)
+        type, comparison = pick(INTEGERS), pick(COMPARISONS)
         if depth and self.random.random() < 0.2:
             return f"({self.condition(0)} {pick(('&&', '||'))} {self.condition(0)})"
         if self.random.random() < 0.2:
@@ -174,7 +175,7 @@ class Expressions:
             )
         )
         edge = pick((0, 1, shift + 40, "p.count", "(int)p.count / 4", "p.narrow", "stride - 1", "p.wide"))
-        return f"{position} {pick(_COMPARISONS)} {edge}"
+        return f"{position} {pick(COMPARISONS)} {edge}"
 
     def rare_condition(self) -> str:
         """One that leaves most threads running."""
@@ -189,7 +190,3 @@ class Expressions:
                 f"block == 1 && {counter} > 0",
             )
         )
-
-    def uniform_condition(self) -> str:
-        pick = self.random.choice
-        return f"{pick(UNIFORM_COUNTS)} {pick(_COMPARISONS)} {pick((1, 2, 3, self.counter()))}"

@@ -45,6 +45,9 @@ _OTHER_ELEMENTS = (
     Element("float4", 16, "h = h * 31 + fold({});", "{} = make_float4(t, (i16)({}), 1, h & 255);"),
     Element("Cell", 8, "h = h * 31 + fold({});", "{} = Cell{{{}, (u16)h, (u8)t, 7}};"),
     Element("Cell", 8, "h = h * 31 + {}.middle;", "{}.middle = {};"),
+    Element("uchar4", 4, "h = h * 31 + fold({});", "{} = make_uchar4({}, t, h >> 8, 7);"),
+    Element("int3", 12, "h = h * 31 + fold({});", "{} = make_int3({}, t, ~h);"),
+    Element("Fields", 4, "h = h * 31 + {}.middle;", "{}.middle = {};"),
 )
 
 
@@ -242,17 +245,14 @@ class Places:
         pointer = f"({choice} ? {one.first} : {other.first})"
         return [View((*one.memories, *other.memories), pointer, self.words)]
 
-    def declarations(self) -> list[tuple[str, str]]:
+    def declarations(self) -> dict[str, str]:
         stride = "n" if self.words == self.threads else ROOM
-        return [
-            ("start", f"const u32 start = block * {stride};"),
-            *((name, f"__shared__ __align__(16) u32 {name}[{self.words}];") for name in ("s0", "s1", "s2")),
-            ("dynamic", "extern __shared__ __align__(16) u32 dynamic[];"),
-            *(
-                (f"dynamic_{each.type}", f"extern __shared__ {each.type} dynamic_{each.type}[];")
-                for each in _OTHER_ELEMENTS[:3]
-            ),
-        ]
+        dynamic = {"dynamic": "u32"} | {f"dynamic_{each.type}": each.type for each in _OTHER_ELEMENTS[:3]}
+        return {
+            "start": f"const u32 start = block * {stride};",
+            **{name: f"__shared__ __align__(16) u32 {name}[{self.words}];" for name in ("s0", "s1", "s2")},
+            **{name: f"DYNAMIC({type}, {name});" for name, type in dynamic.items()},
+        }
 
     def pick(self, counters: list[str]) -> Place:
         """`counters` are those of the uniform loops around the access."""

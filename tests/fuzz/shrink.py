@@ -18,7 +18,7 @@ _JUMPS = (Role.LOCAL_JUMP, Role.BREAK, Role.CONTINUE)
 def _can_unwrap(node: Compound) -> bool:
     """Without its loop or label, a jump would lead somewhere else."""
     is_branch = node.flow == Flow.BRANCH or node.frame[0].startswith("if")
-    return is_branch or all(each.role not in _JUMPS for each in statements((node,)))
+    return not node.declares and (is_branch or all(each.role not in _JUMPS for each in statements((node,))))
 
 
 def _single_cuts(body: Body, prefix: Position = ()) -> Iterator[Cuts]:

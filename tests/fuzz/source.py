@@ -1,12 +1,14 @@
-"""Writes kernels out as one self-contained CUDA program."""
+"""Writes kernels out as one self-contained program."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from fuzz import arena
 from fuzz.tree import Body, Kernel, Statement
 
-_HARNESS = Path(__file__).with_name("harness.cuh")
+_HARNESS = Path(__file__).with_name("harness.h")
+_NAME = re.compile(r"(?<![\w.])\w+")
 
 
 def _lines(body: Body) -> Iterator[str]:
@@ -19,36 +21,42 @@ def _lines(body: Body) -> Iterator[str]:
             yield from (f"  {each}" for each in _lines(arm))
 
 
-def _definition(kernel: Kernel, name: str) -> str:
-    lines = list(_lines(kernel.body))
-    for declared, line in reversed(kernel.declarations):
-        if re.search(rf"(?<![\w.]){declared}\b", "\n".join(lines)):
-            lines.insert(0, line)
-    body = "".join(f"  {line}\n" for line in lines)
-    return f"// Seed {kernel.seed}.\n__global__ void {name}({kernel.parameters}) {{\n{body}}}\n"
+def _needed(declarations: Mapping[str, str], lines: Sequence[str]) -> list[str]:
+    names, kept = set(_NAME.findall("\n".join(lines))), []
+    for name, line in reversed(list(declarations.items())):
+        if name in names:
+            kept.append(line)
+            names.update(_NAME.findall(line))
+    return kept[::-1]
 
 
-def _launch(kernel: Kernel, number: int) -> str:
-    launch = kernel.launch
+def _definition(kernel: Kernel, number: int) -> str:
+    statements, launch = list(_lines(kernel.body)), kernel.launch
+    body = _needed(kernel.variables, statements) + statements
     block = ", ".join(f"{extent}{' + unseen_zero' * launch.hidden}" for extent in launch.block)
-    arguments = f"memory + A, memory + {launch.second_pointer}, memory + R, memory + OUT, input, parameters"
-    return (
-        f"static void launch{number}() {{\n"
-        f"  kernel{number}<<<dim3{launch.grid}, dim3({block}), DYNAMIC_BYTES>>>(\n      {arguments});\n}}\n"
+    arguments = f"memory + A, memory + {launch.second_pointer}, memory + R, memory, input, parameters"
+    lines = (
+        f"namespace case{number} {{  // Seed {kernel.seed}.",
+        *_needed(kernel.functions, body),
+        f"__global__ void kernel{number}({kernel.parameters}) {{",
+        *(f"  {line}" for line in body),
+        "}",
+        "static void launch() {",
+        f"  const dim3 grid = {{{', '.join(map(str, launch.grid))}}}, block = {{{block}}};",
+        f"  LAUNCH(kernel{number}, grid, block, {arguments});",
+        "}",
+        "}",
     )
+    return "".join(f"{line}\n" for line in lines)
 
 
 def program(kernels: Sequence[Kernel]) -> str:
-    parts = [_HARNESS.read_text()]
-    for number, kernel in enumerate(kernels):
-        parts += [_definition(kernel, f"kernel{number}"), _launch(kernel, number)]
-    launches = ", ".join(f"launch{number}" for number in range(len(kernels)))
-    parts.append(
-        "int main(int argc, char** argv) {\n"
+    launches = ", ".join(f"case{number}::launch" for number in range(len(kernels)))
+    main = (
+        "int main(int, char** argv) {\n"
         f"  static void (*const launches[])() = {{{launches}}};\n"
-        "  set_up(argc, argv);\n"
-        f"  for (int i = 0; i < {len(kernels)}; i++)\n"
-        "    if (begin(i)) launches[i](), end(i);\n"
+        f"  run_all(launches, {len(kernels)}, argv[1]);\n"
         "}\n"
     )
-    return "\n".join(parts)
+    definitions = (_definition(kernel, number) for number, kernel in enumerate(kernels))
+    return "\n".join((arena.declaration() + _HARNESS.read_text(), *definitions, main))

@@ -1,7 +1,7 @@
 """A generated kernel: lines of CUDA in a tree, each with the memory that it touches."""
 
 import enum
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 READ, WRITE = "read", "write"
@@ -55,6 +55,8 @@ class Compound:
     """The lines before, between and after the arms."""
     arms: tuple["Body", ...]
     counter: str | None = None
+    declares: bool = False
+    """Whether the frame declares something that the arms need."""
 
 
 Node = Statement | Compound
@@ -82,9 +84,11 @@ class Kernel:
     seed: int
     launch: Launch
     parameters: str
-    declarations: tuple[tuple[str, str], ...]
-    """Names and the lines that declare them. Those that nothing mentions are left out of the source."""
+    functions: Mapping[str, str]
+    variables: Mapping[str, str]
+    """Both map names to the lines that declare them. Those that nothing mentions stay out of the source."""
     body: Body
+    may_fall_back: bool
 
 
 def statements(body: Body) -> Iterator[Statement]:
