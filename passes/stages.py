@@ -5,35 +5,34 @@ from dataclasses import dataclass
 
 from unwarp.dialects import ir, simt
 from unwarp.dialects.ir import Op
-from unwarp.passes import (
-    aim_prefetches,
-    bound_block_index,
+from unwarp.passes import simplify
+from unwarp.passes.barriers import (
     eliminate_barriers,
-    forward_lanes,
     forward_loads,
-    gpu_arithmetic,
     hoist_invariants,
-    interior,
-    jam_rows,
-    lower_atomics,
-    merge_parallel,
     move_barriers,
-    narrow_threads,
-    openmp,
-    order_strided_loops,
-    outline_loops,
     promote_shared,
-    shield,
-    shortcut_openmp,
-    simplify,
     split,
-    step_warps,
-    structure,
-    uniform_induction,
-    unroll,
-    vectorize,
 )
 from unwarp.passes.context import PassContext
+from unwarp.passes.lowering import (
+    gpu_arithmetic,
+    lower_atomics,
+    merge_parallel,
+    openmp,
+    outline_loops,
+    shield,
+    shortcut_openmp,
+)
+from unwarp.passes.raising import step_warps, structure, uniform_induction, unroll
+from unwarp.passes.scheduling import (
+    bound_block_index,
+    interior,
+    jam_rows,
+    narrow_threads,
+    order_strided_loops,
+)
+from unwarp.passes.vectorizing import aim_prefetches, forward_lanes, vectorize
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pytest
 from unwarp import pipeline
 from unwarp.frontend import clang
 from unwarp.options import Options
-from unwarp.passes.split import crossing
+from unwarp.passes.barriers.split import crossing
 
 CASES = Path(__file__).parent / "cases"
 STORED = Path(__file__).parent / "stored"

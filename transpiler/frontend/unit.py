@@ -16,9 +16,9 @@ from unwarp.frontend.llvm_module import Module
 from unwarp.frontend.source_lines import nearest_line
 from unwarp.frontend.translate import Obstacle
 from unwarp.options import Options
-from unwarp.passes import structure
 from unwarp.passes.analysis import independence
 from unwarp.passes.context import PassContext
+from unwarp.passes.raising import structure
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from unwarp.dialects import effects, ir, scf, simt
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes.analysis.conditions import Comparison, Test, conjuncts
 from unwarp.passes.formulas import Formulas
-from unwarp.passes.interior.spans import Spans
+from unwarp.passes.scheduling.interior.spans import Spans
 
 _WIDEST_MARGIN = 32
 """A constant up to this marks the low edge, and a greater one is a size."""

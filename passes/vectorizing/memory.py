@@ -8,8 +8,16 @@ from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.lanes import Lanes, Misses
 from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY, Kind
 from unwarp.passes.context import Target
-from unwarp.passes.vectorize.masks import Mask, both, explicit, first_lane, for_each_lane, last_lane, narrowed
-from unwarp.passes.vectorize.values import Values, displace
+from unwarp.passes.vectorizing.masks import (
+    Mask,
+    both,
+    explicit,
+    first_lane,
+    for_each_lane,
+    last_lane,
+    narrowed,
+)
+from unwarp.passes.vectorizing.values import Values, displace
 
 _WIDEST_SPACING = 4
 _LINE_BYTES = 64

@@ -14,7 +14,7 @@ from unwarp.passes.analysis.affine import Sum, Sums
 from unwarp.passes.analysis.ranges import Ranges
 from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.context import PassContext
-from unwarp.passes.vectorize import layout
+from unwarp.passes.vectorizing import layout
 
 _MOST_ROWS = 4
 _MOST_OPS = 1600

@@ -12,8 +12,8 @@ from unwarp.passes.analysis.conditions import Comparison, Test, conjuncts
 from unwarp.passes.analysis.lanes import Lanes
 from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY
 from unwarp.passes.context import Target
-from unwarp.passes.vectorize import bounds, collectives, functions, memory
-from unwarp.passes.vectorize.memory import Pattern
+from unwarp.passes.vectorizing import bounds, collectives, functions, memory
+from unwarp.passes.vectorizing.memory import Pattern
 
 _TRIPS = 8
 _TAKEN, _WITHIN_BOUNDS = 0.5, 0.8

@@ -3,8 +3,8 @@
 from unwarp.dialects import arith, build, ir, llvm, simt, types, vector
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.lanes import Lanes
-from unwarp.passes.vectorize.masks import blend, explicit, first_lane, narrowed
-from unwarp.passes.vectorize.values import Values
+from unwarp.passes.vectorizing.masks import blend, explicit, first_lane, narrowed
+from unwarp.passes.vectorizing.values import Values
 
 _REDUCTIONS = {
     **{"add": "add", "sub": "add", "fadd": "add", "and": "and", "or": "or", "xor": "xor"},

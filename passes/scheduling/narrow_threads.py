@@ -15,8 +15,8 @@ from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis import workers
 from unwarp.passes.analysis.conditions import Comparison
 from unwarp.passes.context import PassContext
-from unwarp.passes.vectorize import layout
-from unwarp.passes.vectorize.width import is_lockstep
+from unwarp.passes.vectorizing import layout
+from unwarp.passes.vectorizing.width import is_lockstep
 
 _CLOSEST_SPACING = 8
 """Threads that lie closer together are better served by masks."""

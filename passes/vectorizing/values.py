@@ -10,8 +10,8 @@ from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.lanes import Base, Lanes, Widening
 from unwarp.passes.analysis.ranges import Range
 from unwarp.passes.context import PassContext
-from unwarp.passes.vectorize import functions
-from unwarp.passes.vectorize.masks import Mask, both, first_lane
+from unwarp.passes.vectorizing import functions
+from unwarp.passes.vectorizing.masks import Mask, both, first_lane
 
 _ADDRESS_OPS = ("llvm.getelementptr", "arith.extsi", "arith.extui")
 """Free in scalar code, and twice the registers in vector code."""

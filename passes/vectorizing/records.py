@@ -6,9 +6,9 @@ from unwarp.dialects import arith, effects, ir, llvm, scf, types, vector
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes.analysis.affine import Sums
 from unwarp.passes.analysis.lanes import Lanes
-from unwarp.passes.vectorize import memory
-from unwarp.passes.vectorize.masks import both
-from unwarp.passes.vectorize.values import Values
+from unwarp.passes.vectorizing import memory
+from unwarp.passes.vectorizing.masks import both
+from unwarp.passes.vectorizing.values import Values
 
 _FIELD_COUNTS = (4, 3, 2)
 

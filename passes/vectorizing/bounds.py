@@ -5,8 +5,8 @@ from unwarp.dialects.ir import Value
 from unwarp.passes.analysis import workers
 from unwarp.passes.analysis.conditions import Comparison, Test, conjuncts
 from unwarp.passes.analysis.lanes import Lanes
-from unwarp.passes.vectorize.masks import Mask, both
-from unwarp.passes.vectorize.values import Values
+from unwarp.passes.vectorizing.masks import Mask, both
+from unwarp.passes.vectorizing.values import Values
 
 
 def _as_bound(test: Test, lanes: Lanes) -> Comparison | None:

@@ -12,8 +12,8 @@ on while any thread is still in it.
 
 from unwarp.dialects import simt
 from unwarp.dialects.ir import Op
+from unwarp.passes.barriers.split import crossing, regions, slots
 from unwarp.passes.context import PassContext
-from unwarp.passes.split import crossing, regions, slots
 
 
 def run(kernel: Op, context: PassContext) -> None:

@@ -7,7 +7,7 @@ from unwarp.dialects.ir import Op
 from unwarp.passes.analysis.lanes import Lanes
 from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.context import Target
-from unwarp.passes.vectorize.cost import CostModel, needs_lockstep
+from unwarp.passes.vectorizing.cost import CostModel, needs_lockstep
 
 _REGISTERS_FOR_CARRIED_VALUES = {512: 14, 256: 8, 128: 8}
 _TOLERATED_OVERHEAD = 1.05

@@ -11,7 +11,7 @@ The body moves into a function, so that it is compiled once.
 from unwarp.dialects import arith, build, ir, llvm, scf, types
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.context import PassContext
-from unwarp.passes.outlining import Outlined
+from unwarp.passes.lowering.outlining import Outlined
 
 
 def _ask(function: str) -> Value:

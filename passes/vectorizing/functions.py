@@ -3,7 +3,7 @@
 from unwarp.dialects import arith, ir, libm, llvm, types, vector
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.context import Target
-from unwarp.passes.vectorize.masks import Mask, blend, for_each_lane
+from unwarp.passes.vectorizing.masks import Mask, blend, for_each_lane
 
 _NARROWEST_BITS = 128
 """Calling conventions do not pass a narrower vector as one."""

@@ -7,7 +7,7 @@ LLVM then knows that their shared arrays are distinct.
 from unwarp.dialects import build, ir
 from unwarp.dialects.ir import Op
 from unwarp.passes.context import PassContext
-from unwarp.passes.outlining import Outlined
+from unwarp.passes.lowering.outlining import Outlined
 
 _MOST_LOOPS = 64
 _LOOPS = ("scf.for", "scf.while")

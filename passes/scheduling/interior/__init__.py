@@ -14,9 +14,9 @@ from unwarp.dialects import arith, build, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.lanes import Lanes
 from unwarp.passes.context import PassContext
-from unwarp.passes.interior.guesses import Guesses
-from unwarp.passes.interior.spans import Spans
-from unwarp.passes.vectorize.width import natural_width
+from unwarp.passes.scheduling.interior.guesses import Guesses
+from unwarp.passes.scheduling.interior.spans import Spans
+from unwarp.passes.vectorizing.width import natural_width
 
 _FEWEST_THREADS = 64
 _LARGEST_LOOP, _KERNEL_BUDGET = 700, 1500

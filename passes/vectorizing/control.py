@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types, vector
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes.analysis.conditions import Test
-from unwarp.passes.vectorize import bounds, collectives, cost, memory, records
-from unwarp.passes.vectorize.masks import Mask, blend, both, explicit, for_each_lane, narrowed
-from unwarp.passes.vectorize.memory import Pattern
-from unwarp.passes.vectorize.values import Values
+from unwarp.passes.vectorizing import bounds, collectives, cost, memory, records
+from unwarp.passes.vectorizing.masks import Mask, blend, both, explicit, for_each_lane, narrowed
+from unwarp.passes.vectorizing.memory import Pattern
+from unwarp.passes.vectorizing.values import Values
 
 _COPY_BUDGET = 1200
 """How many ops of one thread loop may be emitted a second time."""

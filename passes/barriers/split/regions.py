@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from unwarp.dialects import arith, build, effects, ir, scf, simt
 from unwarp.dialects.ir import Block, Op, Value
-from unwarp.passes.split import slots
-from unwarp.passes.split.slots import Storage
+from unwarp.passes.barriers.split import slots
+from unwarp.passes.barriers.split.slots import Storage
 
 Guards = tuple[Value, ...]
 """The conditions under which a thread takes part, from the outermost in."""

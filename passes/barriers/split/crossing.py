@@ -7,8 +7,8 @@ are a minimum cut between the values that cannot be computed again and the value
 from unwarp.dialects import build, effects, ir, simt, types
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.minimum_cut import minimum_vertex_cut
+from unwarp.passes.barriers.split.slots import Slot, Storage
 from unwarp.passes.context import PassContext
-from unwarp.passes.split.slots import Slot, Storage
 
 _LONGEST_RECOMPUTATION = 24
 """Bounds the depth of what each thread loop repeats, which keeps compile time linear."""

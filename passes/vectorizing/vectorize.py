@@ -17,10 +17,10 @@ from unwarp.passes import local_arrays, simplify
 from unwarp.passes.analysis.conditions import Test, conjuncts
 from unwarp.passes.context import PassContext
 from unwarp.passes.formulas import follows_from
-from unwarp.passes.vectorize import bounds, layout
-from unwarp.passes.vectorize.control import Emitter
-from unwarp.passes.vectorize.values import Values
-from unwarp.passes.vectorize.width import Plan, is_lockstep, iterates_in_registers, natural_width, widened
+from unwarp.passes.vectorizing import bounds, layout
+from unwarp.passes.vectorizing.control import Emitter
+from unwarp.passes.vectorizing.values import Values
+from unwarp.passes.vectorizing.width import Plan, is_lockstep, iterates_in_registers, natural_width, widened
 
 _NARROWEST_ROW = 4
 """Blocks with shorter rows are flattened."""

@@ -1,0 +1,1 @@
+"""Optimizes through barriers, and then cuts the thread loop at those that remain."""

@@ -1,0 +1,1 @@
+"""Takes vector code to OpenMP, and to what LLVM defines."""

@@ -1,0 +1,1 @@
+"""Brings out the structure that the frontend leaves implicit."""

@@ -1,0 +1,1 @@
+"""Decides the order in which blocks, threads and iterations run."""

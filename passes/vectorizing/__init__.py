@@ -1,0 +1,1 @@
+"""Turns each thread loop into loops over vectors."""
