@@ -1,6 +1,7 @@
 """Finds and starts outside programs. No other module does."""
 
 import functools
+import importlib.util
 import os
 import re
 import shutil
@@ -17,6 +18,7 @@ from unwarp.errors import CompileError
 LLVM_VERSION = 22
 RUNTIME_DIRECTORY = Path(__file__).parent / "runtime"
 INCLUDE_DIRECTORY = RUNTIME_DIRECTORY / "include"
+CCCL_HEADERS = "headers/include"
 
 # The Debian and the conda-forge package of each of LLVM's programs, by the start of its name.
 _LLVM_PACKAGES = {
@@ -40,6 +42,23 @@ def _missing(problem: str, packages: tuple[str, str] | None) -> CompileError:
         message += f"\n  Debian or Ubuntu: sudo apt install {packages[0]}"
         message += f"\n  elsewhere:        conda install -c conda-forge {packages[1]}"
     return CompileError(message)
+
+
+@functools.cache
+def cccl_directory() -> Path:
+    """The package cuda-cccl, with Thrust, CUB and libcu++. Importing it would be slow."""
+    namespace = importlib.util.find_spec("cuda")
+    for place in (namespace and namespace.submodule_search_locations) or ():
+        if (Path(place) / "cccl" / CCCL_HEADERS).is_dir():
+            return Path(place) / "cccl"
+    raise CompileError("unwarp: error: the package cuda-cccl is missing; install unwarp again with pip")
+
+
+def is_toolkit_header(file: Path) -> bool:
+    """Whether it is ours, or one of Thrust, CUB or libcu++."""
+    return any(
+        file.resolve().is_relative_to(root.resolve()) for root in (INCLUDE_DIRECTORY, cccl_directory())
+    )
 
 
 def locate(name: str) -> Path | None:

@@ -38,7 +38,7 @@ def test_a_warning_is_shown_once_at_each_run(project):
     ("source", "flags", "message"),
     [
         ('#include "gone.h"\n', [], "a.cu:1: error: 'gone.h' file not found"),
-        ("#include <cufft.h>\n", [], "one of NVIDIA's libraries"),
+        ("#include <cusolverDn.h>\n", [], "one of NVIDIA's libraries"),
         ("", [], "a.cu: error: there is no main function"),
         ("void f(int);\nint main() { f(1); f(2); }\n", [], "a.cu: error: undefined reference to 'f(int)'"),
         ("void f(int);\nint main() { f(1); }\n", ["-g"], "a.cu:2: error: undefined reference to 'f(int)'"),

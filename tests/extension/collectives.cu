@@ -18,11 +18,11 @@ __global__ void scans(const int* x, int count, int* rows) {
   __shared__ Scan::TempStorage storage;
   int in[kItems], out[kItems], total;
   auto keep = [&] {
-    cub::BlockStore<int, kThreads, kItems, cub::BLOCK_STORE_WARP_TRANSPOSE>().Store(rows, out);
+    cub::BlockStore<int, kThreads, kItems, cub::BLOCK_STORE_TRANSPOSE>().Store(rows, out);
     rows += kRow;
     __syncthreads();
   };
-  cub::BlockLoad<int, kThreads, kItems, cub::BLOCK_LOAD_WARP_TRANSPOSE>().Load(x, in, count, 0);
+  cub::BlockLoad<int, kThreads, kItems, cub::BLOCK_LOAD_TRANSPOSE>().Load(x, in, count, 0);
   Scan(storage).InclusiveSum(in, out, total);
   keep();
   RunningTotal prefix{total};

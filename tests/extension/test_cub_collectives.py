@@ -1,4 +1,4 @@
-"""The part of CUB that extensions get."""
+"""CUB's collectives in an extension."""
 
 import ctypes
 from pathlib import Path

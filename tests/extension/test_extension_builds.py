@@ -80,7 +80,7 @@ def test_standalone_program(project):
     ("source", "cause"),
     [
         ("\nint x = y;", r"cuda\.cu:2: error: .*'y'"),
-        ("#include <cub/device/device_scan.cuh>", "one of NVIDIA's libraries"),
+        ("#include <cusolverDn.h>", "one of NVIDIA's libraries"),
     ],
 )
 def test_compile_errors(source, cause):

@@ -7,7 +7,9 @@ import pytest
 HERE = Path(__file__).parent
 
 
-@pytest.mark.parametrize("name", ["random.cu"])
+@pytest.mark.parametrize(
+    "name", ["random.cu", "fourier.cpp", "sparse.cpp", "thrust.cu", "cub_device.cu", "cub_block.cu"]
+)
 def test_program(project, name):
     project.unwarp("build", HERE / name, "--no-fallback", "-o", "program")
     for threads in (1, 3):

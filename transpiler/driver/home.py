@@ -1,7 +1,7 @@
 """Lays out a directory as a CUDA toolkit, for Makefiles and CMake projects to find.
 
 bin/nvcc       starts `unwarp nvcc`
-include        a link to our headers
+include        links to our headers, and to those of Thrust, CUB and libcu++
 lib64          the runtime and the libraries, behind linker scripts named as CUDA's libraries are
 targets        links to the last two
 """
@@ -14,7 +14,7 @@ from pathlib import Path
 
 from unwarp import toolchain
 from unwarp.driver import cache as caching
-from unwarp.driver import files, link, runtime_library
+from unwarp.driver import files, home_headers, link, runtime_library
 from unwarp.driver.cache import Cache, open_cache
 from unwarp.errors import CompileError
 from unwarp.libraries import build as libraries
@@ -81,7 +81,7 @@ def _lay_out(home: Path, cache: Cache) -> None:
     # CMake knows a toolkit by its nvvm/libdevice.
     for directory in ("bin", "lib64/stubs", "nvvm/libdevice"):
         (home / directory).mkdir(parents=True, exist_ok=True)
-    _link(home / "include", toolchain.INCLUDE_DIRECTORY)
+    home_headers.lay_out(home)
     _link(home / _SDK_INCLUDE, toolchain.INCLUDE_DIRECTORY / "sdk")
     _link(home / "lib", Path("lib64"))
     # Meson looks only here, and takes the version from the file.
@@ -119,7 +119,7 @@ def install(place: Path | None) -> Path:
     """Makes the directory, or brings it up to date with this version of unwarp, bar the libraries."""
     cache = open_cache()
     home = (place or _default_place(cache)).resolve()
-    stamp = caching.key(runtime_library.identify(), _launcher(), str(home))
+    stamp = caching.key(runtime_library.identify(), _launcher(), str(home), str(toolchain.cccl_directory()))
     if _is_current(home, stamp):
         return home
     if '"' in str(home):

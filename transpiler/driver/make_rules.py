@@ -13,10 +13,9 @@ def _escape(name: str) -> str:
 
 
 def _is_system(header: str) -> bool:
-    roots = ("/usr/include", "/usr/lib", toolchain.INCLUDE_DIRECTORY.resolve())
-    clang_prefix = toolchain.find("clang++").resolve().parent.parent
+    roots = ("/usr/include", "/usr/lib", toolchain.find("clang++").resolve().parent.parent / "lib")
     path = Path(header).resolve()
-    return any(path.is_relative_to(root) for root in (*roots, clang_prefix / "lib"))
+    return toolchain.is_toolkit_header(path) or any(path.is_relative_to(root) for root in roots)
 
 
 def rule(target: Path, dependencies: Sequence[str], style: DependencyRules) -> str:

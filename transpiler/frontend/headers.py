@@ -50,10 +50,13 @@ def flags(preprocessor: Sequence[str], language: str) -> list[str]:
     system_path = variables.c_include_path if language == "c" else variables.cxx_include_path
     return [
         *("-isystem", str(toolchain.INCLUDE_DIRECTORY)),
+        *("-isystem", str(toolchain.cccl_directory() / toolchain.CCCL_HEADERS)),
         *_user_flags(preprocessor),
         *(word for directory in variables.include_path for word in _search("-I", directory)),
         *(word for directory in system_path for word in _search("-isystem", directory)),
         *("-idirafter", str(toolchain.INCLUDE_DIRECTORY / "sdk")),
+        # A header of ours that hides one of that package's includes it as <cccl/headers/include/...>.
+        *("-idirafter", str(toolchain.cccl_directory().parent)),
     ]
 
 

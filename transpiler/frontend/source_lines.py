@@ -13,8 +13,7 @@ NOWHERE = SourceLine("<device code>", 0)
 
 @functools.cache
 def _is_library(file: str) -> bool:
-    path = Path(file).resolve()
-    return path.is_relative_to(toolchain.INCLUDE_DIRECTORY.resolve()) or "/include/c++/" in str(path)
+    return toolchain.is_toolkit_header(Path(file)) or "/include/c++/" in str(Path(file).resolve())
 
 
 def user_line(instruction: Value) -> SourceLine | None:

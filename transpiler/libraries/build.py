@@ -16,6 +16,8 @@ _FLAGS = (
     *("-std=c++20", "-fno-strict-aliasing", "-fno-math-errno", "-fno-unroll-loops", "-fno-slp-vectorize"),
     *("-fvisibility-inlines-hidden", "-Wno-pass-failed", "-I", str(_OPERATORS)),
 )
+# The operator library has the threads of those that use it.
+_STANDALONE_FLAGS = ("-fopenmp", "-fcx-limited-range")
 _OPERATOR_CALL = re.compile(rb"unwarp_[a-z_]+(?=['\0(])")
 
 
@@ -38,7 +40,7 @@ class Library:
 
     def archive(self, cache: Cache) -> Path:
         def compile_parts() -> list[Path]:
-            flags = (*_FLAGS, *(() if self.uses_operators else ("-fopenmp",)), *self.flags(cache))
+            flags = (*_FLAGS, *(() if self.uses_operators else _STANDALONE_FLAGS), *self.flags(cache))
             sources = sorted(_SOURCES.glob(f"{self.name}*.cpp"))
             return archives.compile_all(
                 sources, lambda file: runtime_library.compile_part(file, cache, flags)
@@ -72,6 +74,8 @@ LIBRARIES = (
     Library("blas", "cuBLAS", "cublas", {"cublas": "cublasCreate_v2", "cublasLt": "cublasLtCreate"}, True),
     Library("dnn", "cuDNN", "cudnn", {"cudnn": "cudnnCreate"}, True),
     Library("rand", "cuRAND", "curand", {"curand": "curandGenerate"}, flags=dependencies.sobol_numbers),
+    Library("fft", "cuFFT", "cufft", {"cufft": "cufftCreate"}, flags=dependencies.kiss_fft),
+    Library("sparse", "cuSPARSE", "cusparse", {"cusparse": "cusparseCreate"}),
     OPERATORS,
 )
 

@@ -3,6 +3,7 @@
 import importlib.util
 from pathlib import Path
 
+from unwarp import toolchain
 from unwarp.driver.cache import Cache
 from unwarp.errors import CompileError
 
@@ -11,6 +12,16 @@ _SOBOL_DIMENSIONS = 20000
 
 class MissingError(CompileError):
     """A package that one library needs, and the rest of unwarp does not."""
+
+
+def kiss_fft(_: Cache) -> tuple[str, ...]:
+    """A header alone, among the system's."""
+    if toolchain.attempt("clang++", ["-xc++", "-M", "-include", "kissfft/kissfft.hh", "-"]).returncode:
+        raise MissingError(
+            "unwarp: error: cuFFT needs KISS FFT's header, kissfft/kissfft.hh"
+            "\n  Debian or Ubuntu: sudo apt install libkissfft-dev"
+        )
+    return ("-fslp-vectorize",)
 
 
 def sobol_numbers(cache: Cache) -> tuple[str, ...]:

@@ -15,25 +15,3 @@ __UNWARP_DEVICE void copy_shared_out(To* to, const From* from, size_t bytes, siz
 }
 
 }  // namespace __unwarp
-
-namespace cuda {
-
-template <size_t Alignment> struct aligned_size_t {
-  static constexpr size_t align = Alignment;
-  __UNWARP_HOST_DEVICE explicit constexpr aligned_size_t(size_t bytes) : value(bytes) {}
-  __UNWARP_HOST_DEVICE constexpr operator size_t() const { return value; }
-  size_t value;
-};
-
-// A barrier or a pipeline has nothing to track, so either serves as `Completion`.
-template <class To, class From, class Completion>
-__UNWARP_DEVICE void memcpy_async(To* to, const From* from, size_t bytes, Completion&) {
-  __unwarp::copy_shared_out(to, from, bytes, 0, 1);
-}
-
-template <class Group, class To, class From, class Completion>
-__UNWARP_DEVICE void memcpy_async(const Group& group, To* to, const From* from, size_t bytes, Completion&) {
-  __unwarp::copy_shared_out(to, from, bytes, group.thread_rank(), group.size());
-}
-
-}  // namespace cuda

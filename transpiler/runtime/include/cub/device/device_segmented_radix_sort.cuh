@@ -1,0 +1,24 @@
+// cub::DeviceSegmentedRadixSort. A segment is one thread's.
+#pragma once
+
+#include <unwarp/cub/sorts.h>
+
+CUB_NAMESPACE_BEGIN
+
+struct DeviceSegmentedRadixSort {
+  __UNWARP_CUB_BOTH_WAYS(, (, class Begins, class Ends),
+                         (on_cpu::Index segments, Begins begins, Ends ends, int begin_bit = 0,
+                          int end_bit = 8 * sizeof(K)),
+                         (segments, begins, ends, begin_bit, end_bit))
+
+ private:
+  template <class K, class V, class Begins, class Ends>
+  static void sort(on_cpu::Job& job, bool descends, const K* keys, K* sorted_keys, const V* values,
+                   V* sorted_values, on_cpu::Index count, on_cpu::Index segments, Begins begins, Ends ends,
+                   int begin_bit, int end_bit) {
+    on_cpu::sort_segments(job, keys, sorted_keys, values, sorted_values, count, segments, begins, ends,
+                          on_cpu::Digits<K>{descends, begin_bit, end_bit});
+  }
+};
+
+CUB_NAMESPACE_END

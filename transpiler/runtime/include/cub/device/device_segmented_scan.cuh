@@ -1,0 +1,1 @@
+#error unwarp does not provide cub::DeviceSegmentedScan

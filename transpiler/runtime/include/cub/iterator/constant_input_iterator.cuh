@@ -1,0 +1,10 @@
+// CUB 3 has dropped this iterator for Thrust's.
+#pragma once
+
+#include <cub/config.cuh>
+
+#include <thrust/iterator/constant_iterator.h>
+
+CUB_NAMESPACE_BEGIN
+template <class T, class = ptrdiff_t> using ConstantInputIterator = THRUST_NS_QUALIFIER::constant_iterator<T>;
+CUB_NAMESPACE_END

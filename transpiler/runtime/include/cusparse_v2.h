@@ -1,0 +1,4 @@
+// An older name for cusparse.h.
+#pragma once
+
+#include "cusparse.h"

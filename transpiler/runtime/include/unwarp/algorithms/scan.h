@@ -1,0 +1,119 @@
+// Scans, in three launches: the total of each chunk, what comes before each chunk, and the chunks themselves.
+// The operation must be associative, and need not commute.
+#pragma once
+
+#include "job.h"
+
+namespace __unwarp::algorithms {
+
+// Calls `put(i, before, after)` with the totals without and with item i, after it has read that item.
+// `start()` comes before all. If `start` is Nothing, the first `before` has no meaning.
+template <class T, class Get, class Op, class Start, class Put>
+void scan(Job& job, Index count, Get get, Op op, Start start, Put put) {
+  constexpr bool kStarts = !std::is_same_v<Start, Nothing>;
+  const Index chunks = parts_of(count, kChunk);
+  T* const totals = job.take<T>(chunks - 1);
+  const auto body = __UNWARP_STEP(Index chunk, Index phase) {
+    if (phase == 1) {
+      if constexpr (kStarts) {
+        T first = start();
+        totals[0] = op(first, totals[0]);
+      }
+      for (Index i = 1; i < chunks - 1; ++i) totals[i] = op(totals[i - 1], totals[i]);
+      return;
+    }
+    const Index begin = chunk * kChunk, end = lesser(begin + kChunk, count);
+    T own = get(begin);
+    if (phase == 0) {
+      for (Index i = begin + 1; i < end; ++i) {
+        T next = get(i);
+        own = op(own, next);
+      }
+      totals[chunk] = own;
+      return;
+    }
+    const bool carries = kStarts || chunk > 0;
+    T carry = chunk > 0 ? totals[chunk - 1] : own;
+    if constexpr (kStarts)
+      if (chunk == 0) carry = start();
+    T after = carries ? T(op(carry, own)) : own;
+    put(begin, carry, after);
+    for (Index i = begin + 1; i < end; ++i) {
+      T before = after, next = get(i);
+      if constexpr (std::is_integral_v<T>) {
+        after = op(before, next);
+      } else {
+        // Small floats would be lost if each were added to a large carry.
+        own = op(own, next);
+        after = carries ? T(op(carry, own)) : own;
+      }
+      put(i, before, after);
+    }
+  };
+  job.tasks(chunks - 1, 0, body);
+  job.tasks(chunks > 1, 1, body);
+  job.tasks(chunks, 2, body);
+}
+
+// The total of the last run so far, and the number of runs.
+template <class T> struct Running {
+  T value;
+  Index runs;
+};
+
+// Scans each run of equal keys, and calls `put(i, before, after, is_first, is_last)`. It may overwrite the
+// keys.
+template <class T, class GetKey, class Equal, class Get, class Op, class Put>
+void scan_runs(Job& job, Index count, GetKey key, Equal equal, Get get, Op op, Put put) {
+  bool* const starts = job.take<bool>(count);
+  job.items(count, __UNWARP_STEP(Index i) {
+    bool is_first = i == 0;
+    if (!is_first) {
+      auto earlier = key(i - 1), own = key(i);
+      is_first = !equal(earlier, own);
+    }
+    starts[i] = is_first;
+  });
+  algorithms::scan<Running<T>>(
+      job, count, __UNWARP_STEP(Index i) { return Running<T>{get(i), starts[i]}; },
+      __UNWARP_STEP(Running<T> a, Running<T> b) {
+        return Running<T>{b.runs ? b.value : T(op(a.value, b.value)), a.runs + b.runs};
+      },
+      Nothing(),
+      __UNWARP_STEP(Index i, Running<T> before, Running<T> after) {
+        put(i, before, after, starts[i], i + 1 == count || starts[i + 1]);
+      });
+}
+
+// Exclusive if there is an `initial` value.
+template <class T, class GetKey, class Equal, class Get, class Op, class Initial, class Out>
+void scan_by_key(Job& job, Index count, GetKey key, Equal equal, Get get, Op op, Initial initial, Out out) {
+  algorithms::scan_runs<T>(job, count, key, equal, get, op,
+                           __UNWARP_STEP(Index i, Running<T> before, Running<T> after, bool is_first, bool) {
+                             if constexpr (std::is_same_v<Initial, Nothing>) {
+                               *(out + i) = after.value;
+                             } else {
+                               T first = initial;
+                               *(out + i) = is_first ? first : T(op(first, before.value));
+                             }
+                           });
+}
+
+template <class Out> void write_count(Job& job, Index count, Out out) {
+  job.tasks(1, 0, __UNWARP_STEP(Index, Index) { *out = count; });
+}
+
+// Writes the first key and the total of each run, and the number of runs.
+template <class T, class GetKey, class Equal, class Get, class Op, class Keys, class Totals, class Count>
+void reduce_by_key(Job& job, Index count, GetKey key, Equal equal, Get get, Op op, Keys keys, Totals totals,
+                   Count runs) {
+  if (count <= 0) return algorithms::write_count(job, 0, runs);
+  algorithms::scan_runs<T>(job, count, key, equal, get, op,
+                           __UNWARP_STEP(Index i, Running<T>, Running<T> after, bool is_first, bool is_last) {
+                             if (is_first) *(keys + (after.runs - 1)) = key(i);
+                             if (is_last) *(totals + (after.runs - 1)) = after.value;
+                             if (i + 1 == count) *runs = after.runs;
+                           });
+}
+
+}  // namespace __unwarp::algorithms

@@ -1,2 +1,0 @@
-#pragma once
-#include <unwarp/cub/operators.h>
