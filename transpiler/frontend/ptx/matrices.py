@@ -113,7 +113,9 @@ def _multiply(it: Operation) -> None:
         _quad_pair_product(it, target, addend)
         return
     steps = {128: 1, 256: 2}.get(depth * first.width)
-    is_dense_shape = steps and (rows == 8 if first.width == 64 else rows == 16 or not first.floating)
+    is_dense_shape = (
+        (rows, steps) == (8, 2) if first.width == 64 else rows == 16 or (steps == 1 and not first.floating)
+    )
     if not steps or not is_dense_shape or (it.take("row", "col"), it.take("row", "col")) != ("row", "col"):
         raise it.refusal()
 

@@ -20,9 +20,9 @@ namespace {
 
 constexpr int kLanes = 32, kMostWarps = 32;
 
-template <class T> using Lanes __attribute__((vector_size(kLanes * sizeof(T)), aligned(64))) = T;
-using Words = Lanes<uint32_t>;
-using Floats = Lanes<float>;
+template <class T, int Count> using Vector __attribute__((vector_size(Count * sizeof(T)))) = T;
+template <int Count> using Floats = Vector<float, Count>;
+using Words __attribute__((aligned(64))) = Vector<uint32_t, kLanes>;
 
 struct Registers {
   Words a[4], b[2], c[4];
@@ -40,65 +40,96 @@ INLINE int width_of(Factor factor) {
   return widths[int(factor)];
 }
 
-INLINE Floats from_halves(const Words& bits) {
-  return __builtin_convertvector((Lanes<_Float16>)__builtin_convertvector(bits, Lanes<uint16_t>), Floats);
+template <int W> INLINE Floats<W> from_halves(Vector<uint32_t, W> bits) {
+  return __builtin_convertvector((Vector<_Float16, W>)__builtin_convertvector(bits, Vector<uint16_t, W>), Floats<W>);
 }
 
-// The element that starts at `bit` of each lane's register. Sums of small integers are exact as floats too.
-INLINE Floats element(const Words& words, Factor factor, int bit) {
-  Words low = words >> bit;
+// The element that starts at `bit` of each word. Sums of small integers are exact as floats too.
+template <int W> INLINE Floats<W> element(Vector<uint32_t, W> words, Factor factor, int bit) {
+  using Integers = Vector<int, W>;
+  auto low = words >> bit;
   switch (factor) {
-    case Factor::kHalf: return from_halves(low);
-    case Factor::kBrain: return (Floats)(low << 16);
-    case Factor::kTensorFloat: return (Floats)(low & ~0x1fffu);
-    case Factor::kE5M2: return from_halves(low << 8);
+    case Factor::kHalf: return from_halves<W>(low);
+    case Factor::kBrain: return (Floats<W>)(low << 16);
+    case Factor::kTensorFloat: return (Floats<W>)(low & ~0x1fffu);
+    case Factor::kE5M2: return from_halves<W>(low << 8);
     case Factor::kE4M3: {
-      Words size = low & 0x7f, not_a_number = (size + 1 & 0x80) << 7;
-      return from_halves((low & 0x80) << 8 | size << 7 | not_a_number) * 256.f;
+      auto size = low & 0x7f, not_a_number = (size + 1 & 0x80) << 7;
+      return from_halves<W>((low & 0x80) << 8 | size << 7 | not_a_number) * 256.f;
     }
     default: {
       int spare = 32 - width_of(factor);
       bool is_signed = factor == Factor::kS8 || factor == Factor::kS4;
-      auto number = is_signed ? (Lanes<int>)(low << spare) >> spare : (Lanes<int>)(low << spare >> spare);
-      return __builtin_convertvector(number, Floats);
+      Integers number = is_signed ? (Integers)(low << spare) >> spare : (Integers)(low << spare >> spare);
+      return __builtin_convertvector(number, Floats<W>);
     }
   }
 }
 
-// Each lane gets what lane `Part` of a row holds: of its own row of A, or of the row of B's transpose for
-// its first or its second column.
-template <int Part, int... Lane> INLINE Floats own_row(const Floats& x, std::integer_sequence<int, Lane...>) {
-  return __builtin_shufflevector(x, x, (Lane / 4 * 4 + Part)...);
-}
-template <int Part, int Column, int... Lane>
-INLINE Floats own_column(const Floats& x, std::integer_sequence<int, Lane...>) {
-  return __builtin_shufflevector(x, x, ((Lane % 4 * 2 + Column) * 4 + Part)...);
+// The vectors of W lanes that make up a register.
+template <int W, class T = uint32_t> INLINE auto* parts(Words& words) {
+  using Part __attribute__((may_alias)) = Vector<T, W>;
+  return reinterpret_cast<Part*>(&words);
 }
 
-template <int Part> INLINE void accumulate(Floats (&sums)[4], const Floats (&a)[2], const Floats& b) {
+// Each lane gets what lane `Source` of its row holds.
+template <int Source, int... Lane> INLINE auto along_rows(Floats<sizeof...(Lane)> x, std::integer_sequence<int, Lane...>) {
+  return __builtin_shufflevector(x, x, (Lane / 4 * 4 + Source)...);
+}
+
+template <int... Lane> INLINE auto for_each_row(Floats<4> x, std::integer_sequence<int, Lane...>) {
+  return __builtin_shufflevector(x, x, (Lane % 4)...);
+}
+
+// Reorders B so that the four lanes of a row find their factors side by side: for each source lane, those of
+// the lanes' first columns, then those of their second.
+template <int... Lane> INLINE void by_source(Words& b, std::integer_sequence<int, Lane...>) {
+  b = __builtin_shufflevector(b, b, ((Lane % 4 * 2 + Lane / 4 % 2) * 4 + Lane / 8)...);
+}
+
+constexpr int kRowVectors = 4;  // so that eight sums hide the latency of each, and stay in registers
+
+template <int W, int Source>
+INLINE void accumulate(Floats<W> (&sums)[kRowVectors][2], const Floats<W> (&a)[kRowVectors], Words& b) {
 #pragma clang fp contract(fast)
-  constexpr auto lanes = std::make_integer_sequence<int, kLanes>();
-  Floats first = own_column<Part, 0>(b, lanes), second = own_column<Part, 1>(b, lanes);
-  for (int tile = 0; tile < 2; tile++) {
-    Floats row = own_row<Part>(a[tile], lanes);
-    sums[2 * tile] += row * first;
-    sums[2 * tile + 1] += row * second;
+  constexpr auto lanes = std::make_integer_sequence<int, W>();
+  for (int column = 0; column < 2; column++) {
+    Floats<W> right = for_each_row(parts<4, float>(b)[2 * Source + column], lanes);
+    for (int v = 0; v < kRowVectors; v++) sums[v][column] += along_rows<Source>(a[v], lanes) * right;
   }
 }
 
-INLINE void multiply_narrow(Kind kind, Registers& r) {
-  bool is_integer = kind.a >= Factor::kS8;
-  Floats sums[4];
-  for (int i = 0; i < 4; i++) sums[i] = is_integer ? Floats{} : (Floats)r.c[i];
+template <int W> INLINE void multiply_narrow(Kind kind, Registers& r) {
+  constexpr int kParts = kLanes / W;
+  const int width = width_of(kind.a);
+  const bool is_integer = kind.a >= Factor::kS8;
+  Words columns[16], *b = columns;
   for (int step = 0; step < kind.steps; step++) {
-    for (int bit = 0; bit < 32; bit += width_of(kind.a)) {
-      Floats a[2] = {element(r.a[2 * step], kind.a, bit), element(r.a[2 * step + 1], kind.a, bit)};
-      Floats b = element(r.b[step], kind.b, bit);
-      accumulate<0>(sums, a, b), accumulate<1>(sums, a, b), accumulate<2>(sums, a, b), accumulate<3>(sums, a, b);
+    by_source(r.b[step], std::make_integer_sequence<int, kLanes>());
+    for (int bit = 0; bit < 32; bit += width, b++)
+      for (int i = 0; i < kParts; i++) parts<W, float>(*b)[i] = element<W>(parts<W>(r.b[step])[i], kind.b, bit);
+  }
+  for (int first = 0; first < kind.tiles * kParts; first += kRowVectors) {
+    auto c = [&](int v, int column) -> Words& { return r.c[(first + v) / kParts * 2 + column]; };
+    Floats<W> sums[kRowVectors][2] = {}, a[kRowVectors];
+    for (int v = 0; v < kRowVectors && !is_integer; v++)
+      for (int column = 0; column < 2; column++) sums[v][column] = parts<W, float>(c(v, column))[(first + v) % kParts];
+    b = columns;
+    for (int step = 0; step < kind.steps; step++) {
+      for (int bit = 0; bit < 32; bit += width, b++) {
+        asm("" : "+r"(b));  // A load repeats four floats for free, where a register would need a shuffle.
+        for (int v = 0; v < kRowVectors; v++) a[v] = element<W>(parts<W>(r.a[2 * step])[first + v], kind.a, bit);
+        accumulate<W, 0>(sums, a, *b), accumulate<W, 1>(sums, a, *b);
+        accumulate<W, 2>(sums, a, *b), accumulate<W, 3>(sums, a, *b);
+      }
+    }
+    for (int v = 0; v < kRowVectors; v++) {
+      for (int column = 0; column < 2; column++) {
+        auto& d = parts<W, int>(c(v, column))[(first + v) % kParts];
+        d = is_integer ? d + __builtin_convertvector(sums[v][column], Vector<int, W>) : (Vector<int, W>)sums[v][column];
+      }
     }
   }
-  for (int i = 0; i < 4; i++)
-    r.c[i] = is_integer ? r.c[i] + (Words) __builtin_convertvector(sums[i], Lanes<int>) : (Words)sums[i];
 }
 
 INLINE double double_at(const Words* pair, int lane) {
@@ -130,19 +161,27 @@ INLINE void multiply_bits(Kind kind, Registers& r) {
   }
 }
 
-INLINE void multiply(Kind kind, Registers& r) {
+// The common kinds get code of their own.
+template <int W> INLINE void multiply(Kind kind, Registers& r) {
+  auto as = [&](Factor factor) { return Kind(__unwarp::product_kind(factor, factor, kind.steps, kind.tiles)); };
+  if (kind.a == Factor::kHalf) return multiply_narrow<W>(as(Factor::kHalf), r);
+  if (kind.a == Factor::kBrain) return multiply_narrow<W>(as(Factor::kBrain), r);
+  if (kind.a == Factor::kTensorFloat) return multiply_narrow<W>(as(Factor::kTensorFloat), r);
+  if (kind.a == Factor::kS8 && kind.b == Factor::kS8) return multiply_narrow<W>(as(Factor::kS8), r);
   if (kind.a == Factor::kDouble) return multiply_doubles(r);
   if (kind.a >= Factor::kXor) return multiply_bits(kind, r);
-  multiply_narrow(kind, r);
+  multiply_narrow<W>(kind, r);
 }
 
 using Multiply = void(Kind, Registers&);
 
-void multiply_anywhere(Kind kind, Registers& r) { multiply(kind, r); }
+void multiply_anywhere(Kind kind, Registers& r) { multiply<4>(kind, r); }
 
 #ifdef __x86_64__
-__attribute__((target("arch=x86-64-v3"))) void multiply_avx2(Kind kind, Registers& r) { multiply(kind, r); }
-__attribute__((target("arch=x86-64-v4"))) void multiply_avx512(Kind kind, Registers& r) { multiply(kind, r); }
+__attribute__((target("arch=x86-64-v3"))) void multiply_avx2(Kind kind, Registers& r) { multiply<8>(kind, r); }
+__attribute__((target("arch=x86-64-v4"), min_vector_width(512))) void multiply_avx512(Kind kind, Registers& r) {
+  multiply<16>(kind, r);
+}
 
 Multiply* fastest() {
   __builtin_cpu_init();

@@ -1,0 +1,118 @@
+// Which lane holds which element of a WMMA fragment, and products of fragments.
+//
+// A fragment is the operands of a few of PTX's mma, one after another, as on GPUs since sm_75.
+// `matrix_product.h` describes those.
+#pragma once
+
+#include "../cuda_fp16.h"
+#include "matrix_product.h"
+
+namespace __unwarp {
+
+typedef unsigned __attribute__((may_alias)) Word;
+
+// Lines are the rows of A, or the columns of B. A tile is 8 of them, and a step is a register's worth of each.
+template <bool IsLeft, int Lines, int K, int Bits> struct FactorLayout {
+  typedef typename std::conditional<Bits == 64, unsigned long __attribute__((may_alias)), Word>::type Register;
+  static constexpr int kPacked = 8 * sizeof(Register) / Bits, kSteps = K / (4 * kPacked);
+  static constexpr int kTilesAtOnce = IsLeft && Lines > 8 ? 2 : 1, kRegisters = Lines / 8 * kSteps;
+
+  // Memory holds each line's elements side by side.
+  static __UNWARP_DEVICE Register along_k(const char* start, size_t pitch, int tile, int step) {
+    unsigned lane = __unwarp_lane_id();
+    const char* corner = start + 8 * tile * pitch + 4 * sizeof(Register) * step;
+    return ((const Register*)(corner + lane / 4 * pitch))[lane % 4];
+  }
+
+  // Memory holds the transpose. Each lane reads a register of that, and takes its elements from other lanes.
+  static __UNWARP_DEVICE Register across_k(const char* start, size_t pitch, int tile, int step) {
+    constexpr unsigned kRun = 8 / kPacked;
+    unsigned lane = __unwarp_lane_id(), line = lane / 4;
+    const char* corner = start + 4 * kPacked * step * pitch + Bits * tile;
+    Register read = ((const Register*)(corner + lane / kRun * pitch))[lane % kRun], own = 0;
+#pragma unroll
+    for (unsigned i = 0; i < kPacked; i++) {
+      Register other = __unwarp::shuffle(~0u, read, (lane % 4 * kPacked + i) * kRun + line / kPacked);
+      own |= (other >> line % kPacked * Bits & Register(-1) >> (kPacked - 1) * Bits) << i * Bits;
+    }
+    return own;
+  }
+
+  template <bool RunsAlongK, class T, int Count>
+  static __UNWARP_DEVICE void load(T (&x)[Count], const char* start, unsigned leading) {
+    size_t pitch = size_t(leading) * Bits / 8;
+#pragma unroll
+    for (int i = 0; i < kRegisters; i++) {
+      int tile = i / (kTilesAtOnce * kSteps) * kTilesAtOnce + i % kTilesAtOnce, step = i / kTilesAtOnce % kSteps;
+      Register value = RunsAlongK ? along_k(start, pitch, tile, step) : across_k(start, pitch, tile, step);
+#pragma unroll
+      for (int copy = i; copy < sizeof x / sizeof value; copy += kRegisters) ((Register*)x)[copy] = value;
+    }
+  }
+};
+
+// Each lane has two neighbouring elements of each 8 x 8 tile. Tiles go down in pairs, then across.
+template <int M, int N> struct SumLayout {
+  static constexpr int kTilesAtOnce = M > 8 ? 2 : 1;
+
+  template <class T> static __UNWARP_DEVICE T* place(T* start, size_t leading, bool is_by_columns, int element) {
+    unsigned lane = __unwarp_lane_id(), product = element / (2 * kTilesAtOnce);
+    size_t down = is_by_columns ? 1 : leading, across = is_by_columns ? leading : 1;
+    unsigned row = product / (N / 8) * 16 + element / 2 % kTilesAtOnce * 8, column = product % (N / 8) * 8;
+    return start + row * down + (column + element % 2) * across + (lane / 4 * down + lane % 4 * 2 * across);
+  }
+};
+
+// Products of halves are summed as floats, and rounded once. Saturating, a NaN becomes zero.
+template <class T> struct Sum {
+  typedef T Wide;
+  static __UNWARP_DEVICE T widen(T x) { return x; }
+  static __UNWARP_DEVICE T narrow(T x, bool saturates) {
+    if constexpr (__is_same(T, float)) return saturates ? finite(x, __FLT_MAX__) : x;
+    return x;
+  }
+  static __UNWARP_DEVICE float finite(float x, float largest) {
+    return x != x ? 0 : __builtin_fminf(__builtin_fmaxf(x, -largest), largest);
+  }
+};
+template <> struct Sum<__half> {
+  typedef float Wide;
+  static __UNWARP_DEVICE float widen(__half x) { return __half2float(x); }
+  static __UNWARP_DEVICE __half narrow(float x, bool saturates) {
+    return __float2half(saturates ? Sum<float>::finite(x, 65504) : x);
+  }
+};
+
+// Word `i` of a product's operand of `count` words.
+static __UNWARP_DEVICE unsigned word(const void* operands, int product, int count, int i) {
+  return i < count ? ((const Word*)operands)[product * count + i] : 0;
+}
+
+template <int M, int N, int K, int Bits, class D, class T, class C>
+__UNWARP_DEVICE void multiply_fragments(Factor factor, D* d, const T* a, const T* b, const C* c, bool saturates) {
+  typedef typename Sum<C>::Wide Wide;
+  constexpr int kTiles = SumLayout<M, N>::kTilesAtOnce, kSums = 2 * kTiles, kB = K * Bits / 128, kA = kTiles * kB;
+  constexpr int kSteps = FactorLayout<true, M, K, Bits>::kSteps;  // The second starts at word kTiles of A.
+#pragma unroll
+  for (int product = 0; product < M * N / 32 / kSums; product++) {
+    const int down = product / (N / 8), across = product % (N / 8);
+    const bool adds_later = __is_same(Wide, int) && saturates;
+    Wide sums[16 / sizeof(Wide)] = {};
+#pragma unroll
+    for (int i = 0; i < kSums; i++) sums[i] = adds_later ? 0 : Sum<C>::widen(c[product * kSums + i]);
+    __unwarp_four_words words = __unwarp_mma(
+        ~0u, product_kind(factor, factor, kSteps, kTiles), word(a, down, kA, 0), word(a, down, kA, 1),
+        word(a, down, kA, kTiles), word(a, down, kA, 3), word(b, across, kB, 0), word(b, across, kB, 1),
+        word(sums, 0, 4, 0), word(sums, 0, 4, 1), word(sums, 0, 4, 2), word(sums, 0, 4, 3));
+#pragma unroll
+    for (int i = 0; i < 4; i++) ((Word*)sums)[i] = words[i];
+#pragma unroll
+    for (int i = 0; i < kSums; i++) {
+      if constexpr (__is_same(Wide, int))
+        if (adds_later) sums[i] = __builtin_elementwise_add_sat(sums[i], c[product * kSums + i]);
+      d[product * kSums + i] = Sum<D>::narrow(sums[i], saturates);
+    }
+  }
+}
+
+}  // namespace __unwarp
