@@ -44,6 +44,8 @@ KERNEL = "simt.kernel"
 """Marks a kernel, and gives its name in the source."""
 ALLOCATION = "simt.allocation"
 """Numbers pointer parameters. Those with different numbers lead to different allocations."""
+FLUSHES = "simt.flushes"
+"""Marks a kernel whose arithmetic takes subnormal operands and results for zero."""
 _UPSTREAM_DIALECTS = ["arith", "cf", "func", "irdl", "llvm", "math", "omp", "scf", "ub", "vector"]
 
 

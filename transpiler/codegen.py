@@ -8,7 +8,7 @@ from unwarp import math_library, toolchain
 from unwarp.dialects import ir, llvm, simt
 from unwarp.dialects.ir import Op
 from unwarp.errors import CompileError
-from unwarp.frontend import device, float_math
+from unwarp.frontend import device, float_math, subnormals
 from unwarp.frontend.llvm_ir import Linkage
 from unwarp.frontend.llvm_module import Module
 from unwarp.options import Options
@@ -77,6 +77,8 @@ def device_object(module: Module, options: Options, workdir: Path) -> Path:
     flags = [level, f"-march={options.cpu}", *_DEVICE_FLAGS]
     try:
         math_library.link(module, options, workdir)
+        for function in module.definitions if options.flush_to_zero else ():
+            subnormals.stop_folding(function)
         return _compile(module.bitcode(), workdir / "device-code.o", flags, options)
     except CompileError as error:
         # The user's code was accepted long before this, so the fault is ours or LLVM's.

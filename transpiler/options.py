@@ -34,10 +34,9 @@ class Options:
     host_optimization: str = "2"
     debug: bool = False
     fast_math: bool = False
-    """-use_fast_math. It also sets the next four, unless their own options do."""
+    """-use_fast_math. It also sets the next two, unless their own options do."""
     flush_to_zero: bool = False
     precise_division: bool = True
-    precise_square_root: bool = True
     fused_multiply_add: bool = True
     cpu: str = "native"
     """A name that clang's -march takes."""

@@ -66,7 +66,7 @@ def _run_blocks(loop: Op, first: Value, end: Value, x_extent: Value, y_extent: V
     scf.while_([first, z, y, x], one)
 
 
-def _lower(loop: Op, chunks: Value) -> None:
+def _lower(loop: Op, chunks: Value, enter: str) -> None:
     z_extent, y_extent, x_extent = (
         arith.cast("index_cast", each, types.integer(64)) for each in scf.parallel_bounds(loop)
     )
@@ -75,7 +75,7 @@ def _lower(loop: Op, chunks: Value) -> None:
         arith.resize(chunks, 64, signed=False),
     )
     with omp.parallel(arith.compare("ugt", chunks, 1)):
-        llvm.call("__unwarp_enter_grid", [])
+        llvm.call(enter, [])
         _allocate(ir.find(loop, "simt.shared_alloc"))
         with omp.shared_loop(chunks) as chunk:
             number = arith.resize(chunk, 64, signed=False)
@@ -88,7 +88,12 @@ def _lower(loop: Op, chunks: Value) -> None:
 
 
 def run(kernel: Op, context: PassContext) -> None:
+    enter = "__unwarp_enter_grid"
+    if simt.FLUSHES in kernel.attributes:
+        enter = "__unwarp_enter_flushing_grid"
+        with build.before(ir.ops(ir.body(kernel))[0]):  # for arithmetic that has left the block loop
+            llvm.call(enter, [])
     for loop in simt.block_loops(kernel):
         with build.before(loop):
-            _lower(loop, ir.body(kernel).arguments[simt.LAUNCH_PARAMETERS - 1])
+            _lower(loop, ir.body(kernel).arguments[simt.LAUNCH_PARAMETERS - 1], enter)
         loop.erase()

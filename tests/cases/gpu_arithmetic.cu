@@ -11,6 +11,17 @@ __global__ void compute(const int* values, const int* operands, const float* flo
             int(floats[t]), unsigned(floats[t]), unsigned(value) / unsigned(operand)};
 }
 
+// Global memory drops a subnormal addend, and shared memory does not.
+__global__ void add_subnormals(float tiny, float* sums) {
+  __shared__ float sum;
+  if (threadIdx.x == 0) sum = 0;
+  __syncthreads();
+  atomicAdd(&sum, tiny);
+  atomicAdd(sums, tiny);
+  __syncthreads();
+  if (threadIdx.x == 0) sums[1] = sum;
+}
+
 int main() {
   const int n = 8;
   const int given[n] = {-77, 77, INT_MIN, INT_MAX, -1, 5, -2147483647, 64};
@@ -43,5 +54,10 @@ int main() {
         expect("to unsigned", t, out[t].to_unsigned, to_unsigned[t % n]);
       }
     }
+  float* sums = managed<float>(2);
+  add_subnormals<<<1, 32>>>(0x1p-140f, sums);
+  finish();
+  expect("global sum", 0, sums[0], 0);
+  expect("shared sum", 0, sums[1], 0x1p-135);
   return pass();
 }

@@ -78,7 +78,7 @@ def test_the_template_depth_reaches_clang():
 
 def test_an_option_of_its_own_overrides_fast_math():
     options = parse("--prec-div=true -use_fast_math a.cu").options
-    assert options.flush_to_zero and options.precise_division and not options.precise_square_root
+    assert options.flush_to_zero and options.precise_division
 
 
 def test_host_flags_are_parted_from_link_flags():

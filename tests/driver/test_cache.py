@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from unwarp.driver import inputs
+from unwarp.driver import identity, inputs
 from unwarp.driver.cache import Cache, Entry
 
 pytestmark = pytest.mark.usefixtures("private_cache")
@@ -83,6 +83,12 @@ def test_options_and_include_variables_are_part_of_the_key(project):
     assert run(project, "a.c", "-DN=2", env={"CPATH": "one"}) == ("2", True)
     assert run(project, "a.c", "-DN=2", env={"CPATH": "two"}) == ("-2", True)
     assert run(project, "a.c", "-DN=1", env={"CPATH": "one"}) == ("1", False)
+
+
+def test_the_c_library_is_part_of_the_key(monkeypatch):
+    here = identity.compiler()
+    monkeypatch.setattr(os, "confstr", lambda name: "glibc 1.0")
+    assert identity.compiler.__wrapped__() != here
 
 
 def test_a_changed_or_newly_hiding_library_is_linked(project):

@@ -252,7 +252,6 @@ def _options(reader: _Reader) -> Options:
         fast_math=fast_math,
         flush_to_zero=reader.truth("-ftz", fast_math),
         precise_division=reader.truth("-prec-div", not fast_math),
-        precise_square_root=reader.truth("-prec-sqrt", not fast_math),
         fused_multiply_add=reader.truth("-fmad", True),
         cpu=_CPU_ALIASES.get(cpu, cpu),
         reference=reference,

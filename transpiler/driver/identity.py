@@ -48,7 +48,7 @@ def compiler() -> tuple[str, ...]:
         *(tree(Path(directory)) for directory in itertools.chain(*own)),
         *(inputs.status(directory) for directory in itertools.chain(*bindings)),
         *(tool(name) for name in ("clang++", "mlir-translate", "ld")),
-        # It decides which vector math functions generated code may call.
+        # What is linked against one glibc may not load with another.
         os.confstr("CS_GNU_LIBC_VERSION") or "",
     )
 

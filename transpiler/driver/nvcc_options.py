@@ -29,7 +29,7 @@ _VALUED = _spellings("""
     -ccbin|--compiler-bindir -optf|--options-file -rdc|--relocatable-device-code -fmad|--fmad
     -MF|--dependency-output -MT|--dependency-target-name -run-args|--run-args
     -arch|--gpu-architecture -code|--gpu-code -gencode|--generate-code -default-stream|--default-stream
-    -ftz|--ftz -prec-div|--prec-div -prec-sqrt|--prec-sqrt -ftemplate-depth|--ftemplate-depth
+    -ftz|--ftz -prec-div|--prec-div -ftemplate-depth|--ftemplate-depth
     --cpu --disable-pass --sanitize --stage --passes
 """)
 # These tune a GPU's code or nvcc's own workings, or switch on what is always on here.
@@ -67,7 +67,7 @@ _IGNORED_VALUED = _spellings("""
     -opt-info|--optimization-info -compress-mode|--compress-mode -brief-diag|--brief-diagnostics
     -static-global-template-stub|--static-global-template-stub -Ofc|--Ofast-compile
     -device-entity-has-hidden-visibility|--device-entity-has-hidden-visibility
-    -ftemplate-backtrace-limit|--ftemplate-backtrace-limit
+    -ftemplate-backtrace-limit|--ftemplate-backtrace-limit -prec-sqrt|--prec-sqrt
 """)
 _GPU_PRODUCTS = _spellings("-ptx|--ptx -cubin|--cubin -fatbin|--fatbin -optix-ir|--optix-ir -ltoir|--ltoir")
 _FORWARDING = ("-forward-unknown-to-host-compiler", "-forward-unknown-opts")

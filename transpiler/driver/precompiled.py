@@ -78,8 +78,6 @@ def headers(language: str, options: Options, cache: Cache) -> list[Path]:
         architectures=options.architectures,
         fast_math=options.fast_math,
         flush_to_zero=options.flush_to_zero,
-        precise_division=options.precise_division,
-        precise_square_root=options.precise_square_root,
         fused_multiply_add=options.fused_multiply_add,
         relocatable=options.relocatable,
         warnings=False,

@@ -145,6 +145,7 @@ def _device_flags(options: Options) -> list[str]:
         *("-ftrivial-auto-var-init=zero", "-ftrivial-auto-var-init-max-size=32"),
         "-fno-strict-float-cast-overflow",
         "-ffp-contract=on" if options.fused_multiply_add else "-ffp-contract=off",
+        *(["-fgpu-flush-denormals-to-zero"] if options.flush_to_zero else []),
         *(["-g", "--cuda-noopt-device-debug"] if options.debug else ["-gline-tables-only"]),
         *(flag for flag in options.host_flags if flag.startswith(_SHARED_HOST_FLAGS)),
         *_host_macros(options),

@@ -3,7 +3,7 @@
 import ctypes
 from dataclasses import dataclass
 
-from unwarp.frontend import builtins, float_math, indices, inlining, limits, ptx
+from unwarp.frontend import builtins, float_math, indices, inlining, limits, ptx, subnormals
 from unwarp.frontend.call_graph import CallGraph, using_functions, using_instructions
 from unwarp.frontend.llvm_api import api
 from unwarp.frontend.llvm_ir import AddressSpace, Function, Global, Linkage, SourceLine, ValueKind
@@ -174,6 +174,8 @@ def prepare(module: Module, unit: str, options: Options) -> DeviceCode:
     indices.replace_other_uses(module)
     ptx.finish(module, functions, PREFIX, untranslated)
     _refuse_what_is_left(module, options)
+    for function in functions:
+        subnormals.flush_atomic_addends(module, function)
 
     graph = CallGraph(module)
     limits.check_functions(module, graph, functions, options)

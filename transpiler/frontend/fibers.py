@@ -6,15 +6,16 @@ This is all that reference mode does to a kernel, and it shares no code with the
 import itertools
 from collections.abc import Container
 
-from unwarp.frontend import turns, undefined
+from unwarp.frontend import subnormals, turns, undefined
 from unwarp.frontend.call_graph import using_functions
 from unwarp.frontend.device import shared_variables
 from unwarp.frontend.llvm_api import api
 from unwarp.frontend.llvm_ir import Function
 from unwarp.frontend.llvm_module import Builder, Module
+from unwarp.options import Options
 
 
-def prepare(module: Module, kernel_symbols: Container[str]) -> None:
+def prepare(module: Module, kernel_symbols: Container[str], options: Options) -> None:
     builder, context = Builder(module), module.context
     kernels = {each for each in module.definitions if each.name in kernel_symbols}
     sharing = set[Function]().union(*map(using_functions, shared_variables(module)))
@@ -28,6 +29,8 @@ def prepare(module: Module, kernel_symbols: Container[str]) -> None:
         ):
             name = "__unwarp_yield" if turns.may_wait(point) else "__unwarp_keep_step"
             builder.before(point).call_named(name, context.void, [context.integer(32).integer(next(sites))])
+        if options.flush_to_zero:
+            subnormals.flush(module, function)
     undefined.settle_all(module)
     for variable in shared_variables(module):
         api.SetThreadLocal(variable, True)

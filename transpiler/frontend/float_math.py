@@ -10,6 +10,7 @@ from unwarp.dialects import libm
 from unwarp.frontend.llvm_api import api
 from unwarp.frontend.llvm_ir import Function, Type, TypeKind, Value
 from unwarp.frontend.llvm_module import Builder, Module
+from unwarp.frontend.source_lines import user_line
 from unwarp.options import Options
 
 _FUSING_FEATURES = frozenset({"fma", "fma4", "fp_fast_fma"})
@@ -18,6 +19,8 @@ _TO_INTEGER = ("lround", "llround", "lrint", "llrint")
 """These saturate on a GPU, as casts do."""
 _IN_DOUBLE = ("tgammaf", "lgammaf")
 """The C library's are less accurate than CUDA's."""
+_LARGEST_FAST_DIVISOR, _INFINITY = 0x7E80_0000, 0x7F80_0000
+"""As bits. The first is 2^126."""
 
 
 def _multiply_add(builder: Builder, call: Value, options: Options) -> Value:
@@ -50,6 +53,28 @@ def _settled(builder: Builder, stem: str, call: Value, options: Options) -> Valu
 def _make_opaque(function: Function) -> None:
     for name in ("nobuiltin", "nounwind", "willreturn", "memory"):
         function.add_attribute(name)
+
+
+def _huge_as_infinite(builder: Builder, divisor: Value) -> Value:
+    word = builder.module.context.integer(32)
+    bits = builder.cast("bitcast", divisor, word)
+    size = builder.binary("and", bits, word.integer(2**31 - 1))
+    beyond = builder.binary("sub", size, word.integer(_LARGEST_FAST_DIVISOR + 1))
+    is_huge = builder.compare("ult", beyond, word.integer(_INFINITY - _LARGEST_FAST_DIVISOR))
+    infinite = builder.binary("or", builder.binary("xor", bits, size), word.integer(_INFINITY))
+    return builder.cast("bitcast", builder.select(is_huge, infinite, bits), divisor.type)
+
+
+def approximate(module: Module, options: Options) -> None:
+    """-use_fast_math, where more than accuracy changes: `powf` is `__powf`, and `/` is `__fdividef`."""
+    builder = Builder(module)
+    for call in module.calls_of("llvm.pow.f32"):
+        call.replace_with(builder.before(call).call_named(libm.FAST_POWER, call.type, call.arguments))
+        call.erase()
+    for function in () if options.precise_division else module.definitions:
+        for each in function.instructions:
+            if each.opcode == "fdiv" and each.type.kind == TypeKind.FLOAT and user_line(each):
+                api.SetOperand(each, 1, _huge_as_infinite(builder.before(each), each.operands[1]))
 
 
 def settle(module: Module, options: Options) -> None:

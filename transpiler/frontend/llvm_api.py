@@ -50,6 +50,7 @@ _SIGNATURES = {
     "u:pp": "ABIAlignmentOfType LinkModules2",
     "v:ps": "SetTarget SetDataLayout SetSection",
     "p:ps": "GetNamedFunction GetNamedGlobal",
+    "v:pss": "AddTargetDependentFunctionAttr",
     "v:psl": "SetValueName2",
     "v:pup": "AddAttributeAtIndex AddCallSiteAttribute SetOperand SetMetadata",
     "v:puu": "RemoveEnumAttributeAtIndex",

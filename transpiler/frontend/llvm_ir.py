@@ -415,6 +415,9 @@ class Function(Global):
         context = api.GetTypeContext(self.type)
         api.AddAttributeAtIndex(self, index, api.CreateEnumAttribute(context, attribute_kind(name), value))
 
+    def set_string_attribute(self, name: str, value: str) -> None:
+        api.AddTargetDependentFunctionAttr(self, name.encode(), value.encode())
+
     def add_range(self, index: int, low: int, high: int) -> None:
         """Promises that a 32-bit parameter is at least `low` and below `high`."""
         bounds = (ctypes.byref(ctypes.c_uint64(bound)) for bound in (low, high))

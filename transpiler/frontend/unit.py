@@ -6,7 +6,16 @@ from mlir import ir as mlir
 
 from unwarp.dialects import ir, llvm, simt
 from unwarp.dialects.ir import Op
-from unwarp.frontend import builtins, device, fibers, module_table, translate, versions
+from unwarp.frontend import (
+    builtins,
+    device,
+    fibers,
+    float_math,
+    module_table,
+    subnormals,
+    translate,
+    versions,
+)
 from unwarp.frontend.call_graph import CallGraph, using_functions
 from unwarp.frontend.device import DeviceCode, Kernel
 from unwarp.frontend.launches import Launches
@@ -66,12 +75,17 @@ def _call_obstacle(function: Function, graph: CallGraph, needing_thread: set[Fun
     return None
 
 
-def _raise(module: Module, version: versions.Version, into: Op) -> Obstacle | None:
+def _raise(module: Module, version: versions.Version, into: Op, options: Options) -> Obstacle | None:
     if version.copied:
         return Obstacle(version.copied[0], "has a barrier or warp collective that LLVM has duplicated")
+    in_cpu_mode = options.flush_to_zero and subnormals.suits_cpu_mode(module, version.function)
+    if options.flush_to_zero:
+        subnormals.flush(module, version.function, in_cpu_mode=in_cpu_mode)
     if obstacle := translate.translate(module, version, into):
         return obstacle
     kernel = simt.kernels(into)[-1]
+    if in_cpu_mode:
+        kernel.attributes[simt.FLUSHES] = mlir.UnitAttr.get()
     structure.run(kernel, PassContext())
     if found := independence.find_dependence(kernel):
         line = ir.source_line(found.op)
@@ -88,7 +102,7 @@ def _ragged_rows(kernel: Kernel, obstacle: Obstacle, options: Options) -> module
 
 
 def _raise_kernels(
-    code: DeviceCode, launches: dict[Kernel, Launches], into: Op
+    code: DeviceCode, launches: dict[Kernel, Launches], into: Op, options: Options
 ) -> tuple[dict[Kernel, Obstacle], dict[Kernel, Obstacle]]:
     """The kernels that need fibers, and those that only need them for ragged rows."""
     graph, needing_thread = CallGraph(code.module), _needing_thread(code.module)
@@ -102,7 +116,7 @@ def _raise_kernels(
     made = versions.specialize(scratch, wanted)
     partial: dict[Kernel, Obstacle] = {}
     for version in made:
-        if version.kernel not in obstacles and (obstacle := _raise(scratch, version, into)):
+        if version.kernel not in obstacles and (obstacle := _raise(scratch, version, into, options)):
             (partial if obstacle.only_in_ragged_rows else obstacles)[version.kernel] = obstacle
     abandoned = {version.function.name for version in made if version.kernel in obstacles}
     for kernel in simt.kernels(into):
@@ -126,18 +140,20 @@ def raise_device_code(
     module: Module, launches: dict[str, Launches] | None, unit: str, options: Options
 ) -> DeviceSide:
     """With no `launches`, every kernel runs as fibers."""
+    if options.fast_math:
+        float_math.approximate(module, options)
     code = device.prepare(module, unit, options)
     kernels = mlir.Module.create()
     obstacles, vector_shapes, ragged = dict[Kernel, Obstacle](), {}, {}
     if launches is not None:
         known = {kernel: launches.get(kernel.name, Launches()) for kernel in code.kernels}
-        obstacles, partial = _raise_kernels(code, known, kernels.operation)
+        obstacles, partial = _raise_kernels(code, known, kernels.operation, options)
         ragged = {kernel: _ragged_rows(kernel, each, options) for kernel, each in partial.items()}
         vector_shapes = {kernel: each.shapes for kernel, each in known.items() if kernel not in obstacles}
     module_table.add(code, vector_shapes, ragged, unit)
     _expose(code, kernels.operation)
     module.optimize("globaldce")
-    fibers.prepare(module, {kernel.symbol for kernel in code.kernels})
+    fibers.prepare(module, {kernel.symbol for kernel in code.kernels}, options)
     if not (options.debug or options.sanitize):
         module.strip_debug_info()
     return DeviceSide(kernels, module, obstacles)

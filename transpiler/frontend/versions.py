@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from unwarp.dialects import simt
-from unwarp.frontend import builtins, undefined
+from unwarp.frontend import builtins, subnormals, undefined
 from unwarp.frontend.device import Kernel
 from unwarp.frontend.launches import Launches, Shape
 from unwarp.frontend.llvm_ir import AddressSpace, Function, SourceLine, TypeKind, Value
@@ -89,6 +89,7 @@ def _wrap(module: Module, kernel: Kernel, shape: Shape, structs: frozenset[int])
     ]
     version = module.declare(version_symbol(kernel, shape), context.void, parameter_types)
     _bound_coordinates(version, shape, kernel.max_threads)
+    subnormals.fold_alike(version, function)
     for position in structs:
         for name in ("noalias", "readonly"):
             version.add_attribute(name, COORDINATE_PARAMETERS + position + 1)

@@ -52,6 +52,11 @@ __global__ void indices(int* out, int axis) {
 
 #define REGISTER(to, name) asm volatile("mov.u32 %0, %" #name ";" : "=r"(to))
 template <int N> __device__ unsigned low_bits() { return (1u << N) - 1; }
+template <int N> struct Bits {
+  static constexpr unsigned low = (1u << N) - 1;
+  enum : int { sign = -2 >> N };
+};
+static_assert(Bits<32>::low == ~0u && Bits<32>::sign == -1 && Bits<3>::low == 7, "shifts");
 template <class T> struct Maker {
   template <int N> __device__ static T make() { return N; }
 };
@@ -99,6 +104,6 @@ int main() {
   expect("arrays", 0, counts[0] + counts[1] + counts[2] + none[2] + grid[2][2] + text[2], 9);
   expect("strings", 0, names[0] + names[2] + text == "firsta", true);
   expect("text", 0, std::strlen("%laneid <<<{1}>>> warpSize"), 26);
-  expect("line", 0, __LINE__, 102);
+  expect("line", 0, __LINE__, 107);
   return pass();
 }

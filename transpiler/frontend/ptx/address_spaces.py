@@ -98,6 +98,11 @@ def _space(origin: Value, is_kernel: bool) -> str | None:
     return "" if origin.kind == ValueKind.NULL or (origin.kind == ValueKind.ARGUMENT and is_kernel) else None
 
 
+def may_start_in_shared(pointer: Value) -> bool:
+    """Whether it is computed from a shared variable, other than by way of memory or a call."""
+    return any(_space(each, False) == builtins.IS_SHARED for each in _origins(pointer))
+
+
 class _Resolver:
     """For one function."""
 

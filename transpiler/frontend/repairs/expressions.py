@@ -9,6 +9,7 @@ from unwarp.frontend.tokens import Cursor
 _ASM = (b"asm", b"__asm", b"__asm__")
 _PERCENT = re.compile(rb'%%|%(?!n\d)(?=[A-Za-z_$]|"$)')
 _SHIFT = b"__UNWARP_SHIFT"
+_BAD_SHIFT = r"shift count (\d+ )?>= width of type|shift count is negative|negative shift count"
 _LAUNCH_TYPES = (b"::dim3", b"::dim3", b"::size_t", b"::cudaStream_t")
 
 
@@ -99,7 +100,8 @@ def _truncate_pointer(complaint: Complaint) -> Iterator[Edit]:
 
 def _shift_as_a_gpu(complaint: Complaint) -> Iterator[Edit]:
     """1u << 32  becomes  1u << Shift() << 32, since clang folds the former to no value at all."""
-    for spot in complaint.spots() if complaint.sources.is_cuda else ():
+    causes = [each for each in complaint.remarks if re.search(_BAD_SHIFT, each.text)]
+    for spot in complaint.spots(causes[0]) if causes and complaint.sources.is_cuda else ():
         sign, following = spot.at.text, spot.at + 2
         if sign in (b"<", b">") and (spot.at + 1).text == sign and following.text not in (b"=", _SHIFT):
             yield spot.after(spot.at + 1, b" %s %s" % (_SHIFT, 2 * sign))
@@ -107,7 +109,7 @@ def _shift_as_a_gpu(complaint: Complaint) -> Iterator[Edit]:
 
 
 RULES: dict[str, Rule] = {
-    r"shift count (>= width of type|is negative)": _shift_as_a_gpu,
+    rf"{_BAD_SHIFT}|.*constant expression": _shift_as_a_gpu,
     r"expected expression": _type_launch_braces,
     r"expected '\)'": _separate_operands,
     r"invalid (% escape|operand number) in inline as": _escape_registers,

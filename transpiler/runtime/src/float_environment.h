@@ -20,7 +20,7 @@ class FloatEnvironment {
 
   void leave() const {
     if (is_unusual_) fesetenv(&whole_);
-    else if (read_status() != status_) write_status(status_);
+    else write_status(status_);
   }
 
 #ifdef __x86_64__
@@ -31,15 +31,27 @@ class FloatEnvironment {
     return (read_status() & ~kFlags) == kVectorModes && x87 == kX87Modes;
   }
 
+  // Until `leave`.
+  static void flush_subnormals() {
+    constexpr uint32_t kResultsAndOperands = 0x8040;
+    write_status(read_status() | kResultsAndOperands);
+  }
+
  private:
   static uint64_t read_status() { return __builtin_ia32_stmxcsr(); }
-  static void write_status(uint64_t status) { __builtin_ia32_ldmxcsr(status); }
+  static void write_status(uint64_t status) {
+    if (read_status() != status) __builtin_ia32_ldmxcsr(status);
+  }
 #else
   static bool has_device_modes() { return __builtin_arm_rsr64("fpcr") == 0; }
+  static void flush_subnormals() { __builtin_arm_wsr64("fpcr", 1 << 24); }
 
  private:
   static uint64_t read_status() { return __builtin_arm_rsr64("fpsr"); }
-  static void write_status(uint64_t status) { __builtin_arm_wsr64("fpsr", status); }
+  static void write_status(uint64_t status) {
+    if (read_status() != status) __builtin_arm_wsr64("fpsr", status);
+    if (!has_device_modes()) __builtin_arm_wsr64("fpcr", 0);
+  }
 #endif
 
   uint64_t status_;

@@ -87,6 +87,7 @@ void* __unwarp_scratch(uint32_t slot, uint64_t bytes);
 // For Grid entries, from each thread of the team: before its blocks, any number of times, and once it finds
 // no more to run. Between the two, the thread has the device's floating-point modes.
 void __unwarp_enter_grid();
+void __unwarp_enter_flushing_grid();  // the same, but subnormal numbers count as zero
 void __unwarp_leave_grid();
 
 // For Thread entries. Static shared variables are thread-local too, so a block stays on one system

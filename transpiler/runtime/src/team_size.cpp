@@ -89,6 +89,11 @@ void __unwarp_enter_grid() {
   is_in_grid = true;
 }
 
+void __unwarp_enter_flushing_grid() {
+  __unwarp_enter_grid();
+  FloatEnvironment::flush_subnormals();
+}
+
 void __unwarp_leave_grid() {
   if (is_timing) finished_at = now();
   if (is_in_grid) host_environment.leave();

@@ -85,7 +85,7 @@ template <class T, class Stored> __UNWARP_DEVICE T fetch(const Image& image, int
 // A texel's address, which is always in bounds, and whether the border takes its place.
 struct Tap {
   const char* texel;
-  bool is_border;
+  int is_border;  // LLVM would keep the seven bytes of padding after a bool in memory
 };
 
 template <class Channel>
