@@ -23,6 +23,21 @@ FUNCTIONS = {
 """By their names in C. A call of one means ours, in every stage."""
 FAST_POWER = "__unwarp_fast_powf"
 FUNCTIONS[FAST_POWER] = MathFunction("fast_pow", "float", 2)
+_DIRECTED_ARITIES = {"add": 2, "mul": 2, "div": 2, "root": 1}
+"""In the order of the operations in `unwarp/rounding.h`."""
+
+
+def directed_name(type: str, operation: int | None, mode: int | None) -> str:
+    """What a call of `__unwarp_rounded_float` or `_double` stands for. Not all are among FUNCTIONS."""
+    return f"__unwarp_rounded_{type}_{operation}_{mode}"
+
+
+FUNCTIONS |= {
+    directed_name(type, operation, mode): MathFunction(f"{stem}<{direction}>", type, arity)
+    for type in ("float", "double")
+    for operation, (stem, arity) in enumerate(_DIRECTED_ARITIES.items())
+    for mode, direction in enumerate(("rz", "ru", "rd"), 1)
+}
 
 _VECTOR_NAME = re.compile(r"_ZGV\w+?N(\d+)v+_(\w+)")
 

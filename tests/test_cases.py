@@ -13,6 +13,7 @@ ON_EVERY_CPU = (
     "barrier_loop_until_stable",
     "divergent_control",
     "inactive_lanes",
+    "math_directed_rounding",
     "math_one_result",
     "warp_collectives",
 )

@@ -19,6 +19,7 @@ _TO_INTEGER = ("lround", "llround", "lrint", "llrint")
 """These saturate on a GPU, as casts do."""
 _IN_DOUBLE = ("tgammaf", "lgammaf")
 """The C library's are less accurate than CUDA's."""
+_ROUNDED = ("__unwarp_rounded_float", "__unwarp_rounded_double")
 _LARGEST_FAST_DIVISOR, _INFINITY = 0x7E80_0000, 0x7F80_0000
 """As bits. The first is 2^126."""
 
@@ -30,9 +31,18 @@ def _multiply_add(builder: Builder, call: Value, options: Options) -> Value:
     return builder.binary("fadd", builder.binary("fmul", left, right), addend)
 
 
+def _directed(builder: Builder, stem: str, call: Value) -> Value | None:
+    operation, mode, *operands = call.arguments
+    name = libm.directed_name(stem.rpartition("_")[2], operation.integer, mode.integer)
+    function = libm.FUNCTIONS.get(name)
+    return builder.call_named(name, call.type, operands[: function.arity]) if function else None
+
+
 def _settled(builder: Builder, stem: str, call: Value, options: Options) -> Value | None:
     if stem == "fmuladd":
         return _multiply_add(builder, call, options)
+    if stem in _ROUNDED:
+        return _directed(builder, stem, call)
     if stem in _TO_INTEGER:
         rounding = builder.module.intrinsic(f"llvm.{stem.lstrip('l')}", [call.arguments[0].type])
         return builder.cast("fptosi", builder.call(rounding, call.arguments), call.type)
@@ -82,7 +92,7 @@ def settle(module: Module, options: Options) -> None:
     for function in module.functions:
         name = function.name
         stem = name.split(".")[1] if name.startswith("llvm.") else name
-        is_loose = stem in (*_TO_INTEGER, *_IN_DOUBLE, "fmuladd", "powi") or (
+        is_loose = stem in (*_TO_INTEGER, *_IN_DOUBLE, *_ROUNDED, "fmuladd", "powi") or (
             stem != name and stem in libm.FUNCTIONS
         )
         for call in function.calls if is_loose else ():

@@ -2,6 +2,7 @@
 // them, and links them into its own device code.
 //
 // UNWARP_FUNCTIONS is a list of UNWARP_1 and UNWARP_2, by the number of arguments.
+#include "directed.h"
 #include "error_functions.h"
 #include "powers.h"
 #include "trigonometry.h"

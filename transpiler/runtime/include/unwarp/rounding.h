@@ -1,4 +1,5 @@
 // Arithmetic in a rounding mode other than to-nearest, which the runtime performs one value at a time.
+// The compiler sends what it can to `math/directed.h` instead.
 #pragma once
 
 #include "../driver_types.h"
