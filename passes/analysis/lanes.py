@@ -5,6 +5,7 @@ active lane, or only likely: then the vector code checks it before relying on it
 """
 
 import enum
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -69,6 +70,7 @@ class Shape:
 
 UNIFORM = Shape(0, True)
 VARYING = Shape(None, False)
+QUAD = 4
 _MAX_ALIGNMENT = 30
 _DISTRIBUTING = ("arith.addi", "arith.subi", "arith.muli", "arith.shli", "arith.trunci")
 _EXTENSIONS = ("arith.extsi", "arith.extui")
@@ -99,7 +101,7 @@ class Lanes:
     ) -> None:
         """Ranges may be `assumed`, and uniform values taken for `multiples` of the width."""
         self.width, self.x, self.row_length = width, loop.coordinates[0], loop.extents[0]
-        self.ranges, self.objects = Ranges(assumed), MemoryObjects()
+        self._loop, self.ranges, self.objects = loop, Ranges(assumed), MemoryObjects()
         self._shapes: dict[Value, Shape] = {self.x: Shape(1, True)}
         self._changed = True
         while self._changed:
@@ -110,6 +112,11 @@ class Lanes:
 
     def __getitem__(self, value: Value) -> Shape:
         return self._shapes.get(value, UNIFORM)
+
+    @functools.cached_property
+    def quads(self) -> "Lanes":
+        """The shapes within each four neighbouring lanes."""
+        return Lanes(self._loop, QUAD) if self.width > QUAD else self
 
     def is_uniform(self, value: Value) -> bool:
         return value not in self._shapes

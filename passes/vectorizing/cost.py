@@ -9,7 +9,7 @@ from itertools import takewhile
 from unwarp.dialects import effects, ir, llvm, simt, types
 from unwarp.dialects.ir import Block, Op
 from unwarp.passes.analysis.conditions import Comparison, Test, conjuncts
-from unwarp.passes.analysis.lanes import Lanes
+from unwarp.passes.analysis.lanes import QUAD, Lanes
 from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY
 from unwarp.passes.context import Target
 from unwarp.passes.vectorizing import bounds, collectives, functions, memory
@@ -147,6 +147,8 @@ class CostModel:
     def _access(self, op: Op) -> float:
         found = memory.pattern(op, self.lanes, self.target)
         address = self.lanes[op.operands[-1]]
+        if found == Pattern.QUADS:
+            return self.lanes.width / QUAD * _GATHERED_LANE
         if found == Pattern.SCATTERED or address.doubtful:
             self.gathers += 1
             if address.exact and op.name == "llvm.load":

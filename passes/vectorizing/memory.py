@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from unwarp.dialects import arith, effects, ir, llvm, scf, types, vector
 from unwarp.dialects.ir import Op, Value
-from unwarp.passes.analysis.lanes import Lanes, Misses
+from unwarp.passes.analysis.lanes import QUAD, Lanes, Misses, Shape
 from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY, Kind
 from unwarp.passes.context import Target
 from unwarp.passes.vectorizing.masks import (
@@ -29,6 +29,7 @@ class Pattern(enum.Enum):
     UNIFORM = "one address"
     CONTIGUOUS = "contiguous"
     SPACED = "evenly spaced"
+    QUADS = "contiguous in each four lanes, as in a[t / 4 * n + t % 4]"
     SCATTERED = "scattered"
 
 
@@ -45,8 +46,10 @@ def pattern(op: Op, lanes: Lanes, target: Target) -> Pattern:
         return Pattern.UNIFORM
     # Only this system thread runs the block, so vector accesses keep volatile shared memory in order.
     must_stay_single = access.ordered and not lanes.objects.is_only(access.address, Kind.SHARED, Kind.LOCAL)
-    if shape.stride is None or must_stay_single or access.size not in (1, 2, 4, 8):
+    if must_stay_single or access.size not in (1, 2, 4, 8):
         return Pattern.SCATTERED
+    if shape.stride is None:
+        return Pattern.QUADS if lanes.quads[access.address] == Shape(access.size, True) else Pattern.SCATTERED
     if abs(shape.stride) == access.size:
         return Pattern.CONTIGUOUS
     spaced = shape.stride % access.size == 0 and 0 < shape.stride <= _WIDEST_SPACING * access.size
@@ -70,6 +73,10 @@ class _Access:
         found = pattern(self.op, values.lanes, values.context.target)
         if found == Pattern.SCATTERED:
             return self._scattered(values.mask)
+        if found == Pattern.QUADS:
+            if values.mask is None:
+                return self._quads()
+            return self._either(vector.all_of(values.mask), self._quads, lambda: self._rare(values.mask))
         linear = values.linear(self.address)
         guard, agreeing = linear.guard, linear.agreeing
         if found != Pattern.UNIFORM and not values.lanes[self.address].doubtful:
@@ -178,6 +185,16 @@ class _Access:
         whole = self.values.vector(self.stored)
         whole = whole if in_order else vector.shuffle(whole, [owner % width for owner in owners])
         vector.store(whole, base, mask, self.alignment)
+        return []
+
+    def _quads(self) -> list[Value]:
+        of_lane = self.values.by_lane(self.address)
+        starts = [of_lane(arith.i32(lane)) for lane in range(0, self.width, QUAD)]
+        if self.stored is None:
+            type = types.vector(QUAD, types.element(self.type))
+            return [vector.concatenate([vector.load(type, each, None, self.alignment) for each in starts])]
+        for quad, start in zip(vector.chunks(self.values.vector(self.stored), QUAD), starts, strict=True):
+            vector.store(quad, start, None, self.alignment)
         return []
 
     def _is_native_scatter(self) -> bool:

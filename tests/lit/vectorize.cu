@@ -21,6 +21,13 @@ extern "C" __global__ void indexed(const float* in, const short* order, float* o
   out[threadIdx.x] = value / (1 + value * value);
 }
 
+// CHECK-LABEL: @rows_of_four
+// CHECK-COUNT-4: llvm.load {{.*}} -> vector<4xf32>
+// CHECK-NOT: llvm.intr.masked.gather
+extern "C" __global__ void rows_of_four(const float* in, float* out, long pitch) {
+  out[threadIdx.x] = (in + threadIdx.x / 4 * pitch)[threadIdx.x % 4];
+}
+
 // CHECK-LABEL: @records
 // CHECK: llvm.load {{.*}} -> vector<64xf32>
 // CHECK-NOT: llvm.load
@@ -53,6 +60,7 @@ extern "C" __global__ void atomics(const int* keys, int* total) {
 int main() {
   bounded<<<9, 64>>>(0, 0);
   indexed<<<1, 64>>>(0, 0, 0);
+  rows_of_four<<<1, 64>>>(0, 0, 0);
   records<<<1, 64>>>(0, 0);
   math<<<1, 64>>>(0);
   warp<<<1, 64>>>(0);
