@@ -47,9 +47,8 @@ irdl.dialect @simt {
   }
   irdl.operation @mma {
     %i32 = irdl.is i32
-    irdl.operands(members: %i32, kind: %i32, a0: %i32, a1: %i32, a2: %i32, a3: %i32, b0: %i32, b1: %i32,
-                  c0: %i32, c1: %i32, c2: %i32, c3: %i32)
-    irdl.results(d0: %i32, d1: %i32, d2: %i32, d3: %i32)
+    irdl.operands(members: %i32, kind: %i32, before: variadic %i32)
+    irdl.results(after: variadic %i32)
   }
   irdl.operation @bitcode {
   }

@@ -53,17 +53,16 @@ int main(int count, char** words) {
   cublasHandle_t handle;
   cublasCreate(&handle);
 
-  const dim3 block(128, 4);
   std::vector<Variant> variants = {
       {"cublasGemmEx",
        [&](float* c) {
          cublasGemmEx(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, b, CUDA_R_16F, n, a, CUDA_R_16F, n, &zero, c,
                       CUDA_R_32F, n, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
        }},
-      {"1 x 1, B by columns", [&](float* c) { multiply<1, col_major><<<dim3(n / 64, n / 64), block>>>(a, b, c, n); }},
-      {"1 x 1, B by rows", [&](float* c) { multiply<1, row_major><<<dim3(n / 64, n / 64), block>>>(a, b, c, n); }},
-      {"2 x 2, B by columns", [&](float* c) { multiply<2, col_major><<<dim3(n / 128, n / 128), block>>>(a, b, c, n); }},
-      {"2 x 2, B by rows", [&](float* c) { multiply<2, row_major><<<dim3(n / 128, n / 128), block>>>(a, b, c, n); }},
+      {"1 x 1, B by columns", [&](float* c) { multiply<1, col_major><<<dim3(n / 64, n / 64), dim3(128, 4)>>>(a, b, c, n); }},
+      {"1 x 1, B by rows", [&](float* c) { multiply<1, row_major><<<dim3(n / 64, n / 64), dim3(128, 4)>>>(a, b, c, n); }},
+      {"2 x 2, B by columns", [&](float* c) { multiply<2, col_major><<<dim3(n / 128, n / 128), dim3(128, 4)>>>(a, b, c, n); }},
+      {"2 x 2, B by rows", [&](float* c) { multiply<2, row_major><<<dim3(n / 128, n / 128), dim3(128, 4)>>>(a, b, c, n); }},
   };
   variants[0].run(want);
   for (int round = 0; round < 5; round++) {

@@ -57,14 +57,14 @@ def _product_memory(op: Op, values: Values) -> Value:
 
 
 def _multiply_matrices(op: Op, values: Values) -> list[Value]:
-    """The runtime takes the warp's registers from memory, and puts the result in place of the last."""
+    """The runtime works on the warp's registers in memory."""
     (_, kind, *registers), memory = op.operands, _product_memory(op, values)
     places = [llvm.offset(memory, index * _REGISTER_BYTES) for index in range(len(registers))]
     for register, place in zip(registers, places, strict=True):
         llvm.store(values.vector(register), place, 64)
     llvm.call("__unwarp_multiply_tiles", [values.scalar(kind), memory], None)
     type = types.vector(values.width, types.integer(32))
-    return [llvm.load(type, place, 64) for place in places[-len(op.results) :]]
+    return [llvm.load(type, place, 64) for place in places]
 
 
 def emit_warp_op(op: Op, values: Values) -> list[Value]:

@@ -39,7 +39,7 @@ _SIGNATURES = {
         DISubprogramGetLine IsFunctionVarArg GetVisibility""",
     "l:p": "ConstIntGetSExtValue GetArrayLength2 GetBufferSize GetEnumAttributeValue",
     "p:pu": """GetOperand GetParam GetIncomingValue GetIncomingBlock GetSuccessor StructGetTypeAtIndex
-        GetAggregateElement GetMetadata IntTypeInContext PointerTypeInContext VectorType""",
+        GetAggregateElement GetMetadata IntTypeInContext PointerTypeInContext""",
     "v:pu": """SetLinkage SetVisibility SetFunctionCallConv SetGlobalConstant SetThreadLocal SetAlignment
         SetExternallyInitialized SetVolatile""",
     "v:pp": """ReplaceAllUsesWith SetInitializer SetComdat PositionBuilderBefore PositionBuilderAtEnd
@@ -67,12 +67,12 @@ _SIGNATURES = {
     "p:ppl": "ConstArray2",
     "p:ppu": "ConstNamedStruct",
     "p:pslu": "ConstStringInContext2",
-    "p:ppuu": "FunctionType ConstStructInContext",
+    "p:ppuu": "FunctionType ConstStructInContext StructTypeInContext",
     "p:psp": "AddFunction",
     "p:pps": "AppendBasicBlockInContext BuildAlloca BuildFNeg BuildFreeze",
     "p:ppsu": "AddGlobalInAddressSpace",
     "p:pupl": "GetIntrinsicDeclaration",
-    "p:ppps": "BuildLoad2 BuildExtractElement",
+    "p:ppps": "BuildLoad2",
     "p:pupps": "BuildBinOp BuildCast BuildICmp BuildFCmp",
     "p:pppps": "BuildSelect",
     "p:ppppus": "BuildCall2 BuildGEP2",

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from unwarp.frontend import builtins
 from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Type, Value
+from unwarp.frontend.llvm_ir import Type, Value, handles
 from unwarp.frontend.ptx import address_spaces, floats, formats, memory, warps
 from unwarp.frontend.ptx.formats import FORMATS, U32, Format
 from unwarp.frontend.ptx.operation import Operation, Rule
@@ -28,13 +28,13 @@ _HALF = FORMATS["f16"]
 
 def _product(code: Code, kind: int, a: list[Term], b: list[Term], c: list[Term]) -> list[Term]:
     """The one place at which a warp multiplies matrices. `builtins.h` describes the operands."""
-    padded = [
-        word for part, count in ((a, 4), (b, 2), (c, 4)) for word in (*part, *[code.integer(0)] * 4)[:count]
-    ]
-    type = Type(api.VectorType(code.context.integer(32), 4))
-    words = code.builtin(builtins.MMA, type, code.integer(-1), code.integer(kind), *padded)
-    indices = (code.integer(index).value for index in range(len(c)))
-    return [Term(code, Value(api.BuildExtractElement(code.builder, words, index, b""))) for index in indices]
+    word, parts = code.context.integer(32), ((a, 4), (b, 4), (c, 8))
+    padded = [each for part, count in parts for each in (*part, *[code.integer(0)] * count)[:count]]
+    arrays = handles([Type(api.ArrayType2(word, count)) for _, count in parts])
+    type = Type(api.StructTypeInContext(code.context, arrays, len(parts), False))
+    tiles = code.builtin(builtins.MMA, type, code.integer(-1), code.integer(kind), *padded)
+    sums = api.BuildExtractValue(code.builder, tiles, 2, b"")
+    return [Term(code, Value(api.BuildExtractValue(code.builder, sums, i, b""))) for i in range(len(c))]
 
 
 def _words(it: Operation, operand: Operand, format: Format, count: int) -> list[Term]:
@@ -120,7 +120,7 @@ def _multiply(it: Operation) -> None:
         raise it.refusal()
 
     names = [it.need("xor", "and")] * 2 if first.width == 1 and it.need("popc") else [str(first), str(second)]
-    kind = _ELEMENTS.index(names[0]) | _ELEMENTS.index(names[1]) << 4 | steps << 8 | rows // 8 << 12
+    kind = _ELEMENTS.index(names[0]) | _ELEMENTS.index(names[1]) << 4 | steps << 8 | rows // 8 << 12 | 1 << 16
     a, b = _words(it, sources[0], first, rows * depth // 32), _words(it, sources[1], second, depth // 4)
     c = _words(it, sources[2], addend, rows // 4)
     if target.width == 64:
@@ -161,8 +161,8 @@ def _load_matrices(it: Operation) -> None:
     count, transposes = int(it.need("x1", "x2", "x4")[1]), it.take("trans")
     row, offset = memory.shared_address(it, it.expect(2)[1], memory.space_of(it))
     own, everyone = warps.lane(it.code), it.code.integer(-1)
-    addresses = [warps.shuffle(everyone, row, (own >> 2) + 8 * i) + (own & 3) * 4 for i in range(count)]
-    tiles = [address_spaces.from_shared(each, offset).load(32) for each in addresses]
+    addresses = [warps.shuffle(everyone, row, (own >> 2) + 8 * i) for i in range(count)]
+    tiles = [address_spaces.from_shared(each, offset).displaced((own & 3) * 4).load(32) for each in addresses]
     it.code.do(builtins.SYNC_WARP, everyone)
     _write(it, list(map(_transposed, tiles)) if transposes else tiles)
 

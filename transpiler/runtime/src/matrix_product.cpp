@@ -12,6 +12,7 @@
 #include "kernel_abi.h"
 
 #define INLINE inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
 #pragma clang diagnostic ignored "-Wpsabi"
 
 using __unwarp::Factor;
@@ -25,14 +26,15 @@ template <int Count> using Floats = Vector<float, Count>;
 using Words __attribute__((aligned(64))) = Vector<uint32_t, kLanes>;
 
 struct Registers {
-  Words a[4], b[2], c[4];
+  Words a[4], b[4], c[8];
 };
 
 struct Kind {
   explicit Kind(unsigned bits)
-      : a(Factor(bits & 15)), b(Factor(bits >> 4 & 15)), steps(bits >> 8 & 15), tiles(bits >> 12) {}
+      : a(Factor(bits & 15)), b(Factor(bits >> 4 & 15)), steps(bits >> 8 & 15), down(bits >> 12 & 15),
+        across(bits >> 16) {}
   Factor a, b;
-  int steps, tiles;
+  int steps, down, across;
 };
 
 INLINE int width_of(Factor factor) {
@@ -83,52 +85,56 @@ template <int... Lane> INLINE auto for_each_row(Floats<4> x, std::integer_sequen
 
 // Reorders B so that the four lanes of a row find their factors side by side: for each source lane, those of
 // the lanes' first columns, then those of their second.
-template <int... Lane> INLINE void by_source(Words& b, std::integer_sequence<int, Lane...>) {
-  b = __builtin_shufflevector(b, b, ((Lane % 4 * 2 + Lane / 4 % 2) * 4 + Lane / 8)...);
+template <int... Lane> INLINE void by_source(Words& ordered, const Words& b, std::integer_sequence<int, Lane...>) {
+  ordered = __builtin_shufflevector(b, b, ((Lane % 4 * 2 + Lane / 4 % 2) * 4 + Lane / 8)...);
 }
 
-constexpr int kRowVectors = 4;  // so that eight sums hide the latency of each, and stay in registers
-
-template <int W, int Source>
-INLINE void accumulate(Floats<W> (&sums)[kRowVectors][2], const Floats<W> (&a)[kRowVectors], Words& b) {
+// `b` holds one element of B's registers for each tile across.
+template <int W, int Source, int Rows, int Columns>
+INLINE void accumulate(Floats<W> (&sums)[Rows][Columns], const Floats<W> (&a)[Rows], Words* b) {
 #pragma clang fp contract(fast)
   constexpr auto lanes = std::make_integer_sequence<int, W>();
-  for (int column = 0; column < 2; column++) {
-    Floats<W> right = for_each_row(parts<4, float>(b)[2 * Source + column], lanes);
-    for (int v = 0; v < kRowVectors; v++) sums[v][column] += along_rows<Source>(a[v], lanes) * right;
+  UNROLL for (int column = 0; column < Columns; column++) {
+    Floats<W> right = for_each_row(parts<4, float>(b[column / 2])[2 * Source + column % 2], lanes);
+    UNROLL for (int v = 0; v < Rows; v++) sums[v][column] += along_rows<Source>(a[v], lanes) * right;
   }
 }
 
-template <int W> INLINE void multiply_narrow(Kind kind, Registers& r) {
-  constexpr int kParts = kLanes / W;
+// A lane has two columns of each tile across. As many vectors of rows are done at once as fit the registers.
+template <int W, int Across> INLINE void multiply_narrow(Kind kind, Registers& r) {
+  constexpr int kParts = kLanes / W, kColumns = 2 * Across, kRows = W == 16 ? 4 : 8 / kColumns;
   const int width = width_of(kind.a);
   const bool is_integer = kind.a >= Factor::kS8;
-  Words columns[16], *b = columns;
-  for (int step = 0; step < kind.steps; step++) {
-    by_source(r.b[step], std::make_integer_sequence<int, kLanes>());
-    for (int bit = 0; bit < 32; bit += width, b++)
-      for (int i = 0; i < kParts; i++) parts<W, float>(*b)[i] = element<W>(parts<W>(r.b[step])[i], kind.b, bit);
+  Words widened[16 * Across], *b = widened;
+  for (int step = 0; step < kind.steps; step++, b += 32 / width * Across) {
+    UNROLL for (int tile = 0; tile < Across; tile++) {
+      Words words;
+      by_source(words, r.b[2 * tile + step], std::make_integer_sequence<int, kLanes>());
+      for (int bit = 0; bit < 32; bit += width)
+        UNROLL for (int i = 0; i < kParts; i++)
+          parts<W, float>(b[bit / width * Across + tile])[i] = element<W>(parts<W>(words)[i], kind.b, bit);
+    }
   }
-  for (int first = 0; first < kind.tiles * kParts; first += kRowVectors) {
-    auto c = [&](int v, int column) -> Words& { return r.c[(first + v) / kParts * 2 + column]; };
-    Floats<W> sums[kRowVectors][2] = {}, a[kRowVectors];
-    for (int v = 0; v < kRowVectors && !is_integer; v++)
-      for (int column = 0; column < 2; column++) sums[v][column] = parts<W, float>(c(v, column))[(first + v) % kParts];
-    b = columns;
+  for (unsigned first = 0; first < kind.down * kParts; first += kRows) {
+    auto c = [&](unsigned v, int column) -> auto& {
+      return parts<W, int>(r.c[column / 2 * 4 + (first + v) / kParts * 2 + column % 2])[(first + v) % kParts];
+    };
+    Floats<W> sums[kRows][kColumns], a[kRows];
+    UNROLL for (int v = 0; v < kRows; v++)
+      UNROLL for (int i = 0; i < kColumns; i++) sums[v][i] = is_integer ? Floats<W>{} : (Floats<W>)c(v, i);
+    b = widened;
     for (int step = 0; step < kind.steps; step++) {
-      for (int bit = 0; bit < 32; bit += width, b++) {
+      for (int bit = 0; bit < 32; bit += width, b += Across) {
         asm("" : "+r"(b));  // A load repeats four floats for free, where a register would need a shuffle.
-        for (int v = 0; v < kRowVectors; v++) a[v] = element<W>(parts<W>(r.a[2 * step])[first + v], kind.a, bit);
-        accumulate<W, 0>(sums, a, *b), accumulate<W, 1>(sums, a, *b);
-        accumulate<W, 2>(sums, a, *b), accumulate<W, 3>(sums, a, *b);
+        UNROLL for (int v = 0; v < kRows; v++) a[v] = element<W>(parts<W>(r.a[2 * step])[first + v], kind.a, bit);
+        accumulate<W, 0>(sums, a, b), accumulate<W, 1>(sums, a, b);
+        accumulate<W, 2>(sums, a, b), accumulate<W, 3>(sums, a, b);
       }
     }
-    for (int v = 0; v < kRowVectors; v++) {
-      for (int column = 0; column < 2; column++) {
-        auto& d = parts<W, int>(c(v, column))[(first + v) % kParts];
-        d = is_integer ? d + __builtin_convertvector(sums[v][column], Vector<int, W>) : (Vector<int, W>)sums[v][column];
-      }
-    }
+    using Integers = Vector<int, W>;
+    UNROLL for (int v = 0; v < kRows; v++)
+      UNROLL for (int i = 0; i < kColumns; i++)
+        c(v, i) = is_integer ? c(v, i) + __builtin_convertvector(sums[v][i], Integers) : (Integers)sums[v][i];
   }
 }
 
@@ -150,7 +156,7 @@ INLINE void multiply_doubles(Registers& r) {
 }
 
 INLINE void multiply_bits(Kind kind, Registers& r) {
-  for (int i = 0; i < 2 * kind.tiles; i++) {
+  for (int i = 0; i < 2 * kind.down; i++) {
     for (int lane = 0; lane < kLanes; lane++) {
       for (int k = 0; k < 4 * kind.steps; k++) {
         uint32_t a = r.a[k / 4 * 2 + i / 2][lane / 4 * 4 + k % 4];
@@ -162,15 +168,18 @@ INLINE void multiply_bits(Kind kind, Registers& r) {
 }
 
 // The common kinds get code of their own.
+template <int W, int Across> INLINE void multiply_by_factor(Kind kind, Registers& r) {
+  auto as = [&](Factor factor) { return Kind(product_kind(factor, factor, kind.steps, kind.down, Across)); };
+  if (kind.a == Factor::kHalf) return multiply_narrow<W, Across>(as(Factor::kHalf), r);
+  if (kind.a == Factor::kBrain) return multiply_narrow<W, Across>(as(Factor::kBrain), r);
+  if (kind.a == Factor::kS8 && kind.b == Factor::kS8) return multiply_narrow<W, Across>(as(Factor::kS8), r);
+  multiply_narrow<W, Across>(kind, r);
+}
+
 template <int W> INLINE void multiply(Kind kind, Registers& r) {
-  auto as = [&](Factor factor) { return Kind(__unwarp::product_kind(factor, factor, kind.steps, kind.tiles)); };
-  if (kind.a == Factor::kHalf) return multiply_narrow<W>(as(Factor::kHalf), r);
-  if (kind.a == Factor::kBrain) return multiply_narrow<W>(as(Factor::kBrain), r);
-  if (kind.a == Factor::kTensorFloat) return multiply_narrow<W>(as(Factor::kTensorFloat), r);
-  if (kind.a == Factor::kS8 && kind.b == Factor::kS8) return multiply_narrow<W>(as(Factor::kS8), r);
   if (kind.a == Factor::kDouble) return multiply_doubles(r);
   if (kind.a >= Factor::kXor) return multiply_bits(kind, r);
-  multiply_narrow<W>(kind, r);
+  return kind.across == 2 ? multiply_by_factor<W, 2>(kind, r) : multiply_by_factor<W, 1>(kind, r);
 }
 
 using Multiply = void(Kind, Registers&);
@@ -200,16 +209,17 @@ extern "C" void __unwarp_multiply_tiles(unsigned kind, void* registers) {
   chosen(Kind(kind), *static_cast<Registers*>(registers));
 }
 
-__unwarp_four_words __unwarp_mma(unsigned members, unsigned kind, unsigned a0, unsigned a1, unsigned a2,
-                                 unsigned a3, unsigned b0, unsigned b1, unsigned c0, unsigned c1, unsigned c2,
-                                 unsigned c3) noexcept {
+__unwarp_tiles __unwarp_mma(unsigned members, unsigned kind, unsigned a0, unsigned a1, unsigned a2, unsigned a3,
+                            unsigned b0, unsigned b1, unsigned b2, unsigned b3, unsigned c0, unsigned c1, unsigned c2,
+                            unsigned c3, unsigned c4, unsigned c5, unsigned c6, unsigned c7) noexcept {
+  __unwarp_tiles own = {{a0, a1, a2, a3}, {b0, b1, b2, b3}, {c0, c1, c2, c3, c4, c5, c6, c7}};
   unsigned thread = 0, lane = __unwarp_lane_id();
   for (int axis = 2; axis >= 0; axis--) thread = thread * __unwarp_block_dim(axis) + __unwarp_thread_idx(axis);
   Registers& r = static_cast<Registers*>(__unwarp_scratch(0, kMostWarps * sizeof(Registers)))[thread / kLanes];
-  r.a[0][lane] = a0, r.a[1][lane] = a1, r.a[2][lane] = a2, r.a[3][lane] = a3;
-  r.b[0][lane] = b0, r.b[1][lane] = b1;
-  r.c[0][lane] = c0, r.c[1][lane] = c1, r.c[2][lane] = c2, r.c[3][lane] = c3;
+  for (int i = 0; i < 4; i++) r.a[i][lane] = own.a[i], r.b[i][lane] = own.b[i];
+  for (int i = 0; i < 8; i++) r.c[i][lane] = own.c[i];
   if (lane == unsigned(__builtin_ctz(__unwarp_ballot(members, true)))) __unwarp_multiply_tiles(kind, &r);
   __unwarp_sync_warp(members);
-  return __unwarp_four_words{r.c[0][lane], r.c[1][lane], r.c[2][lane], r.c[3][lane]};
+  for (int i = 0; i < 8; i++) own.c[i] = r.c[i][lane];
+  return own;
 }

@@ -36,11 +36,15 @@ __UNWARP_BUILTIN unsigned __unwarp_shuffle(unsigned members, unsigned value, uns
 __UNWARP_BUILTIN unsigned __unwarp_ballot(unsigned members, bool predicate);
 // The lanes that are executing this call together.
 __UNWARP_BUILTIN unsigned __unwarp_active_mask();
-// One product of small matrices, by the whole warp. `matrix_product.h` describes the operands.
-typedef unsigned __unwarp_four_words __attribute__((vector_size(16)));
-__UNWARP_BUILTIN __unwarp_four_words __unwarp_mma(unsigned members, unsigned kind, unsigned a0, unsigned a1,
-                                                  unsigned a2, unsigned a3, unsigned b0, unsigned b1,
-                                                  unsigned c0, unsigned c1, unsigned c2, unsigned c3);
+// One product of small matrices, by the whole warp. Returns the operands with D in the place of C.
+// `matrix_product.h` describes them.
+struct __unwarp_tiles {
+  unsigned a[4], b[4], c[8];
+};
+__UNWARP_BUILTIN __unwarp_tiles __unwarp_mma(unsigned members, unsigned kind, unsigned a0, unsigned a1, unsigned a2,
+                                             unsigned a3, unsigned b0, unsigned b1, unsigned b2, unsigned b3,
+                                             unsigned c0, unsigned c1, unsigned c2, unsigned c3, unsigned c4,
+                                             unsigned c5, unsigned c6, unsigned c7);
 
 // Shared memory's 32-bit addresses, and whether (1 or 0) a pointer leads into each kind of memory. The frontend
 // replaces these where it sees the whole kernel, and the test for constant memory everywhere.

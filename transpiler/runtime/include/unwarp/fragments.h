@@ -83,34 +83,33 @@ template <> struct Sum<__half> {
   }
 };
 
-// Word `i` of a product's operand of `count` words.
-static __UNWARP_DEVICE unsigned word(const void* operands, int product, int count, int i) {
-  return i < count ? ((const Word*)operands)[product * count + i] : 0;
-}
-
 template <int M, int N, int K, int Bits, class D, class T, class C>
 __UNWARP_DEVICE void multiply_fragments(Factor factor, D* d, const T* a, const T* b, const C* c, bool saturates) {
-  typedef typename Sum<C>::Wide Wide;
-  constexpr int kTiles = SumLayout<M, N>::kTilesAtOnce, kSums = 2 * kTiles, kB = K * Bits / 128, kA = kTiles * kB;
-  constexpr int kSteps = FactorLayout<true, M, K, Bits>::kSteps;  // The second starts at word kTiles of A.
+  typedef typename Sum<C>::Wide __attribute__((may_alias)) Wide;
+  constexpr int kDown = M > 8 ? 2 : 1, kAcross = N > 8 ? 2 : 1, kSums = 2 * kDown * kAcross;
+  constexpr int kWords = K * Bits / 128, kSteps = FactorLayout<true, M, K, Bits>::kSteps, kStep = kWords / kSteps;
+  const bool adds_later = __is_same(C, int) && saturates;
 #pragma unroll
   for (int product = 0; product < M * N / 32 / kSums; product++) {
-    const int down = product / (N / 8), across = product % (N / 8);
-    const bool adds_later = __is_same(Wide, int) && saturates;
-    Wide sums[16 / sizeof(Wide)] = {};
+    const Word* left = (const Word*)a + (M > N) * product * kDown * kWords;
+    const Word* right = (const Word*)b + (M < N) * product * kAcross * kWords;
+    __align__(8) __unwarp_tiles t = {};
+    auto sum = [&](int i) __attribute__((always_inline)) -> Wide& {
+      return ((Wide*)t.c)[i / (2 * kDown) * 4 + i % (2 * kDown)];
+    };
 #pragma unroll
-    for (int i = 0; i < kSums; i++) sums[i] = adds_later ? 0 : Sum<C>::widen(c[product * kSums + i]);
-    __unwarp_four_words words = __unwarp_mma(
-        ~0u, product_kind(factor, factor, kSteps, kTiles), word(a, down, kA, 0), word(a, down, kA, 1),
-        word(a, down, kA, kTiles), word(a, down, kA, 3), word(b, across, kB, 0), word(b, across, kB, 1),
-        word(sums, 0, 4, 0), word(sums, 0, 4, 1), word(sums, 0, 4, 2), word(sums, 0, 4, 3));
+    for (int i = 0; i < kDown * kWords; i++) t.a[i / (kDown * kStep) * 2 + i % (kDown * kStep)] = left[i];
 #pragma unroll
-    for (int i = 0; i < 4; i++) ((Word*)sums)[i] = words[i];
+    for (int i = 0; i < kAcross * kWords; i++) t.b[i / kWords * 2 + i % kWords] = right[i];
+#pragma unroll
+    for (int i = 0; i < kSums; i++) sum(i) = adds_later ? 0 : Sum<C>::widen(c[product * kSums + i]);
+    t = __unwarp_mma(~0u, product_kind(factor, factor, kSteps, kDown, kAcross), t.a[0], t.a[1], t.a[2], t.a[3], t.b[0],
+                     t.b[1], t.b[2], t.b[3], t.c[0], t.c[1], t.c[2], t.c[3], t.c[4], t.c[5], t.c[6], t.c[7]);
 #pragma unroll
     for (int i = 0; i < kSums; i++) {
-      if constexpr (__is_same(Wide, int))
-        if (adds_later) sums[i] = __builtin_elementwise_add_sat(sums[i], c[product * kSums + i]);
-      d[product * kSums + i] = Sum<D>::narrow(sums[i], saturates);
+      if constexpr (__is_same(C, int))
+        if (adds_later) sum(i) = __builtin_elementwise_add_sat(sum(i), c[product * kSums + i]);
+      d[product * kSums + i] = Sum<D>::narrow(sum(i), saturates);
     }
   }
 }
