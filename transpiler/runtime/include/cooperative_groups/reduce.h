@@ -22,8 +22,11 @@ __UNWARP_DEVICE T reduce(const WideTile<Size>& tile, T value, Combine& combine) 
 
 template <class T, class Combine>
 __UNWARP_DEVICE T reduce(const coalesced_group& group, T value, Combine& combine) {
-  if (group.size() == 32) return details::reduce(WarpTile<32>(0, 1), value, combine);
-  return group.shfl(details::scan_lanes(group, value, combine), group.size() - 1);
+  if (group.size() < 32) return group.shfl(details::scan_lanes(group, value, combine), group.size() - 1);
+  // With the group's own mask, the compiler can see that all whom a shuffle names have come this way.
+  for (unsigned bit = 16; bit; bit /= 2)
+    value = combine(value, __unwarp::shuffle(group.__lanes, value, __unwarp_lane_id() ^ bit));
+  return value;
 }
 
 }  // namespace details
