@@ -32,7 +32,8 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--seed", type=int, default=0, help="the first kernel's seed (default: %(default)s)")
     add("--count", type=_positive, default=200, help="kernels, with consecutive seeds (default: %(default)s)")
-    add("--theme", choices=sorted({each.name for each in THEMES}), help="skip the seeds of other themes")
+    themes = sorted({each.name for each in THEMES})
+    add("--theme", nargs="+", choices=themes, default=themes, help="skip the seeds of other themes")
     add("--batch", type=_positive, default=100, help="kernels in one file (default: %(default)s)")
     add("--jobs", type=_positive, default=1, help="batches at a time (default: %(default)s)")
     add("--cpu", default="native", metavar="A,B", help="targets, which the batches take in turn")
@@ -58,7 +59,7 @@ def _save(kernel: Kernel, failures: Sequence[Failure], directory: Path) -> Path:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments, flags = _parser().parse_known_args(argv)
-    seeds = (seed for seed in count(arguments.seed) if arguments.theme in (None, theme_of(seed).name))
+    seeds = (seed for seed in count(arguments.seed) if theme_of(seed).name in arguments.theme)
     kernels = list(map(generate, islice(seeds, arguments.count)))
     if arguments.print:
         print(source.program(kernels), end="")

@@ -5,6 +5,7 @@ from random import Random
 
 from fuzz import races, themes
 from fuzz.builder import FULL_MASK, Builder, Recipe, Scope
+from fuzz.idioms.sketch import Sketch
 from fuzz.places import Focus
 from fuzz.tree import Body, Kernel, Launch, Statement
 
@@ -71,11 +72,13 @@ def _variables(b: Builder) -> dict[str, str]:
 
 
 def generate(seed: int) -> Kernel:
+    if isinstance(theme := themes.theme_of(seed), themes.Idiom):
+        return theme.write(Sketch(seed))
     random = Random(seed)
-    recipe = themes.recipe(themes.theme_of(seed), random)
-    builder = Builder(random, _launch(random, recipe), recipe)
-    body = _body(builder)
+    recipe = themes.recipe(theme, random)
+    b = Builder(random, _launch(random, recipe), recipe)
+    body = _body(b)
     out, source = (random.choice(("", " __restrict__", " __restrict__")) for _ in range(2))
     parameters = f"u32* a, u32* b, u32* __restrict__ r, u32*{out} out, const u32*{source} in, Parameters p"
-    variables = _variables(builder)
-    return Kernel(seed, builder.launch, parameters, builder.functions, variables, body, builder.may_fall_back)
+    arguments = f"memory + A, memory + {b.launch.second_pointer}, memory + R, memory, input, parameters"
+    return Kernel(seed, b.launch, parameters, arguments, b.functions, _variables(b), body, b.may_fall_back)

@@ -80,6 +80,48 @@ static void set_up() {
   parameters.a = memory + A;
 }
 
+// The allocations of the current kernel.
+static struct { void* start; int words; } buffers[8];
+static int buffer_count;
+
+// With 16 words to spare, which show a store beyond the end.
+template <class T, class Make> T* allocated(int count, Make make) {
+  const int words = count * sizeof(T) / 4 + 16;
+  T *host = (T*)calloc(words, 4), *device;
+  for (int i = 0; i < count; i++) {
+    const u64 mixed = (i + 7919ull * buffer_count + 1) * 0x9e3779b97f4a7c15ull;
+    host[i] = make((mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9ull >> 20);
+  }
+  cudaMalloc(&device, 4 * words);
+  cudaMemcpy(device, host, 4 * words, cudaMemcpyHostToDevice);
+  free(host);
+  buffers[buffer_count++] = {device, words};
+  return device;
+}
+
+// With no span, any integers, or reals of which a product is exact and a sum is not.
+template <class T> T* filled(int count, int low, int span) {
+  return allocated<T>(count, [=](u64 random) -> T {
+    if (span) return low + int(random % span);
+    return T(0.5) ? T((int(random % 2048) - 1023.5) * (1 << (random >> 11) % 12) / 65536) : T(random);
+  });
+}
+
+static int* rising(int count, int longest) {
+  int next = 0;
+  return allocated<int>(count, [&](u64 random) { const int old = next; return next += random % (longest + 1), old; });
+}
+
+static void fold_buffers() {
+  for (int at = 0; buffer_count;) {
+    const auto buffer = buffers[--buffer_count];
+    u32* const host = (u32*)malloc(4 * buffer.words);
+    cudaMemcpy(host, buffer.start, 4 * buffer.words, cudaMemcpyDeviceToHost);
+    for (int i = 0; i < buffer.words; i++, at = (at + 1) % ROUGH_FLOATS) after[at] = after[at] * 31 + host[i];
+    free(host), cudaFree(buffer.start);
+  }
+}
+
 static void run_all(void (*const launches[])(), int count, const char* first) {
   set_up();
   for (int kernel = first ? atoi(first) : 0; kernel < count; kernel++) {
@@ -88,6 +130,7 @@ static void run_all(void (*const launches[])(), int count, const char* first) {
     cudaMemcpy(memory, before, sizeof before, cudaMemcpyHostToDevice);
     launches[kernel]();
     if (cudaGetLastError() || cudaMemcpy(after, memory, sizeof after, cudaMemcpyDeviceToHost)) exit(3);
+    fold_buffers();
     if (first) fwrite(after, sizeof after, 1, stdout);
     for (int i = 0; i < WORDS && !first; i++)
       if (after[i] != before[i]) printf("kernel%d: arena[%d] = %08x\n", kernel, i, after[i]);

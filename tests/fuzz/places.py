@@ -227,7 +227,7 @@ class Places:
             "A + 1": replace(first, pointer="b", shift=1),
             "B": replace(first, pointer="b", memories=("B",)),
         }[launch.second_pointer]
-        others = [second, second, replace(first, pointer="p.a"), replace(first, pointer="arena")]
+        others = [second, second, replace(first, pointer="p.a"), replace(first, pointer="(arena + A)")]
         return [first, self.random.choice(others)]
 
     def _restricted(self, number: int, launch: Launch) -> list[View]:
@@ -242,7 +242,7 @@ class Places:
         plain = [view for view in views if view.element == WORD and not view.shift]
         one, other = self.random.choice(plain), self.random.choice(plain)
         choice = self.random.choice(("t & 1", "p.three", "h & 4"))
-        pointer = f"({choice} ? {one.first} : {other.first})"
+        pointer = f"({choice} ? &{one.at('0')} : &{other.at('0')})"
         return [View((*one.memories, *other.memories), pointer, self.words)]
 
     def declarations(self) -> dict[str, str]:

@@ -34,7 +34,6 @@ def _definition(kernel: Kernel, number: int) -> str:
     statements, launch = list(_lines(kernel.body)), kernel.launch
     body = _needed(kernel.variables, statements) + statements
     block = ", ".join(f"{extent}{' + unseen_zero' * launch.hidden}" for extent in launch.block)
-    arguments = f"memory + A, memory + {launch.second_pointer}, memory + R, memory, input, parameters"
     lines = (
         f"namespace case{number} {{  // Seed {kernel.seed}.",
         *_needed(kernel.functions, body),
@@ -43,7 +42,8 @@ def _definition(kernel: Kernel, number: int) -> str:
         "}",
         "static void launch() {",
         f"  const dim3 grid = {{{', '.join(map(str, launch.grid))}}}, block = {{{block}}};",
-        f"  LAUNCH(kernel{number}, grid, block, {arguments});",
+        *(f"  auto* const {name} = {call};" for name, call in kernel.buffers.items()),
+        f"  LAUNCH(kernel{number}, grid, block, {kernel.arguments});",
         "}",
         "}",
     )

@@ -1,10 +1,15 @@
-"""Which shapes a kernel is made of. Seeds take the themes in turn, so that a small sample has them all."""
+"""Which shapes a kernel is made of, or which idiom it is.
 
-from collections.abc import Mapping
+Seeds take the themes in turn, so that a small sample has them all.
+"""
+
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from random import Random
 
 from fuzz.builder import Recipe, Shape
+from fuzz.idioms import products, rows, stencils, tallies, trees
+from fuzz.idioms.sketch import Sketch
 from fuzz.places import Focus
 from fuzz.shapes import (
     atomics,
@@ -20,6 +25,7 @@ from fuzz.shapes import (
     waits,
     warps,
 )
+from fuzz.tree import Kernel
 
 Weights = Mapping[Shape, float]
 
@@ -31,6 +37,12 @@ class Theme:
     weights: Weights
     warps: bool = False
     focus: Focus | None = None
+
+
+@dataclass(frozen=True)
+class Idiom:
+    name: str
+    write: Callable[[Sketch], Kernel]
 
 
 _BACKGROUND: Weights = {
@@ -69,10 +81,19 @@ THEMES = (
     Theme("atomics", 5, _ATOMICS),
     *2 * [Theme("waits", 2, {waits.lock: 10, waits.chain: 10})],
     Theme("calls", 5, _CALLS),
+    Idiom("pyramids", stencils.pyramid),
+    *2 * [Idiom("tiles", stencils.tile)],
+    Idiom("walks", rows.walk),
+    Idiom("short-rows", rows.short_rows),
+    Idiom("searches", rows.search),
+    *(Idiom("products", each) for each in (products.naive, products.tiled, products.registers)),
+    *(Idiom("trees", each) for each in (trees.reduction, trees.scan)),
+    Idiom("wavefronts", trees.wavefront),
+    *(Idiom("tallies", each) for each in (tallies.scatter, tallies.histogram)),
 )
 
 
-def theme_of(seed: int) -> Theme:
+def theme_of(seed: int) -> Theme | Idiom:
     return THEMES[seed % len(THEMES)]
 
 

@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 READ, WRITE = "read", "write"
 
@@ -71,7 +71,7 @@ class Launch:
     block: Extents
     hidden: bool
     """Whether the compiler is kept from seeing the block's shape."""
-    second_pointer: str
+    second_pointer: str = "B"
     """Where in the arena the argument `b` points."""
 
     @property
@@ -84,11 +84,14 @@ class Kernel:
     seed: int
     launch: Launch
     parameters: str
+    arguments: str
     functions: Mapping[str, str]
     variables: Mapping[str, str]
     """Both map names to the lines that declare them. Those that nothing mentions stay out of the source."""
     body: Body
-    may_fall_back: bool
+    may_fall_back: bool = False
+    buffers: Mapping[str, str] = field(default_factory=dict)
+    """Maps names to the calls that allocate them, for a kernel that does not work in the arena."""
 
 
 def statements(body: Body) -> Iterator[Statement]:

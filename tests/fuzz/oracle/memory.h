@@ -34,6 +34,7 @@ template <class T> T atomicCAS(T* address, std::common_type_t<T> expected, std::
 
 enum { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
 template <class T> void cudaMalloc(T** pointer, size_t bytes) { *pointer = (T*)malloc(bytes); }
+inline void cudaFree(void* pointer) { free(pointer); }
 inline int cudaMemcpy(void* to, const void* from, size_t bytes, int) { return memcpy(to, from, bytes), 0; }
 inline void cudaGetSymbolAddress(void** pointer, void* symbol) { *pointer = symbol; }
 inline int cudaGetLastError() { return 0; }

@@ -17,6 +17,7 @@
 #include <sys/time.h>
 #include <ucontext.h>
 
+#include <functional>
 #include <type_traits>
 
 #define __global__

@@ -7,7 +7,7 @@ inline dim3 threadIdx, blockIdx, blockDim, gridDim;
 namespace oracle {
 
 enum State { ready, at_barrier, in_collective, exited };
-enum { most_threads = 256, stack_bytes = 64 << 10 };
+enum { most_threads = 1024, stack_bytes = 64 << 10 };
 
 struct Thread {
   State state;
@@ -22,7 +22,7 @@ inline const bool backwards = getenv("BACKWARDS");
 inline Thread threads[most_threads];
 inline int thread_count, current, votes;
 inline jmp_buf scheduler;
-inline void (*kernel)();
+inline std::function<void()> kernel;
 
 inline unsigned junk() { return backwards ? 0x5a5a5a5b : 0xdeadbee0; }
 
@@ -81,7 +81,7 @@ inline bool open_barrier() {
 
 bool complete_collectives();
 
-inline void launch(dim3 grid, dim3 block, void (*body)()) {
+inline void launch(dim3 grid, dim3 block, std::function<void()> body) {
   if (!kernel) create_threads();
   kernel = body, gridDim = grid, blockDim = block, thread_count = block.x * block.y * block.z;
   require(thread_count <= most_threads, "the block is too large");
@@ -101,7 +101,7 @@ inline int barrier(int site, bool vote) {
 
 }  // namespace oracle
 
-#define LAUNCH(kernel, grid, block, ...) oracle::launch(grid, block, [] { kernel(__VA_ARGS__); })
+#define LAUNCH(kernel, grid, block, ...) oracle::launch(grid, block, [&] { kernel(__VA_ARGS__); })
 #define __syncthreads() (void)oracle::barrier(__COUNTER__, false)
 #define __syncthreads_count(vote) oracle::barrier(__COUNTER__, vote)
 #define __syncthreads_or(vote) (__syncthreads_count(vote) != 0)

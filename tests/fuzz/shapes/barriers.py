@@ -2,7 +2,7 @@
 
 from fuzz.builder import Builder, Scope
 from fuzz.places import Focus
-from fuzz.tree import BARRIER, Body, Compound, Flow, Node, Role, Statement
+from fuzz.tree import BARRIER, READ, WRITE, Access, Body, Compound, Flow, Node, Role, Statement
 
 
 def _under(condition: str, *body: Node) -> Compound:
@@ -25,12 +25,20 @@ def straddle(b: Builder, scope: Scope) -> Body:
     test, make = b.variable("c", "bool"), b.expressions
     effects = (f"out[MARKS + g] = {b.value()};", "out[MARKS + g]++;", "atomicAdd(&out[TOTALS], h);")
     before: Node = _under(test, Statement(b.pick(effects)))
-    if b.chance(0.6):
-        before = _under(make.condition(0), Statement("h += in[g];"), before)
     store, load = (b.places.pick(list(scope.counters)) for _ in range(2))
+    between, own = (store.store("h"), BARRIER, load.load()), "h"
+    # The less that lies between the tests, the greater the temptation.
+    if b.chance(0.5) and not (b.some_have_returned or scope.counters):
+        last, own = b.launch.threads - 1, b.variable("w", "u32")
+        slots = b.variable("slots", "__shared__ u32", f"[{last + 1}]")
+        write, read = frozenset({Access(slots, WRITE, "t")}), frozenset({Access(slots, READ)})
+        first = Statement(f"{slots}[t] = {own};", write, Role.INITIALIZER)
+        between = (first, BARRIER, Statement(f"out[MARKS + g] = {slots}[{last} - t];", read))
+    if b.chance(0.7):
+        before = _under(make.condition(0), Statement(f"{own} += in[g];"), before)
     after = _under(b.pick((test, test, f"!{test}")), Statement(b.pick(effects)))
     decide = Statement(f"{test} = {make.condition(0) if b.chance(0.6) else make.rare_condition()};")
-    return (decide, before, store.store("h"), BARRIER, load.load(), after)
+    return (decide, before, *between, after)
 
 
 def _exchange(b: Builder, counters: list[str]) -> Body:

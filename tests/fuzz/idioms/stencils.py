@@ -1,0 +1,147 @@
+"""Stencils on tiles in shared memory: with a halo, and as pyramids that take several steps at once."""
+
+import itertools
+
+from fuzz.idioms.sketch import Buffer, Sketch, blocks_for
+from fuzz.tree import Kernel
+
+_TILES = ((16, 16), (16, 16), (32, 8), (8, 8), (16, 4), (32, 4), (12, 9))
+
+
+def _halved(value: str, type: str) -> str:
+    return f"({value}) * ({type})0.5" if type in ("float", "double") else f"({value}) / 2"
+
+
+def pyramid(s: Sketch) -> Kernel:
+    """Each step is computed by fewer threads than the last."""
+    block = s.pick(((32, 1), (64, 1), (100, 1), (256, 1), (16, 16), (16, 16), (32, 8), (12, 9)))
+    axes, type, steps = "xy" if block[1] > 1 else "x", s.type(), s.between(1, 3)
+    inner = [extent - 2 * steps if extent > 1 else 1 for extent in block]
+    width, height = (s.between(1, 4 * each) if each > 1 else 1 for each in inner)
+    s.constants(Bx=block[0], By=block[1])
+    s.sizes(steps=steps, nx=width, ny=height)
+    source, power = (s.input(name, type, width * height * count) for name, count in (("in", 1), ("power", 3)))
+    grid = blocks_for(width, inner[0]), blocks_for(height, inner[1])
+    in_place = grid == (1, 1) and s.chance(0.5)
+    target = s.alias("out", source) if in_place else s.output("out", type, width * height, source)
+    here = "y * nx + x" if "y" in axes else "x"
+    valid = " && ".join(
+        s.within(a, "0", f"n{a} - 1") if s.chance(0.5) else s.within(f"t{a}", f"low{a}", f"high{a}")
+        for a in axes
+    )
+    shrinking = " && ".join(s.within(f"t{a}", "i + 1", f"B{a} - i - 2") for a in axes)
+    taps = ["now[ty][beforex]", "now[ty][afterx]", "now[beforey][tx]", "now[aftery][tx]"][: 2 * len(axes)]
+    combine, value = s.operation(type), "now[ty][tx]"
+    for tap in taps:
+        value = s.pick((combine, "({0} + {1})")).format(value, tap)
+    added = power[s.pick((here, f"i * nx * ny + {here}"))]
+    return s.kernel(
+        grid,
+        block,
+        f"__shared__ {type} now[By][Bx], next[By][Bx];",
+        f"const int tx = threadIdx.x, ty = {'threadIdx.y' if 'y' in axes else 0};",
+        *(
+            f"const int first{a} = (B{a} - 2 * steps) * (int)blockIdx.{a} - steps, {a} = first{a} + t{a},"
+            f" low{a} = max(-first{a}, 0), high{a} = min(B{a}, n{a} - first{a}) - 1,"
+            f" before{a} = {s.clamped(f't{a} - 1', f'low{a}', f'high{a}')},"
+            f" after{a} = {s.clamped(f't{a} + 1', f'low{a}', f'high{a}')};"
+            for a in axes
+        ),
+        f"if ({valid}) now[ty][tx] = {source[here]};" + s.pick(("", "", " else now[ty][tx] = 0;")),
+        "__syncthreads();",
+        "bool computed = false;",
+        "for (int i = 0; i < steps; i++) {",
+        "  computed = false;",
+        f"  if ({shrinking} && {valid}) computed = true, next[ty][tx] = {_halved(value, type)} + {added};",
+        "  __syncthreads();",
+        s.pick(("", "  if (i == steps - 1) break;")),
+        "  if (computed) now[ty][tx] = next[ty][tx];",
+        "  __syncthreads();",
+        "}",
+        f"if (computed) {target[here]} = next[ty][tx];",
+    )
+
+
+def _fetch(s: Sketch, source: Buffer) -> str:
+    """A lambda that reads the image, also beyond its edges."""
+    forms = (
+        source[f"{s.clamped('y', '0', 'ny - 1')} * pitch + {s.clamped('x', '0', 'nx - 1')}"],
+        source[f"{s.clamped('y', '0', 'ny - 1')} * pitch + {s.clamped('x', '0', 'nx - 1')}"],
+        f"{s.within('x', '0', 'nx - 1')} && {s.within('y', '0', 'ny - 1')} ? {source['y * pitch + x']} : 0",
+        source["(y + 2 * ny) % ny * pitch + (x + 2 * nx) % nx"],
+    )
+    scale = s.pick(("", "", "", "2 * "))
+    return f"const auto fetch = [&](int y, int x) -> {source.type} {{ return {scale}({s.pick(forms)}); }};"
+
+
+def _fill_with_halo(s: Sketch) -> list[str]:
+    cell, counter = "tile[{0}][{1}] = fetch(top + {0} - R, left + {1} - R);", s.pick(("int", "int", "u32"))
+    flat = (
+        f"for ({counter} k = ty * Bx + tx; k < W * H; k += {s.pick(('Bx * By', 'blockDim.x * blockDim.y'))})"
+    )
+    forms = (
+        [f"{flat} {{ const int row = k / W, column = k % W; {cell.format('row', 'column')} }}"],
+        [f"{flat} {{ const int row = k / W, column = k - row * W; {cell.format('row', 'column')} }}"],
+        [
+            "for (int row = ty; row < H; row += By)",
+            f"  for (int column = tx; column < W; column += Bx) {cell.format('row', 'column')}",
+        ],
+        [
+            cell.format("ty + R", "tx + R"),
+            f"if (tx < R) {{ {cell.format('ty + R', 'tx')} {cell.format('ty + R', 'tx + Bx + R')} }}",
+            f"if (ty < R) {{ {cell.format('ty', 'tx + R')} {cell.format('ty + By + R', 'tx + R')} }}",
+            "if (tx < R && ty < R) for (int row = ty; row < H; row += By + R)",
+            f"  {{ {cell.format('row', 'tx')} {cell.format('row', 'tx + Bx + R')} }}",
+        ],
+    )
+    return [*s.pick(forms), "const auto at = [&](int dy, int dx) { return tile[ty + R + dy][tx + R + dx]; };"]
+
+
+def _fill_without_halo(s: Sketch, stays_inside: bool) -> list[str]:
+    inside = f"{s.within('ty + dy', '0', 'By - 1')} && {s.within('tx + dx', '0', 'Bx - 1')}"
+    value = f"{inside} ? tile[ty + dy][tx + dx] : fetch(y + dy, x + dx)"
+    if stays_inside:
+        value = f"tile[{s.clamped('ty + dy', '0', 'By - 1')}][{s.clamped('tx + dx', '0', 'Bx - 1')}]"
+    return ["tile[ty][tx] = fetch(y, x);", f"const auto at = [&](int dy, int dx) {{ return {value}; }};"]
+
+
+def _taps(s: Sketch, type: str, radius: int) -> list[str]:
+    if s.chance(0.4):
+        weight = s.pick(("", "(1 << (dx & 1)) * "))
+        return [
+            f"{s.unroll()}for (int dy = -R; dy <= R; dy++)",
+            f"  for (int dx = -R; dx <= R; dx++) sum += {weight}at(dy, dx);",
+        ]
+    near = list(itertools.product(range(-radius, radius + 1), repeat=2))
+    places = s.pick((s.random.sample(near, 4), [(0, -1), (0, 1), (-1, 0), (1, 0)]))
+    combine = s.operation(type)
+    return [f"sum = {combine.format('sum', f'({type})at{place}')};" for place in places]
+
+
+def tile(s: Sketch) -> Kernel:
+    block, type, radius = s.pick(_TILES), s.type("u8", "u8", "u16"), s.pick((1, 1, 2))
+    grid, is_whole = (s.between(1, 5), s.between(1, 3)), s.chance(0.4)
+    width, height = (b * g - (not is_whole) * s.between(0, b - 1) for b, g in zip(block, grid, strict=True))
+    pitch, has_halo = width + s.pick((0, 0, 3)), s.chance(0.6)
+    s.constants(Bx=block[0], By=block[1], R=radius, W=block[0] + 2 * radius, H=block[1] + 2 * radius)
+    s.sizes(nx=width, ny=height, pitch=pitch)
+    source, stays_inside = s.input("in", type, pitch * height), not has_halo and s.chance(0.6)
+    in_place = stays_inside and is_whole and s.chance(0.7)
+    target = s.alias("out", source) if in_place else s.output("out", type, pitch * height, source)
+    total = "int" if type in ("u8", "u16") else type
+    store = f"{target['y * pitch + x']} {s.pick(('=', '=', '+='))} {_halved('sum', total)};"
+    leaves = not is_whole and s.chance(0.5)
+    return s.kernel(
+        grid,
+        block,
+        f"__shared__ {type} tile{s.pick(('[H][W]', '[H][W + 1]')) if has_halo else '[By][Bx]'};",
+        "const int tx = threadIdx.x, ty = threadIdx.y, left = blockIdx.x * Bx, top = blockIdx.y * By;",
+        "const int x = left + tx, y = top + ty;",
+        _fetch(s, source),
+        *(_fill_with_halo(s) if has_halo else _fill_without_halo(s, stays_inside)),
+        "__syncthreads();",
+        "if (x >= nx || y >= ny) return;" * leaves,
+        f"{total} sum = at(0, 0);",
+        *_taps(s, total, radius),
+        store if is_whole or leaves else f"if (x < nx && y < ny) {store}",
+    )
