@@ -1,6 +1,6 @@
 """What the values in a loop or a branch depend on."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from unwarp.dialects import effects, ir, scf
 from unwarp.dialects.ir import Op, Value
@@ -39,15 +39,21 @@ class Influences:
         )
 
 
-def copied_from(value: Value, stop: Iterable[Value] = ()) -> set[Value]:
-    """The values of which this one may be a mere copy, by way of choices, control flow and bit casts."""
-    found, seen, pending = set(), {value, *stop}, [value]
+def _originals(value: Value) -> list[Value]:
+    op = ir.defined_by(value, "arith.select", "arith.bitcast")
+    return ir.operands(op)[-2:] if op is not None else scf.sources(value)
+
+
+def copies(value: Value, stop: Collection[Value] = ()) -> set[Value]:
+    """It and each value of which it may be a mere copy, by way of choices, control flow and bit casts."""
+    seen, pending = {value}, [value]
     while pending:
-        current = pending.pop()
-        op = ir.defined_by(current, "arith.select", "arith.bitcast")
-        origins = ir.operands(op)[-2:] if op is not None else scf.sources(current)
-        if not origins and not ir.is_poison(current):
-            found.add(current)
-        pending += [each for each in origins if each not in seen]
-        seen.update(origins)
-    return found
+        if (current := pending.pop()) not in stop:
+            pending += (fresh := set(_originals(current)) - seen)
+            seen |= fresh
+    return seen
+
+
+def copied_from(value: Value, stop: Collection[Value] = ()) -> set[Value]:
+    """Those of `copies` that are no copies themselves."""
+    return {each for each in copies(value, stop) if not _originals(each) and not ir.is_poison(each)}

@@ -73,18 +73,86 @@ __global__ void under_recursion(int* ready, int depth) {
   atomicExch(&ready[threadIdx.x], 1);
 }
 
+__device__ __noinline__ int fence_deep(int* flag, int depth) {
+  if (depth) return fence_deep(flag, depth - 1) + fence_deep(flag, depth - 1);
+  while (!*flag) __threadfence();
+  return 1;
+}
+__global__ void by_plain_loads_under_recursion(int* ready, int* depth) {
+  if (threadIdx.x + 1 < kThreads) fence_deep(&ready[threadIdx.x + 1], *depth);
+  atomicExch(&ready[threadIdx.x], 1);
+}
+
+__global__ void for_a_count_to_be_reset(int* ready, int* lock) {
+  while (atomicAdd(lock, 1)) {}
+  ready[threadIdx.x] = 1;
+  atomicExch(lock, 0);
+}
+
+__global__ void with_a_checked_release(int* ready, int* locks) {
+  int slot = threadIdx.x % 4;
+  while (atomicCAS(&locks[slot], 0, 1)) slot = (slot + 1) % 4;
+  ready[threadIdx.x] = atomicCAS(&locks[slot], 1, 0);
+}
+
+__global__ void for_a_flag_whose_past_is_checked(int* ready, int* flags) {
+  for (int j = threadIdx.x + 1; j < kThreads;)
+    if (((volatile int*)flags)[j]) j++;
+  ready[threadIdx.x] = 1 + atomicExch(&flags[threadIdx.x], 1);
+}
+
+__global__ void for_a_count_under_another_name(int* ready, const volatile int* watched) {
+  for (int j = threadIdx.x + 1; j < kThreads;)
+    if (watched[j]) j++;
+  atomicAdd(&ready[threadIdx.x], 1);
+}
+
+__global__ void for_a_turn_from_a_table(int* ready, int* turn) {
+  ready[threadIdx.x] = kThreads - 1 - threadIdx.x;
+  __syncthreads();
+  for (;;) {
+    int mine = ready[threadIdx.x];
+    if (atomicCAS(turn, mine, mine + 1) == mine) break;
+  }
+  ready[threadIdx.x] = 1;
+}
+
+// The first block waits for a message from the last, and empties the mailbox.
+__global__ void at_a_mailbox(int* ready, volatile int* mailbox) {
+  __shared__ int message;
+  if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0) *mailbox = 1;
+  if (blockIdx.x) return;
+  do {
+    __syncthreads();
+    if (threadIdx.x == 0 && (message = *mailbox)) *mailbox = 0;
+    __syncthreads();
+  } while (!message);
+  ready[threadIdx.x] = 1;
+}
+
+std::vector<int*> all_flags;
+int* zeros() { return managed<int>(kThreads); }
+int* flags() { return all_flags.emplace_back(zeros()); }
+
 int main() {
-  int *ready = managed<int>(9 * kThreads), *spare = managed<int>(6);
-  by_arithmetic<<<1, kThreads>>>(ready);
-  by_plain_loads<<<1, kThreads>>>(ready + kThreads);
-  by_adding_nothing<<<1, kThreads>>>(ready + 2 * kThreads, 0);
-  by_full_sweeps<<<1, kThreads>>>(ready + 3 * kThreads);
-  under_another_name<<<1, kThreads>>>(ready + 4 * kThreads, ready + 4 * kThreads);
-  by_undone_tickets<<<1, kThreads>>>(ready + 5 * kThreads, spare);
-  for_any_free_slot<<<1, kThreads>>>(ready + 6 * kThreads, spare + 1);
-  through_shared_memory<<<7, kThreads>>>(ready + 7 * kThreads, spare + 5);
-  under_recursion<<<1, kThreads>>>(ready + 8 * kThreads, 1);
+  by_arithmetic<<<1, kThreads>>>(flags());
+  by_plain_loads<<<1, kThreads>>>(flags());
+  by_adding_nothing<<<1, kThreads>>>(flags(), 0);
+  by_full_sweeps<<<1, kThreads>>>(flags());
+  int *stored = flags(), *counted = flags();
+  under_another_name<<<1, kThreads>>>(stored, stored);
+  by_undone_tickets<<<1, kThreads>>>(flags(), zeros());
+  for_any_free_slot<<<1, kThreads>>>(flags(), zeros());
+  through_shared_memory<<<7, kThreads>>>(flags(), zeros());
+  under_recursion<<<1, kThreads>>>(flags(), 1);
+  by_plain_loads_under_recursion<<<1, kThreads>>>(flags(), zeros());
+  for_a_count_to_be_reset<<<1, kThreads>>>(flags(), zeros());
+  with_a_checked_release<<<1, kThreads>>>(flags(), zeros());
+  for_a_flag_whose_past_is_checked<<<1, kThreads>>>(flags(), zeros());
+  for_a_count_under_another_name<<<1, kThreads>>>(counted, counted);
+  for_a_turn_from_a_table<<<1, kThreads>>>(flags(), zeros());
+  at_a_mailbox<<<7, kThreads>>>(flags(), zeros());
   finish();
-  for (int i = 0; i < 9 * kThreads; i++) expect("ready", i, ready[i], 1);
+  for (size_t i = 0; i < all_flags.size() * kThreads; i++) expect("ready", i, all_flags[i / kThreads][i % kThreads], 1);
   return pass();
 }

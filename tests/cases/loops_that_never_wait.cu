@@ -86,12 +86,29 @@ __global__ void until_stable(int* levels) {
   } while (changed);
 }
 
+// Barriers stand between these loops and the stores that set their memory up.
+__global__ void in_shared_memory(int* found) {
+  __shared__ volatile int sorted[64];
+  __shared__ int table[64], samples;
+  int t = threadIdx.x, low = 0, slot = t % 40 * 7 % 16, taken = 0;
+  sorted[t] = 2 * t, table[t] = kEmpty, samples = 0;
+  __syncthreads();
+  for (int high = 64; low < high;) {
+    int middle = (low + high) / 2;
+    if (sorted[middle] < 2 * t) low = middle + 1;
+    else high = middle;
+  }
+  for (int key; (key = atomicCAS(&table[slot], kEmpty, t % 40)) != kEmpty && key != t % 40;) slot = (slot + 1) % 64;
+  while (atomicAdd(&samples, 1) < 200) taken++;
+  atomicAdd(found, (low == t) + taken + (table[slot] == t % 40));
+}
+
 __global__ void idle() {}
 
 int main() {
   float* largest = managed<float>(1);
   double* sum = managed<double>(1);
-  int *counters = managed<int>(4), *done = managed<int>(500), *parent = managed<int>(kThreads), *levels = managed<int>(40);
+  int *counters = managed<int>(5), *done = managed<int>(500), *parent = managed<int>(kThreads), *levels = managed<int>(40);
   Entry* table = managed<Entry>(kSlots);
   Node* nodes = managed<Node>(64);
   for (int i = 0; i < kSlots; i++) table[i].key = kEmpty;
@@ -103,6 +120,7 @@ int main() {
   unite<<<1, kThreads>>>(parent);
   climb<<<1, 32>>>(nodes);
   until_stable<<<1, 40>>>(levels);
+  in_shared_memory<<<1, 64>>>(counters + 4);
   idle<<<1, 1>>>();
   finish();
   expect("largest", 0, *largest, kThreads - 1);
@@ -115,6 +133,7 @@ int main() {
     for (top = i; parent[top] != top;) top = parent[top];
     expect("root", i, top, i % 3);
   }
+  expect("in shared memory", 0, counters[4], 64 + 200 + 64);
   expect("climbed", 0, nodes[1].sum, 32);
   for (int i = 0; i < 40; i++) expect("levels", i, levels[i], 5);
   return pass();

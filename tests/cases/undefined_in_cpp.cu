@@ -45,6 +45,13 @@ __global__ void unset(int* tickets, int* out) {
   out[threadIdx.x] = __shfl_sync(~0u, share + verdict + pick(lane, pair.count), 3);
 }
 
+__device__ int either(bool wanted, const int& value) { return wanted ? value : 1; }
+__global__ void unset_reference(int* tickets, int* out) {
+  int* mine;
+  if (threadIdx.x == 3) mine = tickets + 1, atomicAdd(tickets, 1);
+  out[threadIdx.x] = either(threadIdx.x == 3, *mine);
+}
+
 int main() {
   long long* out = managed<long long>(14);
   unsigned char* flags = managed<unsigned char>(2);
@@ -63,5 +70,10 @@ int main() {
   finish();
   expect("tickets", 0, tickets[0] + tickets[1], 3);
   for (int t = 0; t < 32; t++) expect("unset", t, words[t], 32);
+
+  unset_reference<<<1, 32>>>(tickets, words);
+  finish();
+  expect("tickets", 1, tickets[0], 2);
+  for (int t = 0; t < 32; t++) expect("unset reference", t, words[t], t == 3 ? 2 : 1);
   return pass();
 }

@@ -40,6 +40,17 @@ __global__ void voted(const int* lengths, int* out) {
   out[t] = total + __popc(__ballot_sync(~0u, true));
 }
 
+__global__ void voted_and_the_rest(int* out) {
+  int t = threadIdx.x;
+  unsigned present = __ballot_sync(~0u, t < 30), low = __ballot_sync(~0u, t < 10);
+  if (t < 10) out[t] = __shfl_sync(low, t, 9);
+  else out[t] = __shfl_sync(~low, t, 10) - 1;
+  if (t >= 30) return;
+  unsigned odd = __ballot_sync(present, t % 2);
+  if (t % 2) out[t] += __shfl_sync(odd, t, 3);
+  else out[t] += __shfl_sync(present & ~odd, t, 2) + 1;
+}
+
 __global__ void same_guard(int* out, int n, int rounds) {
   int t = threadIdx.x, total = 0;
   for (int round = 0; round < rounds; round++)
@@ -49,16 +60,18 @@ __global__ void same_guard(int* out, int n, int rounds) {
 
 int main() {
   const int rows = 32;
-  int *lengths = managed<int>(rows), *out = managed<int>(3 * (rows + 1)), *totals = managed<int>(64);
+  int *lengths = managed<int>(rows), *out = managed<int>(3 * (rows + 1)), *totals = managed<int>(96);
   for (int row = 0; row < rows; row++) lengths[row] = row / 2 % 4;
   warp_a_row<<<2, 64>>>(lengths, out, rows);
   warp_a_row<<<2, opaque(96)>>>(lengths, out + rows + 1, rows);
   tile_a_row<<<1, 64>>>(lengths, out + 2 * (rows + 1), rows);
   voted<<<1, 32>>>(lengths, totals);
   same_guard<<<1, 64>>>(totals + 32, 32, 3);
+  voted_and_the_rest<<<1, 32>>>(totals + 64);
   finish();
   for (int i = 0; i < 3 * (rows + 1); i++)
     expect("rows", i, out[i], i % (rows + 1) == rows ? 32 : 32 * lengths[i % (rows + 1)]);
   for (int t = 0; t < 32; t++) expect("voted", t, totals[t], 32), expect("same guard", t, totals[32 + t], 128);
+  for (int t = 0; t < 32; t++) expect("the rest", t, totals[64 + t], t < 30 ? 12 : 9);
   return pass();
 }

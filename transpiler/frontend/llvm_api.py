@@ -53,7 +53,7 @@ _SIGNATURES = {
     "v:pss": "AddTargetDependentFunctionAttr",
     "v:psl": "SetValueName2",
     "v:pup": "AddAttributeAtIndex AddCallSiteAttribute SetOperand SetMetadata",
-    "v:puu": "RemoveEnumAttributeAtIndex",
+    "v:puu": "RemoveEnumAttributeAtIndex RemoveCallSiteEnumAttribute",
     "p:puu": "GetEnumAttributeAtIndex GetCallSiteEnumAttribute",
     "v:pusu": "RemoveStringAttributeAtIndex",
     "p:pusu": "GetStringAttributeAtIndex",

@@ -10,16 +10,18 @@ A stand-in whose last operand turns out to be a constant is spelled out, so that
 `arith` ops on the vector path, and are all spelled out for fibers.
 """
 
+import itertools
 from collections.abc import Callable, Iterator
 
 from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Function, Type, TypeKind, Value, ValueKind
+from unwarp.frontend.llvm_ir import Function, Type, TypeKind, Value, ValueKind, attribute_kind
 from unwarp.frontend.llvm_module import Builder, Module
 
 _STAND_IN = "__unwarp_gpu."
 _SATURATING = ("llvm.fptosi.sat.", "llvm.fptoui.sat.")
 """What clang writes for a conversion, so as not to fold it itself."""
 _POISON_FLAGGED = ("llvm.abs.", "llvm.ctlz.", "llvm.cttz.")
+_PROMISES = ("dereferenceable", "nonnull")
 
 
 def _shift(builder: Builder, opcode: str, operands: list[Value], type: Type) -> Value:
@@ -93,6 +95,16 @@ def _read_as_nonzero(builder: Builder, truncation: Value) -> None:
         api.SetMetadata(byte, promise, None)
 
 
+def _drop_promises(function: Function) -> None:
+    """A reference may be bound to an element beyond the end, or to what an unset pointer leads to."""
+    calls, kinds = function.calls, list(map(attribute_kind, _PROMISES))
+    for index in range(len(function.parameters) + 1):
+        if function.attribute("dereferenceable", index):
+            function.remove_attributes(*_PROMISES, index=index)
+            for call, kind in itertools.product(calls, kinds):
+                api.RemoveCallSiteEnumAttribute(call, index, kind)
+
+
 def opcode_of(callee: str) -> str | None:
     """The instruction that a function stands in for."""
     return callee.split(".")[1] if callee.startswith(_STAND_IN) else None
@@ -105,6 +117,7 @@ def _stand_ins(module: Module) -> Iterator[tuple[Function, str]]:
 def hide(module: Module) -> None:
     builder = Builder(module)
     for function in module.functions:
+        _drop_promises(function)
         for instruction in function.instructions:
             if (opcode := instruction.opcode) in _MEANINGS:
                 _stand_in_for(builder, instruction, opcode, instruction.operands)

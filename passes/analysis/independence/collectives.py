@@ -42,9 +42,25 @@ def _votes(mask: Value) -> set[Op] | None:
     return found
 
 
+def _passed_by(mask: Value, voters: Value | None = None) -> list[Test]:
+    """Tests that each unfinished lane of a mask has passed. With `voters`, only their lanes count."""
+    if (op := ir.defined_by(mask, "simt.ballot", "arith.andi", "arith.xori")) is None:
+        return []
+    left, right = op.operands
+    if op.name == "simt.ballot":
+        return [Test(right)]
+    if op.name == "arith.andi":
+        return _passed_by(left, right) + _passed_by(right, left)
+    for inverted, whole in ((left, right), (right, left)):
+        if (vote := ir.defined_by(inverted, "simt.ballot")) is not None:
+            asked, is_full = vote.operands[0], ir.constant_of(whole) == -1
+            if asked == whole or (is_full and asked == voters):
+                return [Test(vote.operands[1], False)]
+    return []
+
+
 def _is_settled_by_vote(condition: Value, mask: Value) -> bool:
-    vote = ir.defined_by(mask, "simt.ballot")
-    return vote is not None and Facts().assuming(Test(vote.operands[1])).number(condition) is not None
+    return any(Facts().assuming(test).number(condition) is not None for test in _passed_by(mask))
 
 
 def _may_match(first: Op, second: Op) -> bool:

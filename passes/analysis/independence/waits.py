@@ -1,7 +1,8 @@
 """Shows that each loop ends without the help of a thread that may not be running.
 
 A poll is a read that may give something new when it is repeated: a volatile load, an atomic, or in a kernel
-with fences a plain load. A loop whose end depends on no poll is safe. So is one that:
+with fences a plain load. A read of shared memory is none if barriers part it from every write. A loop whose
+end depends on no poll is safe. So is one that:
 
 - repeats only if another thread has changed memory meanwhile, as a retried compare-and-swap does;
 - counts up to a bound, and never polls one address twice;
@@ -15,7 +16,7 @@ from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis import induction
 from unwarp.passes.analysis.affine import Sums
-from unwarp.passes.analysis.influence import Influences, copied_from
+from unwarp.passes.analysis.influence import Influences, copied_from, copies
 from unwarp.passes.analysis.memory_objects import Kind, MemoryObjects
 from unwarp.passes.analysis.paths import Facts, Paths
 from unwarp.passes.analysis.ranges import Ranges
@@ -43,6 +44,21 @@ def _uncast(value: Value) -> Value:
     return value
 
 
+def _is_parted(first: Op, second: Op, top: Op) -> bool:
+    """Whether a barrier stands on every way from one to the other."""
+    chains = [
+        {each.block: each for each in (op, *ir.ancestors(op)) if top in ir.ancestors(each)}
+        for op in (first, second)
+    ]
+    block = next(each for each in chains[0] if each in chains[1])
+    ops = ir.ops(block)
+    low, high = sorted(ops.index(chain[block]) for chain in chains)
+    barriers = [place for place, op in enumerate(ops) if op.name in simt.BARRIERS]
+    between = sum(low < place < high for place in barriers)
+    comes_round = any(each.name == "scf.while" for each in ir.ancestors(ops[low]))
+    return between > 0 and (len(barriers) > between or not comes_round)
+
+
 class _Memory:
     def __init__(self, threads: simt.ThreadLoop) -> None:
         self.threads, self.objects, self.ranges = threads, MemoryObjects(), Ranges()
@@ -63,25 +79,38 @@ class _Memory:
         is_apart = self.accesses[first].size <= distance <= period - self.accesses[second].size
         return pointers[0] != pointers[1] or not is_apart
 
-    def _only_claims(self, write: Op) -> bool:
-        """Whether an atomic takes something for good, so that nobody gains by waiting for it."""
+    def is_private_to_block(self, access: Op) -> bool:
+        """Whether all that can write the place is in sight."""
+        found = self.objects[_address(access)]
+        return all(each.kind == Kind.SHARED and not self.objects.escapes(each) for each in found)
+
+    def rivals(self, read: Op) -> list[Op]:
+        """The writes to a read's place that no barrier keeps away from it."""
+        found = [each for each in self.writes if self.objects.may_alias(_address(read), _address(each))]
+        if not self.is_private_to_block(read):
+            return found
+        return [each for each in found if not _is_parted(read, each, self.threads.op)]
+
+    def _claim(self, write: Op) -> object | None:
+        """How an atomic takes something. Nobody gains by waiting for that, unless another kind undoes it."""
         if write.name == "llvm.store" or not ir.is_used(write.result):
-            return False
+            return None
         if write.name == "simt.compare_exchange":
-            return not ir.is_inside(write.operands[1], self.threads.op)
-        is_mark = _operation(write) in ("xchg", "or", "and") and ir.constant_of(_written(write)) is not None
-        return is_mark or _operation(write) in _MONOTONIC
+            return None if ir.is_inside(free := write.operands[1], self.threads.op) else free
+        operation, mark = _operation(write), ir.constant_of(_written(write))
+        if operation in ("xchg", "or", "and") and mark is not None:
+            return (operation, mark) if operation == "xchg" else operation
+        return operation if operation in _MONOTONIC else None
+
+    def _sets_flag(self, write: Op) -> bool:
+        sets = write.name == "llvm.store" or _operation(write) == "xchg"
+        return sets and self.accesses[write].ordered and ir.constant_of(_written(write)) is not None
 
     def is_answered(self, poll: Op) -> bool:
         """Whether some thread may write what a poll waits for. A flag may also be set under another name."""
-        for write in (each for each in self.writes if not self._only_claims(each)):
-            sets = write.name == "llvm.store" or _operation(write) == "xchg"
-            is_flag = sets and self.accesses[write].ordered and ir.constant_of(_written(write)) is not None
-            if self.may_meet(poll, write) or (
-                is_flag and self.objects.may_alias(*map(_address, (poll, write)))
-            ):
-                return True
-        return False
+        writes = (each for each in self.rivals(poll) if self.may_meet(poll, each) or self._sets_flag(each))
+        claims = set(map(self._claim, writes))
+        return None in claims or len(claims) > 1
 
 
 class _Loop:
@@ -107,6 +136,8 @@ class _Loop:
     def _is_poll(self, op: Op) -> bool:
         if op.name == "llvm.store" or self.memory.objects.is_only(_address(op), Kind.LOCAL, Kind.CONSTANT):
             return False
+        if self.memory.is_private_to_block(op) and not self.memory.rivals(op):
+            return False
         if self.memory.accesses[op].ordered:
             return not self._takes_ticket(op)
         if not self.memory.has_fences or not self.memory.is_answered(op):
@@ -115,19 +146,17 @@ class _Loop:
         return self._stays(op) or (op in self.influences.on([_address(op)]) and not is_link)
 
     def _takes_ticket(self, op: Op) -> bool:
-        """Whether it advances a counter by its own efforts, which the loop never undoes."""
+        """Whether it advances a counter by its own efforts, and not in the hope that another sets it back."""
         if _operation(op) not in _COUNTING:
             return False
         step = self.memory.ranges[op.operands[1]]
-        for other in self.writes:
-            if other != op and _address(other) == _address(op) and self._may_undo(other, op):
-                return False
-        if step.low > 0 or step.high < 0:
+        undoing = [each for each in self.memory.rivals(op) if self._may_undo(each, op)]
+        if step == (0, 0) or any(each in self.writes and _address(each) == _address(op) for each in undoing):
+            return False
+        if self._stays(op) and op in self.influences.on(map(_address, self.accesses), self._through_memory):
             return True
-        picks_work = self._stays(op) and op in self.influences.on(
-            map(_address, self.accesses), self._through_memory
-        )
-        return step != (0, 0) and picks_work
+        is_reset = self._stays(op) and any(self.memory.may_meet(op, each) for each in undoing)
+        return (step.low > 0 or step.high < 0) and not is_reset
 
     @staticmethod
     def _may_undo(write: Op, ticket: Op) -> bool:
@@ -136,8 +165,7 @@ class _Loop:
     def _next(self, value: Value) -> set[Value]:
         """What a value is a copy of, in any iteration but the first."""
         arguments = ir.arguments(self.loop.before)
-        carried = scf.sources(value)[1] if value in arguments else value
-        return set() if carried in arguments else copied_from(carried, stop=arguments)
+        return copied_from(scf.sources(value)[1] if value in arguments else value, stop=arguments)
 
     def _differ_by_others(self, found: Value, expected: Value) -> bool:
         """Whether two values only differ if memory has changed since the thread last looked or wrote."""
@@ -155,7 +183,9 @@ class _Loop:
                 for each in stores
             )
         reads = [ir.definition(each) for each in self._next(expected)]
-        is_fresh = bool(reads) and all(each is not None and each in self.accesses for each in reads)
+        is_fresh = bool(reads) and all(
+            each is not None and each in self.accesses and self.memory.may_meet(each, op) for each in reads
+        )
         return _uncast(op.operands[1]) == expected and is_fresh
 
     def _can_repeat(self, known: dict[Value, int]) -> bool:
@@ -187,15 +217,26 @@ class _Loop:
     def _iterates_with_block(self) -> bool:
         return not Paths(lambda op: op.name in simt.BARRIERS).can_repeat(self.loop, Facts())
 
+    def _may_linger(self, poll: Op) -> bool:
+        """Whether a search may look at one place again and again, and leave it to others to change it."""
+        arguments, computing = ir.arguments(self.loop.before), self.influences.on([_address(poll)])
+        moving = {_address(poll), *(each for op in computing for each in op.operands)}.intersection(arguments)
+        return (
+            all(each in copies(scf.sources(each)[1], stop=arguments) for each in moving)
+            and not any(self.memory.may_meet(poll, each) for each in self.writes)
+            and any(self.memory.accesses[each].ordered for each in self.memory.rivals(poll))
+        )
+
     def is_harmless(self, poll: Op) -> bool:
-        """The block's own flags are, where all its threads run between one look and the next.
+        """The block's own flags are, where all its threads run between one look and the next. A flag in
+        global memory is the block's own if the loop both clears and sets it.
 
         So is a search among places that no thread gives back, such as the slots of a hash table.
         """
-        resets = any(each.name == "llvm.store" and _address(each) == _address(poll) for each in self.writes)
-        if (resets or self.memory.objects.is_only(_address(poll), Kind.SHARED)) and self._iterates_with_block:
+        is_own = sum(_address(each) == _address(poll) for each in self.writes) > 1
+        if (is_own or self.memory.objects.is_only(_address(poll), Kind.SHARED)) and self._iterates_with_block:
             return True
-        return not self._stays(poll) and not self.memory.is_answered(poll)
+        return not (self._stays(poll) or self.memory.is_answered(poll) or self._may_linger(poll))
 
     def doubt(self) -> Op | None:
         doubts = [each for each in self.polls if not self.is_harmless(each)]
