@@ -10,12 +10,11 @@ from fuzz.builds import Symptom
 from fuzz.compare import Comparison, Side
 from fuzz.generator import generate
 from fuzz.shrink import shrink_in_batches, shrink_singly
-from fuzz.themes import THEMES
 from fuzz.tree import BARRIER, READ, WRITE, Access, Compound, Flow, Role, Statement, size, statements
 
 from unwarp import toolchain
 
-BATCH = len(THEMES)
+BATCH = 30
 NEEDED_FEATURES = {"baseline": "sse2", "avx2": "avx2", "avx512": "avx512vl"}
 
 
