@@ -1,2 +1,3 @@
 // The operator library, for programs that unwarp builds or that use `unwarp home`.
-#include "../../ops/include/unwarp_layers.h"
+/* By way of a directory, since `unwarp home` links to this file from elsewhere. */
+#include "unwarp/../../../ops/include/unwarp_layers.h"
