@@ -9,6 +9,7 @@ int main(int count, char** arguments) {
   unwarp_limit_features(atoi(arguments[1]));
   if (count > 3) seed = atoi(arguments[3]);
   check_microkernels();
+  check_doubles();
   check_products(atoi(arguments[2]));
   check_convolutions(atoi(arguments[2]) / 2);
   check_layers(atoi(arguments[2]) / 2);

@@ -27,7 +27,7 @@ inline int64_t between(int64_t low, int64_t high) { return low + below(high - lo
 // Random elements that touch an unmapped page, at their end or now and then at their start.
 class Guarded {
  public:
-  static constexpr int kInt32 = 4;
+  static constexpr int kInt32 = -1;
 
   Guarded(int64_t count, int type = UNWARP_F32) : type_(type) {
     const int64_t page = getpagesize(), bytes = count * size(), inside = (bytes + page - 1) / page * page;
@@ -125,6 +125,7 @@ inline const unwarp_microkernel& any_microkernel(unwarp_type type, bool allows_l
 }
 
 void check_microkernels();
+void check_doubles();
 void check_plug_in();
 void check_products(int count);
 void check_convolutions(int count);

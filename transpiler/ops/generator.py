@@ -49,6 +49,7 @@ class Family:
 # For each type, the last family that the CPU can run is the one in use.
 FAMILIES = (
     *(Family("F32", target) for target in TARGETS),
+    *(Family("F64", target) for target in TARGETS),
     Family("BF16X2", AVX512, "AVX512_BF16", ("-mavx512bf16",)),
     Family("BF16X2", NEON, "NEON_BF16", ("-march=armv8.2-a+bf16",)),
     Family("I16X2", BASELINE),
@@ -73,8 +74,9 @@ def _tiles(family: Family) -> Iterator[Tile]:
     widest = target.registers // 8
     if family.word != "F32":
         # Fewer widths keep the build short; a remainder takes the next wider.
+        lanes = target.lanes // 2 if family.word == "F64" else target.lanes
         for rows in range(1, _ROWS + 1):
-            yield from (Tile(rows, vectors * target.lanes, 1, False) for vectors in (1, widest))
+            yield from (Tile(rows, vectors * lanes, 1, False) for vectors in (1, widest))
         return
     for rows in range(1, _ROWS + 1):
         shapes = [(vectors * target.lanes, rows * vectors, False) for vectors in range(1, widest + 1)]

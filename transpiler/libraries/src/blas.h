@@ -101,8 +101,4 @@ void multiply(Index m, Index n, Index k, T alpha, Matrix<const T> a, Matrix<cons
 // Replaces B (m by n) with X, where A * X = B. A is a triangle, whose diagonal may be taken as ones.
 template <class T> void solve(Index m, Index n, Matrix<const T> a, bool lower, bool unit, Matrix<T> b);
 
-// What `multiply` does for double, once there is something to multiply.
-void multiply_doubles(Index m, Index n, Index k, double alpha, Matrix<const double> a, Matrix<const double> b,
-                      double beta, Matrix<double> c);
-
 }  // namespace unwarp::libraries

@@ -17,12 +17,15 @@ template <class T> unwarp_matrix for_operator(Matrix<T> matrix, Index batch_step
 }
 
 template <class T> constexpr unwarp_type OPERATOR_TYPE = UNWARP_F32;
+template <> constexpr unwarp_type OPERATOR_TYPE<double> = UNWARP_F64;
 template <> constexpr unwarp_type OPERATOR_TYPE<Half> = UNWARP_F16;
 template <> constexpr unwarp_type OPERATOR_TYPE<Brain> = UNWARP_BF16;
 template <> constexpr unwarp_type OPERATOR_TYPE<int8_t> = UNWARP_I8;
 
 // The type in which the operator library gives the products of `T`.
-template <class T> using Sum = std::conditional_t<std::is_same_v<T, int8_t>, int32_t, float>;
+template <class T>
+using Sum =
+    std::conditional_t<std::is_same_v<T, int8_t>, int32_t, std::conditional_t<sizeof(T) == 8, double, float>>;
 
 struct Batch {
   Index count = 1, a_step = 0, b_step = 0, c_step = 0;
@@ -202,7 +205,7 @@ void unwarp::libraries::multiply(Index m, Index n, Index k, T alpha, Matrix<cons
       for (Index i = 0; i < m; ++i) c.at(i, j) = blend(number<T>(0), beta, c.at(i, j));
     });
   else if constexpr (std::is_same_v<T, float>) multiply_floats(m, n, k, alpha, a, b, beta, c);
-  else if constexpr (std::is_same_v<T, double>) multiply_doubles(m, n, k, alpha, a, b, beta, c);
+  else if constexpr (std::is_same_v<T, double>) by_operator(m, n, k, alpha, a, b, beta, c);
   else multiply_complex(m, n, k, alpha, a, b, beta, c);
 }
 

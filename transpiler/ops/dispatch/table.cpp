@@ -14,12 +14,13 @@ constexpr const Family* kFamilies[] = {UNWARP_FAMILIES(UNWARP_ADDRESS)};
 constexpr int kMaxPlugIns = 128;
 
 bool serves(unwarp_word word, unwarp_type type) {
+  if (word == UNWARP_WORD_F64 || type == UNWARP_F64) return word == UNWARP_WORD_F64 && type == UNWARP_F64;
   if (word == UNWARP_WORD_F32) return type != UNWARP_I8;
   return type == (word == UNWARP_WORD_BF16X2 ? UNWARP_BF16 : UNWARP_I8);
 }
 
 int steps_in(unwarp_word word) {
-  if (word == UNWARP_WORD_F32 || word == UNWARP_WORD_I32) return 1;
+  if (word == UNWARP_WORD_F32 || word == UNWARP_WORD_F64 || word == UNWARP_WORD_I32) return 1;
   return word == UNWARP_WORD_BF16X2 || word == UNWARP_WORD_I16X2 ? 2 : 4;
 }
 
@@ -62,7 +63,7 @@ void adopt(Kernels& kernels, const Family& family) {
 
 struct Table {
   uint32_t features = detect_features();
-  Kernels by_type[UNWARP_I8 + 1];
+  Kernels by_type[UNWARP_F64 + 1];
   unwarp_microkernel plug_ins[kMaxPlugIns];
   int plug_in_count = 0;
 
@@ -71,7 +72,7 @@ struct Table {
   bool can_run(const unwarp_microkernel& microkernel) const { return !(microkernel.features & ~features); }
 
   void arrange() {
-    for (int type = 0; type <= UNWARP_I8; ++type) {
+    for (int type = 0; type <= UNWARP_F64; ++type) {
       const Family* best = nullptr;
       for (const Family* family : kFamilies)
         if (serves(family->members->word, unwarp_type(type)) && can_run(*family->members)) best = family;
@@ -124,7 +125,7 @@ unwarp_status unwarp_register_microkernel(const unwarp_microkernel* added) {
 }
 
 const unwarp_microkernel* unwarp_microkernel_in_use(unwarp_type type, int32_t index) {
-  if (uint32_t(type) > UNWARP_I8) return nullptr;
+  if (uint32_t(type) > UNWARP_F64) return nullptr;
   const Kernels& kernels = kernels_for(type);
   return index >= 0 && index < kernels.count ? kernels.in_use[index + 1] : nullptr;
 }

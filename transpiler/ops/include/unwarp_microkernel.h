@@ -32,7 +32,8 @@ typedef enum {
   UNWARP_WORD_I32 = 2,
   UNWARP_WORD_I16X2 = 3,
   UNWARP_WORD_I8X4 = 4,
-  UNWARP_WORD_BIASED_I8X4 = 5 /* b has 128 added, and each row of a is followed by -128 times its sum. */
+  UNWARP_WORD_BIASED_I8X4 = 5, /* b has 128 added, and each row of a is followed by -128 times its sum. */
+  UNWARP_WORD_F64 = 6          /* The one word of 64 bits. */
 } unwarp_word;
 
 /* Where the sums of a tile go. Only `finish` needs to understand it. */

@@ -18,8 +18,9 @@ typedef enum { UNWARP_OK = 0, UNWARP_INVALID = 1, UNWARP_UNSUPPORTED = 2, UNWARP
 /* Why the calling thread's last failed call failed. */
 const char* unwarp_last_error(void);
 
-/* Products of UNWARP_I8 are int32_t, and wrap. All others are float. */
-typedef enum { UNWARP_F32 = 0, UNWARP_BF16 = 1, UNWARP_F16 = 2, UNWARP_I8 = 3 } unwarp_type;
+/* Products of UNWARP_I8 are int32_t, and wrap. UNWARP_F64 serves unwarp_gemm alone, with no epilogue, packed
+ * weights or schedule, and gives double. All other products are float. */
+typedef enum { UNWARP_F32 = 0, UNWARP_BF16 = 1, UNWARP_F16 = 2, UNWARP_I8 = 3, UNWARP_F64 = 4 } unwarp_type;
 
 typedef enum {
   UNWARP_IDENTITY = 0,

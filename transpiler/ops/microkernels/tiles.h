@@ -16,11 +16,11 @@ struct Fetcher : unwarp_prefetch {
   }
 };
 
-template <int Rows, int Vectors>
+template <class Sum, int Rows, int Vectors>
 UNWARP_INLINE void prefetch_tile(const void* corner, int64_t row_stride) {
-  const float* row = static_cast<const float*>(corner);
+  const Sum* row = static_cast<const Sum*>(corner);
   UNWARP_EACH(r, Rows) {
-    UNWARP_EACH(line, (Vectors * kLanes + 15) / 16) __builtin_prefetch(row + line * 16);
+    UNWARP_EACH(line, (Vectors * kLanes + 15) / 16) __builtin_prefetch(row + line * 64 / sizeof(Sum));
     row += row_stride;
   }
 }
@@ -79,10 +79,10 @@ void outer_products(const unwarp_tile* tile) {
   const Sum* b = static_cast<const Sum*>(tile->b);
   const Sum* const* table = reinterpret_cast<const Sum* const*>(tile->a);
   Fetcher fetcher(tile->prefetch);
-  if constexpr (kIsLarge) {
-    prefetch_tile<Rows, Vectors>(tile->to.c, tile->to.row_stride);
+  if constexpr (kIsLarge || Kind == UNWARP_WORD_F64) {
+    prefetch_tile<Sum, Rows, Vectors>(tile->to.c, tile->to.row_stride);
     if (const void* residual = tile->to.epilogue.residual)
-      prefetch_tile<Rows, Vectors>(residual, tile->to.row_stride);
+      prefetch_tile<Sum, Rows, Vectors>(residual, tile->to.row_stride);
   }
 
   Vector<Sum> sums[Chains][Rows][Vectors] = {};
@@ -97,7 +97,7 @@ void outer_products(const unwarp_tile* tile) {
     table += tile->tap_stride;
     const auto step = [&](int chain, int64_t i) __attribute__((always_inline)) {
       Vector<Sum> row[Vectors];
-      UNWARP_EACH(v, Vectors) row[v] = load(b + v * kLanes);
+      UNWARP_EACH(v, Vectors) row[v] = load(b + v * kLanesOf<Sum>);
       b += b_stride;
       fetcher.step();
       UNWARP_EACH(r, Rows)
@@ -131,7 +131,7 @@ void outer_products(const unwarp_tile* tile) {
   Vector<Sum> spilled[Rows][Vectors];
   UNWARP_EACH(r, Rows)
     UNWARP_EACH(v, Vectors) spilled[r][v] = sums[0][r][v];
-  tile->finish(&tile->to, spilled, Rows, Vectors * kLanes);
+  tile->finish(&tile->to, spilled, Rows, Vectors * kLanesOf<Sum>);
 }
 
 template <int Lanes>
@@ -213,11 +213,11 @@ void dot_products(const unwarp_tile* tile) {
 
 template <unwarp_word Kind, int Rows, int Columns, int Chains, bool LanesAlongK>
 constexpr unwarp_microkernel describe(const char* name, uint32_t features) {
+  constexpr int kVectors = Columns / kLanesOf<typename Word<Kind>::Sum>;
   if constexpr (LanesAlongK)
     return {name, dot_products<Rows, Columns, Chains>, Kind, features, Rows, Columns, Chains, 1};
   else
-    return {name, outer_products<Kind, Rows, Columns / kLanes, Chains>, Kind, features, Rows, Columns, Chains,
-            0};
+    return {name, outer_products<Kind, Rows, kVectors, Chains>, Kind, features, Rows, Columns, Chains, 0};
 }
 
 }  // namespace

@@ -13,7 +13,10 @@ namespace {
 
 constexpr int kLanes = UNWARP_LANES;
 
-template <class T, int Lanes = kLanes>
+template <class T>
+constexpr int kLanesOf = sizeof(T) == 8 ? kLanes / 2 : kLanes;
+
+template <class T, int Lanes = kLanesOf<T>>
 using Vector = T __attribute__((ext_vector_type(Lanes)));
 using Floats = Vector<float>;
 using Ints = Vector<int32_t>;

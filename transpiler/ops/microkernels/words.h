@@ -21,6 +21,12 @@ struct Word<UNWARP_WORD_F32> {
 };
 
 template <>
+struct Word<UNWARP_WORD_F64> {
+  using Sum = double;
+  static UNWARP_INLINE Vector<Sum> step(Vector<Sum> sum, Vector<Sum> a, Vector<Sum> b) { return sum + a * b; }
+};
+
+template <>
 struct Word<UNWARP_WORD_I32> {
   using Sum = int32_t;
   static UNWARP_INLINE Ints step(Ints sum, Ints a, Ints b) { return wrapping_add(sum, a * b); }

@@ -12,6 +12,9 @@ bool can_exist(Sizes... sizes) {
 }
 
 inline unwarp_status check_type(unwarp_type type) {
+  if (type == UNWARP_F64)
+    return fail(UNWARP_UNSUPPORTED,
+                "doubles serve only a product with no epilogue, packed weights or schedule");
   UNWARP_REQUIRE(uint32_t(type) <= UNWARP_I8, "%d is not an unwarp_type", type);
   return UNWARP_OK;
 }

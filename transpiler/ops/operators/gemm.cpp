@@ -20,7 +20,8 @@ unwarp_matrix simplified(unwarp_matrix x, int64_t rows, int64_t columns) {
 bool is_int32(double x) { return x >= INT32_MIN && x <= INT32_MAX && x == int32_t(x); }
 
 unwarp_status check(const unwarp_gemm_arguments& x) {
-  UNWARP_TRY(check_type(x.type));
+  const bool is_plain = !x.packed && !x.epilogue.bias && !x.epilogue.residual && !x.epilogue.activation;
+  if (x.type != UNWARP_F64 || !is_plain) UNWARP_TRY(check_type(x.type));
   UNWARP_TRY(check_activation(x.epilogue.activation));
   if (x.epilogue.scale) return fail(UNWARP_UNSUPPORTED, "only a convolution's epilogue takes a scale");
   UNWARP_REQUIRE(can_exist(x.batch, x.m, x.n) && can_exist(x.m, x.k) && can_exist(x.k, x.n),
@@ -87,12 +88,14 @@ unwarp_status unwarp_gemm(const unwarp_gemm_arguments* x, const unwarp_schedule*
   UNWARP_REQUIRE(x->c.data, "c is null");
   UNWARP_REQUIRE(!x->k || x->alpha == 0 || (x->a.data && (x->b.data || x->packed)), "%s is null",
                  x->a.data ? "b" : "a");
-  return multiply(product, schedule);
+  if (x->type != UNWARP_F64) return multiply(product, schedule);
+  return schedule ? check_type(x->type) : multiply_doubles(product);
 }
 
 unwarp_status unwarp_gemm_problem(const unwarp_gemm_arguments* arguments, unwarp_problem* problem) {
   Product product;
   UNWARP_TRY(describe(arguments, product));
+  UNWARP_TRY(check_type(product.type));
   *problem = problem_of(product);
   return UNWARP_OK;
 }

@@ -37,6 +37,8 @@ unwarp_problem problem_of(const Product& product);
 // The schedule may be null.
 unwarp_status multiply(const Product& product, const unwarp_schedule* schedule);
 
+unwarp_status multiply_doubles(const Product& product);
+
 // With a schedule that is known to fit, and sizes that are not zero.
 unwarp_status run_product(const Product& product, const unwarp_schedule& schedule);
 

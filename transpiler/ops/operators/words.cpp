@@ -63,6 +63,7 @@ void convert(unwarp_word word, const Lines& lines, float* words, int64_t line_st
     case UNWARP_WORD_I16X2:
       return convert<int8_t, 2>(lines, to, line_step, word_step, 0,
                                 [](int8_t x) { return uint32_t(x) & 0xffff; });
+    case UNWARP_WORD_F64: __builtin_unreachable();
     case UNWARP_WORD_I8X4:
     case UNWARP_WORD_BIASED_I8X4: return convert<uint8_t, 4>(lines, to, line_step, word_step, flip, same);
   }
