@@ -1,6 +1,7 @@
-"""Programs that call cuBLAS and cuDNN, built in each of the ways that users build them."""
+"""Programs that call the libraries, built in each of the ways that users build them."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -41,13 +42,76 @@ target_link_libraries(demo CUDA::cublas ${CUDNN})
 add_executable(still main.c)
 target_link_libraries(still CUDA::cublas_static ${CUDNN})
 """
+OTHERS_IN_C = """
+#include <cufft.h>
+#include <curand.h>
+#include <cusparse.h>
+#include <stdio.h>
+int main(void) {
+  cufftHandle plan;
+  cufftComplex x[] = {{3, 0}, {1, 0}};
+  curandGenerator_t generator;
+  cusparseHandle_t handle;
+  int order[3];
+  cufftPlan1d(&plan, 2, CUFFT_C2C, 1);
+  cufftExecC2C(plan, x, x, CUFFT_FORWARD);
+  cusparseCreate(&handle);
+  cusparseCreateIdentityPermutation(handle, 3, order);
+  int status = curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_DEFAULT);
+  cudaDeviceSynchronize();
+  printf("%g %d %d", x[0].x, order[2], status);
+}
+"""
+THRUST_FOR_GCC = """
+#include <thrust/device_vector.h>
+#include <thrust/sort.h>
+int main() {
+  thrust::device_vector<int> x{2, 9, 4};
+  thrust::sort(x.begin(), x.end());
+  printf("%d %d", int(x[1]), thrust::reduce(x.begin(), x.end()));
+}
+"""
+OTHERS_BY_CMAKE = """
+cmake_minimum_required(VERSION 3.21)
+project(demo LANGUAGES C CXX)
+find_package(CUDAToolkit REQUIRED)
+find_package(CCCL REQUIRED CONFIG)
+add_executable(demo others.c)
+target_link_libraries(demo CUDA::cufft CUDA::curand CUDA::cusparse)
+add_executable(still others.c)
+target_link_libraries(still CUDA::cufft_static CUDA::curand_static CUDA::cusparse_static)
+add_executable(sorts sorts.cpp)
+target_link_libraries(sorts CCCL::Thrust CUDA::cudart)
+"""
+OTHERS_BY_MESON = """
+project('demo', 'c')
+executable('demo', 'others.c', dependencies: dependency('cuda', modules: ['cufft', 'curand', 'cusparse']))
+"""
+NVML = """
+#include <nvml.h>
+#include <stdio.h>
+int main(void) {
+  nvmlDevice_t device;
+  unsigned value;
+  printf("%d ", nvmlDeviceGetCount(&value));
+  nvmlInit();
+  printf("%d ", nvmlDeviceGetHandleByPciBusId("0000:00:00.0", &device));
+  nvmlDeviceGetClockInfo(device, NVML_CLOCK_MEM, &value);
+  printf("%u %s", value, nvmlErrorString(nvmlDeviceGetPowerUsage(device, &value)));
+}
+"""
+OTHERS_ANSWER = "4 2 0"
 ANSWER = "14 CUDNN_STATUS_BAD_PARAM"
 
 
 @pytest.fixture
 def home(project):
     project.write("main.c", IN_C)
-    return project.unwarp("home").stdout.strip()
+    project.write("others.c", OTHERS_IN_C)
+    directory = project.unwarp("home").stdout.strip()
+    path = os.pathsep.join([f"{directory}/bin", str(Path(sys.executable).parent), os.environ["PATH"]])
+    project.environment |= {"PATH": path, "CUDA_PATH": directory}
+    return directory
 
 
 def test_every_cublas_call(project):
@@ -78,9 +142,30 @@ def test_plain_gcc_links_the_operators_alone(project, home):
 
 def test_cmake(project, home):
     project.write("CMakeLists.txt", CMAKE_PROJECT)
-    project.execute("cmake", "-B", "build", env={"PATH": f"{home}/bin{os.pathsep}{os.environ['PATH']}"})
+    project.execute("cmake", "-B", "build")
     project.execute("cmake", "--build", "build")
     assert {project.execute(project / "build" / name).stdout for name in ("demo", "still")} == {ANSWER}
+
+
+def test_cmake_finds_the_other_libraries_and_thrust(project, home):
+    project.write("CMakeLists.txt", OTHERS_BY_CMAKE)
+    project.write("sorts.cpp", THRUST_FOR_GCC)
+    project.execute("cmake", "-B", "build")
+    project.execute("cmake", "--build", "build")
+    said = [project.execute(project / "build" / name).stdout for name in ("demo", "still", "sorts")]
+    assert said == [OTHERS_ANSWER, OTHERS_ANSWER, "4 15"]
+
+
+def test_meson(project, home):
+    project.write("meson.build", OTHERS_BY_MESON)
+    project.execute("meson", "setup", "build")
+    project.execute("ninja", "-C", "build")
+    assert project.execute(project / "build" / "demo").stdout == OTHERS_ANSWER
+
+
+def test_nvml(project):
+    project.write("main.c", NVML)
+    assert project.unwarp("run", "main.c", "-lnvidia-ml").stdout == "1 0 1000 Not Supported"
 
 
 def test_a_lazy_home_gets_the_libraries_when_its_nvcc_compiles_a_call(project):
@@ -92,14 +177,15 @@ def test_a_lazy_home_gets_the_libraries_when_its_nvcc_compiles_a_call(project):
     assert project.execute(project / "a.out").stdout == ANSWER
 
 
-def test_naming_the_libraries_without_calling_them_builds_neither(project, private_cache):
+def test_naming_the_libraries_without_calling_them_builds_none(project, private_cache):
     project.write("main.c", "#include <cublas_v2.h>\nint main(void) { return CUBLAS_STATUS_SUCCESS; }\n")
-    project.unwarp("run", "main.c", "-lcublas", "-lcudnn")
+    project.unwarp("run", "main.c", "-lcublas", "-lcudnn", "-lcufft", "-lcurand", "-lcusparse")
     project.unwarp("build", "main.c", "-shared", "-lcublas")
     home = project.unwarp("home", "--lazy").stdout.strip()
     project.execute(f"{home}/bin/nvcc", "-c", "main.c")
     project.execute("gcc", "main.o", f"-L{home}/lib64", "-lcublas", "-lcublasLt", "-lcudnn")
-    assert not {"blas.lock", "dnn.lock", "ops.lock"} & {file.name for file in private_cache.root.iterdir()}
+    locks = {f"{name}.lock" for name in ("blas", "dnn", "ops", "fft", "rand", "sparse")}
+    assert not locks & {file.name for file in private_cache.root.iterdir()}
 
 
 def test_a_call_that_is_missing_is_named(project):

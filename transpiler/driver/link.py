@@ -20,7 +20,7 @@ from unwarp.libraries import build as libraries
 _OMITTED_LIBRARY = re.compile(
     r"(-l|lib)(cudart|cuda|cudadevrt|culibos|nvToolsExt|gomp|"
     + "|".join(name for library in libraries.LIBRARIES for name in library.link_names)
-    + r"|cusolver|nvrtc|nccl|nvidia-ml|cutil\w*|shrutil\w*)(_static)?(\.a|\.so[.\d]*)?"
+    + r"|cusolver|nvrtc|nccl|cutil\w*|shrutil\w*)(_static)?(\.a|\.so[.\d]*)?"
 )
 
 

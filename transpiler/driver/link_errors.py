@@ -15,7 +15,7 @@ _LINKER_NAME = re.compile(r"^(\S*[/-])?ld(\.\w+)?: ?")
 _UNRECOGNIZED = re.compile(r"(?P<file>.*): file (format )?not recognized")
 _SOURCE_LINE = re.compile(r"(.*:\d+)(:\(.*\))?")
 _NOISE = ("linker command failed", "more undefined references to", "DWARF error", "use the --help")
-_NVIDIA_LIBRARY_CALL = re.compile(r"(cublasXt|cusolver|npp|nvrtc|nccl|nvml)[A-Zis]")
+_NVIDIA_LIBRARY_CALL = re.compile(r"(cublasXt|cusolver|npp|nvrtc|nccl)[A-Zis]")
 _CUDA_CALL = re.compile(r"cu(da)?[A-Z]")
 
 

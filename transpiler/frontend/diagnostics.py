@@ -23,7 +23,7 @@ _FOR_REPAIRS_ONLY = "[-Wnvcc-compat]"
 _MOST_ERRORS = 20
 _MISSING_HEADER = re.compile(r"'(?P<header>[^']+)' file not found")
 _NVIDIA_LIBRARY_HEADER = re.compile(
-    r"(cublas|cufft|curand|cusparse|cusolver|cudnn|cutensor|npp|nvjpeg|nvrtc|nccl|nvml|thrust/|cub/)"
+    r"(cublas|cufft|curand|cusparse|cusolver|cudnn|cutensor|npp|nvjpeg|nvrtc|nccl|thrust/|cub/)"
 )
 # For what nvcc accepts, in the cases that no repair reaches.
 _ADVICE = {

@@ -76,6 +76,7 @@ LIBRARIES = (
     Library("rand", "cuRAND", "curand", {"curand": "curandGenerate"}, flags=dependencies.sobol_numbers),
     Library("fft", "cuFFT", "cufft", {"cufft": "cufftCreate"}, flags=dependencies.kiss_fft),
     Library("sparse", "cuSPARSE", "cusparse", {"cusparse": "cusparseCreate"}),
+    Library("nvml", "NVML", "nvml", {"nvidia-ml": "nvmlInit_v2"}),
     OPERATORS,
 )
 
