@@ -9,7 +9,7 @@ from unwarp.frontend.llvm_api import api
 from unwarp.frontend.llvm_ir import Function, Linkage, Type, Value
 from unwarp.frontend.llvm_module import Builder, Module
 
-_ABI_VERSION = 1
+_ABI_VERSION = 2
 _GRID_ENTRY, _THREAD_ENTRY = 0, 1
 _LAUNCH_OFFSETS = (0, 4, 8, 12, 16, 20, 24, 40)
 """Of the grid's shape, the block's, the bytes of dynamic shared memory, and the number of chunks."""
@@ -36,6 +36,12 @@ def version_symbol(kernel: Kernel, shape: Shape) -> str:
 
 def _parameter_types(function: Function) -> list[Type]:
     return [function.by_value_type(i) or each.type for i, each in enumerate(function.parameters)]
+
+
+def _parameter_alignment(module: Module, function: Function, position: int) -> int:
+    stated = function.by_value_type(position) and function.attribute("align", position + 1)
+    type = function.by_value_type(position) or function.parameters[position].type
+    return int(api.GetEnumAttributeValue(stated)) if stated else module.alignment_of(type)
 
 
 def _new_entry(module: Module, name: str) -> Function:
@@ -101,12 +107,13 @@ def _history(module: Module) -> Value:
 def _kernel_record(module: Module, kernel: Kernel, version_count: int, versions: Value) -> Value:
     context, function = module.context, kernel.function_in(module)
     sizes = [module.size_of(type) for type in _parameter_types(function)]
+    alignments = [_parameter_alignment(module, function, position) for position in range(len(sizes))]
     function.linkage = Linkage.INTERNAL
     return context.struct(
         [
             module.add_constant(context.string(kernel.name)),
             *_words(module, kernel.shared_bytes, kernel.max_threads, len(sizes), version_count),
-            module.add_constant(context.array(_words(module, *sizes))),
+            module.add_constant(context.array(_words(module, *sizes, *alignments))),
             versions,
         ]
     )

@@ -1,6 +1,4 @@
 // cuBLAS's handles, statuses and copies.
-#include <string.h>
-
 #include <new>
 
 #include "blas.h"
@@ -48,17 +46,18 @@ template <class T> cublasStatus_t set(cublasHandle_t handle, T cublasContext::* 
   return CUBLAS_STATUS_SUCCESS;
 }
 
+// With no stream, it waits.
 cublasStatus_t copy(Index rows, Index columns, Index size, const void* from, Index from_step, void* to,
-                    Index to_step, cudaStream_t stream) {
+                    Index to_step, const cudaStream_t* stream) {
   if (rows < 0 || columns < 0 || size <= 0 || from_step <= 0 || to_step <= 0)
     return CUBLAS_STATUS_INVALID_VALUE;
   if (!rows || !columns) return CUBLAS_STATUS_SUCCESS;
-  if (!from || !to || cudaStreamQuery(stream)) return CUBLAS_STATUS_MAPPING_ERROR;
-  if (from_step == rows && to_step == rows) rows *= columns, columns = 1;
-  for (Index j = 0; j < columns; ++j)
-    memmove(static_cast<char*>(to) + j * to_step * size,
-            static_cast<const char*>(from) + j * from_step * size, rows * size);
-  return CUBLAS_STATUS_SUCCESS;
+  if (columns == 1) from_step = to_step = rows;
+  const size_t width = rows * size, from_pitch = from_step * size, to_pitch = to_step * size;
+  const cudaError_t error =
+      stream ? cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, columns, cudaMemcpyDefault, *stream)
+             : cudaMemcpy2D(to, to_pitch, from, from_pitch, width, columns, cudaMemcpyDefault);
+  return error ? CUBLAS_STATUS_MAPPING_ERROR : CUBLAS_STATUS_SUCCESS;
 }
 
 }  // namespace
@@ -116,7 +115,7 @@ SETTING(MathMode, cublasMath_t, math_mode,
   }                                                                                                          \
   cublasStatus_t cublas##Way##VectorAsync(int n, int size, const void* from, int from_step, void* to,        \
                                           int step, cudaStream_t stream) {                                   \
-    return copy(1, n, size, from, from_step, to, step, stream);                                              \
+    return copy(1, n, size, from, from_step, to, step, &stream);                                             \
   }                                                                                                          \
   cublasStatus_t cublas##Way##Matrix(int rows, int columns, int size, const void* from, int lda, void* to,   \
                                      int ldb) {                                                              \
@@ -124,7 +123,7 @@ SETTING(MathMode, cublasMath_t, math_mode,
   }                                                                                                          \
   cublasStatus_t cublas##Way##MatrixAsync(int rows, int columns, int size, const void* from, int lda,        \
                                           void* to, int ldb, cudaStream_t stream) {                          \
-    return copy(rows, columns, size, from, lda, to, ldb, stream);                                            \
+    return copy(rows, columns, size, from, lda, to, ldb, &stream);                                           \
   }
 COPIES(Set)
 COPIES(Get)

@@ -1,13 +1,10 @@
 // Launches for callers that have no CUDA runtime: Python, and C through a generated header.
-#include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <utility>
-
-#include "../../runtime/src/errors.h"
 #include "../../runtime/src/launch.h"
+#include "../../runtime/src/streams.h"
 
 extern "C" {
 #include "launch.h"
@@ -17,9 +14,6 @@ extern "C" {
 
 using namespace unwarp;
 
-// Exported, so that the libraries of a program that bind to one runtime bind to one of these too.
-bool __unwarp_watches_forks;
-
 namespace {
 
 struct Text {
@@ -28,7 +22,7 @@ struct Text {
 };
 
 // Collects what is written to a stream during one launch.
-class Capture {
+class KeptText {
  public:
   FILE* open() { return stream_ = open_memstream(&text_.start, &text_.bytes); }
   bool is_empty() { return !stream_ || ftell(stream_) == 0; }
@@ -48,7 +42,7 @@ class Capture {
   Text text_ = {};
 };
 
-Capture output, faults;
+KeptText output, faults;
 thread_local Text left_output, left_faults;
 
 void leave_text() {
@@ -60,12 +54,29 @@ void leave_text() {
   device_faults = faults.stream();
 }
 
-// A fork waits for the running kernel, so that the child finds the device idle and unlocked.
-__attribute__((constructor)) void prepare_for_forks() {
-  if (std::exchange(__unwarp_watches_forks, true)) return;
-  auto unlock = [] { pthread_mutex_unlock(&device_mutex.native); };
-  pthread_atfork([] { pthread_mutex_lock(&device_mutex.native); }, unlock, unlock);
-}
+// Runs on the caller's thread, and ends before the call does. A fault is its result, and does not stick.
+struct Call : Command {
+  Call(const Kernel& kernel, const KernelVersion& version, const Launch& launch, int& status)
+      : Command(cudaGraphNodeTypeKernel, Runner::Any),
+        kernel(kernel),
+        version(version),
+        launch(launch),
+        status(status) {}
+
+  void run() override {
+    run_kernel(kernel, version, launch);
+    status = sticky_error();
+    if (status) clear_errors();
+    if (output.is_empty() && faults.is_empty()) return;
+    leave_text();
+    status |= UNWARP_LEFT_TEXT;
+  }
+
+  const Kernel& kernel;
+  const KernelVersion& version;
+  const Launch& launch;
+  int& status;
+};
 
 }  // namespace
 
@@ -76,29 +87,27 @@ const void* __unwarp_find_kernel(const void* table, const char* name) {
   return nullptr;
 }
 
-// A fault is this call's result, and does not stick.
 int __unwarp_call(const unwarp_launch* given, const void* table, const char* name, void** arguments) {
   auto* kernel = static_cast<const Kernel*>(given->code ? given->code : __unwarp_find_kernel(table, name));
   if (!kernel) return cudaErrorInvalidDeviceFunction;
   const auto& [grid, block, shared_bytes, code] = *given;
-  Launch launch{{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, uint32_t(shared_bytes),
-                arguments};
+  Launch launch{
+      {grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, uint32_t(shared_bytes), arguments};
   size_t taken = kernel->static_shared_bytes;
   size_t room = taken < kMaxDynamicSharedBytes ? kMaxDynamicSharedBytes - taken : 0;
   UNWARP_TRY(check_configuration(*kernel, launch, shared_bytes, room));
+  const KernelVersion* version = kernel->version_for(launch.block);
+  if (!version) return cudaErrorNoKernelImageForDevice;
 
-  Lock lock(device_mutex);
-  UNWARP_TRY(sticky_error());
-  UNWARP_TRY(run_kernel(*kernel, launch));
-  int status = sticky_error();
-  if (status) clear_errors();
-  if (output.is_empty() && faults.is_empty()) return status;
-  leave_text();
-  return status | UNWARP_LEFT_TEXT;
+  ApiLock lock;
+  int status = 0;
+  UNWARP_TRY(submit(nullptr, new Call(*kernel, *version, launch, status), Returns::WhenDone));
+  return status;
 }
 
 void __unwarp_capture_text() {
-  Lock lock(device_mutex);
+  ApiLock lock;
+  start_serving_python();
   if (device_output) return;
   device_output = output.open();
   device_faults = faults.open();

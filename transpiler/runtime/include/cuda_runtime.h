@@ -25,5 +25,6 @@ static __inline__ struct cudaExtent make_cudaExtent(size_t width, size_t height,
 extern "C++" {
 #include "unwarp/texture_references.h"
 #include "unwarp/typed_api.h"
+#include "unwarp/typed_graph_api.h"
 }
 #endif

@@ -9,6 +9,8 @@
 #include <search.h>
 #include <stdint.h>
 
+#include "api_lock.h"
+
 namespace unwarp {
 
 struct Mutex {
@@ -36,12 +38,20 @@ template <class T> class AddressMap {
     return nullptr;
   }
 
-  T* find(const void* address) const {
-    Entry* entry = entry_at(address);
+  // One entry that overlaps the range, if there is any.
+  T* find(const void* start, size_t bytes = 1) const {
+    Entry* entry = entry_at(start, bytes);
     return entry ? &entry->value : nullptr;
   }
 
-  T* any() const { return root_ ? &(*static_cast<Entry**>(root_))->value : nullptr; }
+  // `visit` must not add or remove entries.
+  template <class Visit> void for_each(Visit visit) const {
+    auto step = [](const void* node, VISIT order, void* closure) {
+      if (order == postorder || order == leaf)
+        (*static_cast<Visit*>(closure))((*static_cast<Entry* const*>(node))->value);
+    };
+    twalk_r(root_, step, &visit);
+  }
 
   // Removes one entry that overlaps the range, if there is any.
   void erase(const void* start, size_t bytes = 1) {
@@ -76,19 +86,19 @@ template <class T> class AddressMap {
 template <class T> class Handles {
  public:
   T* create(const T& value) {
-    Lock lock(mutex_);
+    ApiLock lock;
     T* handle = new T(value);
     live_.insert(handle, 1, true);
     return handle;
   }
 
   bool contains(const T* handle) {
-    Lock lock(mutex_);
+    ApiLock lock;
     return live_.find(handle);
   }
 
   bool destroy(T* handle) {
-    Lock lock(mutex_);
+    ApiLock lock;
     if (!live_.find(handle)) return false;
     live_.erase(handle);
     delete handle;
@@ -96,7 +106,6 @@ template <class T> class Handles {
   }
 
  private:
-  Mutex mutex_;
   AddressMap<bool> live_;
 };
 

@@ -1,105 +1,128 @@
-// Device, managed and pinned memory. All three are the same memory; the table remembers which was asked for.
+// Device, managed and pinned memory.
 #include "allocation.h"
 
-#include "address_map.h"
-#include "errors.h"
+#include "capture.h"
 #include "heap.h"
-#include "modules.h"
-#include "streams.h"
 #include "system.h"
+#include "variables.h"
 
 using namespace unwarp;
 
-struct CUmemPoolHandle_st {
-  int reuse_policies[3] = {1, 1, 1};
-  uint64_t release_threshold = 0;
-};
-
 namespace {
-
-enum class Kind { Device, Managed, Pinned, Registered };
-
-struct Allocation {
-  char* start;
-  size_t bytes;
-  Kind kind;
-  unsigned flags;
-
-  bool is_host() const { return kind == Kind::Pinned || kind == Kind::Registered; }
-};
 
 constexpr size_t kPitchAlignment = 512;
 
-Mutex mutex;
-AddressMap<Allocation> allocations;
-CUmemPoolHandle_st default_pool;
+AddressMap<Allocation*> allocations;
 
-// `start` is null if there is none.
-Allocation allocation_at(const void* pointer) {
-  Lock lock(mutex);
-  Allocation* found = allocations.find(pointer);
-  return found ? *found : Allocation{};
-}
+bool is_from_heap(Memory kind) { return kind != Memory::Registered && kind != Memory::Reserved; }
+bool is_host(Memory kind) { return kind == Memory::Pinned || kind == Memory::Registered; }
 
-cudaError_t allocate(void** pointer, size_t bytes, Kind kind, unsigned flags = 0) {
+cudaError_t allocate_now(void** pointer, size_t bytes, Memory kind, unsigned flags = 0) {
+  ApiLock lock;
+  Ref<Allocation> made;
   UNWARP_TRY(answer(pointer, nullptr));
-  UNWARP_TRY(device_status());
+  UNWARP_TRY(check_unrecorded_call());
+  UNWARP_TRY(current_device().status());
   if (bytes == 0) return cudaSuccess;
-  start_threads();
-  auto* start = static_cast<char*>(heap_allocate(bytes));
-  if (!start) return fail(cudaErrorMemoryAllocation);
-  Lock lock(mutex);
-  // An overlap can only be host memory that was freed while it was still registered.
-  while (!allocations.insert(start, bytes, {start, bytes, kind, flags})) allocations.erase(start, bytes);
-  *pointer = start;
-  return cudaSuccess;
+  UNWARP_TRY(allocate(bytes, kind, flags, made));
+  made->begin_life();
+  return answer(pointer, made->start);
 }
 
-void forget(Allocation allocation) {
-  allocations.erase(allocation.start);
-  if (allocation.kind != Kind::Registered) heap_release(allocation.start, allocation.bytes);
-}
-
-cudaError_t release(void* pointer, Kind kind, Kind other_kind, cudaError_t refusal) {
-  Lock lock(mutex);
-  Allocation* found = allocations.find(pointer);
+// As on a GPU, this waits for the work that may still use the memory.
+cudaError_t release(void* pointer, Memory kind, Memory other_kind, cudaError_t refusal) {
+  ApiLock lock;
+  Device& device = current_device();
+  if (!pointer && kind != Memory::Registered) return device.status();
+  UNWARP_TRY(check_unrecorded_call());
+  const Ref<Allocation> found = allocation_at(pointer);
   if (!found || found->start != pointer || (found->kind != kind && found->kind != other_kind))
     return fail(refusal);
-  forget(*found);
-  return device_status();
+  UNWARP_TRY(wait_for_device(device));
+  UNWARP_TRY(wait_for_device(found->context->device));
+  if (!found->is_live) return fail(refusal);
+  found->end_life();
+  return device.status();
 }
 
 cudaError_t check_hint(const void* pointer, size_t bytes, int device) {
-  if (device != 0 && device != cudaCpuDeviceId) return fail(cudaErrorInvalidDevice);
+  ApiLock lock;
+  if (device != cudaCpuDeviceId) UNWARP_TRY(check_device(device));
   return pointer && bytes <= bytes_after(pointer) ? cudaSuccess : fail(cudaErrorInvalidValue);
-}
-
-bool is_reuse_policy(cudaMemPoolAttr attribute) {
-  return attribute >= cudaMemPoolReuseFollowEventDependencies && attribute < cudaMemPoolAttrReleaseThreshold;
-}
-
-cudaError_t check_pool(cudaMemPool_t pool) {
-  return pool == &default_pool ? cudaSuccess : fail(cudaErrorInvalidValue);
 }
 
 }  // namespace
 
+Allocation::Allocation(void* start, size_t bytes, Memory kind, unsigned flags)
+    : start(static_cast<char*>(start)), bytes(bytes), kind(kind), flags(flags), context(&current_context()) {
+  // An overlap can only be host memory that was freed while it was still registered.
+  while (Allocation** stale = allocations.find(start, bytes)) {
+    const Ref<Allocation> leaving = *stale;
+    allocations.erase(leaving->start);
+    leaving->end_life();
+  }
+  allocations.insert(start, bytes, this);
+}
+
+Allocation::~Allocation() {
+  if (allocation_at(start) == this) allocations.erase(start);
+  if (is_from_heap(kind)) heap_release(start, bytes);
+}
+
+void Allocation::begin_life() {
+  if (is_live) return;
+  is_live = true;
+  retain();
+  if (account && (account->used += bytes) > account->most) account->most = account->used;
+}
+
+void Allocation::end_life() {
+  if (!is_live) return;
+  is_live = false;
+  if (account) account->used -= bytes;
+  release();
+}
+
+cudaError_t unwarp::allocate(size_t bytes, Memory kind, unsigned flags, Ref<Allocation>& made) {
+  start_threads();
+  void* start = heap_allocate(bytes);
+  if (!start) return fail(cudaErrorMemoryAllocation);
+  made = new Allocation(start, bytes, kind, flags);
+  return cudaSuccess;
+}
+
+Allocation* unwarp::allocation_at(const void* pointer) {
+  Allocation** found = allocations.find(pointer);
+  return found ? *found : nullptr;
+}
+
+Memory unwarp::memory_at(const void* pointer) {
+  if (const Allocation* found = allocation_at(pointer))
+    return found->kind == Memory::Reserved ? Memory::Device : found->kind;
+  const Variable* variable = variable_containing(pointer);
+  return !variable ? Memory::Pageable : variable->managed ? Memory::Managed : Memory::Device;
+}
+
 size_t unwarp::bytes_after(const void* pointer) {
-  Allocation found = allocation_at(pointer);
-  if (!found.start || found.kind == Kind::Registered) return SIZE_MAX;
-  return found.start + found.bytes - static_cast<const char*>(pointer);
+  ApiLock lock;
+  const Allocation* found = allocation_at(pointer);
+  if (!found || !is_from_heap(found->kind)) return SIZE_MAX;
+  return found->start + found->bytes - static_cast<const char*>(pointer);
 }
 
-void unwarp::release_all_allocations() {
-  Lock lock(mutex);
-  while (Allocation* allocation = allocations.any()) forget(*allocation);
+void unwarp::free_memory_of(DeviceContext& context) {
+  List<Ref<Allocation>> owned;
+  allocations.for_each([&](Allocation* each) {
+    if (each->context == &context && !each->account && each->kind != Memory::Reserved) owned.add(each);
+  });
+  for (Allocation* each : owned) each->end_life();
 }
 
-cudaError_t cudaMalloc(void** pointer, size_t bytes) { return allocate(pointer, bytes, Kind::Device); }
+cudaError_t cudaMalloc(void** pointer, size_t bytes) { return allocate_now(pointer, bytes, Memory::Device); }
 
 cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
   if (flags != cudaMemAttachGlobal && flags != cudaMemAttachHost) return fail(cudaErrorInvalidValue);
-  return allocate(pointer, bytes, Kind::Managed);
+  return allocate_now(pointer, bytes, Memory::Managed);
 }
 
 cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
@@ -117,7 +140,7 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr* pointer, cudaExtent extent) {
 }
 
 cudaError_t cudaFree(void* pointer) {
-  return pointer ? release(pointer, Kind::Device, Kind::Managed, cudaErrorInvalidValue) : device_status();
+  return release(pointer, Memory::Device, Memory::Managed, cudaErrorInvalidValue);
 }
 
 cudaError_t cudaMallocHost(void** pointer, size_t bytes) { return cudaHostAlloc(pointer, bytes, 0); }
@@ -125,35 +148,36 @@ cudaError_t cudaMallocHost(void** pointer, size_t bytes) { return cudaHostAlloc(
 cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
   if (flags & ~(cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined))
     return fail(cudaErrorInvalidValue);
-  return allocate(pointer, bytes, Kind::Pinned, flags);
+  return allocate_now(pointer, bytes, Memory::Pinned, flags);
 }
 
 cudaError_t cudaFreeHost(void* pointer) {
-  return pointer ? release(pointer, Kind::Pinned, Kind::Pinned, cudaErrorInvalidValue) : device_status();
+  return release(pointer, Memory::Pinned, Memory::Pinned, cudaErrorInvalidValue);
 }
 
 cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
   if (!pointer || !bytes || bytes > UINTPTR_MAX - uintptr_t(pointer)) return fail(cudaErrorInvalidValue);
-  Lock lock(mutex);
-  bool is_new =
-      allocations.insert(pointer, bytes, {static_cast<char*>(pointer), bytes, Kind::Registered, flags});
-  return is_new ? cudaSuccess : fail(cudaErrorHostMemoryAlreadyRegistered);
+  ApiLock lock;
+  if (allocations.find(pointer, bytes)) return fail(cudaErrorHostMemoryAlreadyRegistered);
+  (new Allocation(pointer, bytes, Memory::Registered, flags))->begin_life();
+  return cudaSuccess;
 }
 
 cudaError_t cudaHostUnregister(void* pointer) {
-  return release(pointer, Kind::Registered, Kind::Registered, cudaErrorHostMemoryNotRegistered);
+  return release(pointer, Memory::Registered, Memory::Registered, cudaErrorHostMemoryNotRegistered);
 }
 
 cudaError_t cudaHostGetDevicePointer(void** device, void* host, unsigned flags) {
-  if (flags || !allocation_at(host).start) return fail(cudaErrorInvalidValue);
-  return answer(device, host);
+  ApiLock lock;
+  return flags || !allocation_at(host) ? fail(cudaErrorInvalidValue) : answer(device, host);
 }
 
 cudaError_t cudaHostGetFlags(unsigned* flags, void* host) {
-  Allocation found = allocation_at(host);
-  return found.is_host() ? answer(flags, found.flags) : fail(cudaErrorInvalidValue);
+  ApiLock lock;
+  return is_host(memory_at(host)) ? answer(flags, allocation_at(host)->flags) : fail(cudaErrorInvalidValue);
 }
 
+// The devices share the machine's memory.
 cudaError_t cudaMemGetInfo(size_t* available, size_t* total) {
   if (available) *available = heap_available_bytes();
   if (total) *total = memory_bytes();
@@ -161,25 +185,26 @@ cudaError_t cudaMemGetInfo(size_t* available, size_t* total) {
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  ApiLock lock;
   void* address = const_cast<void*>(pointer);
-  Allocation found = allocation_at(pointer);
-  if (!found.start) {
-    const Variable* variable = variable_containing(pointer);
-    if (!variable)
-      return answer(attributes,
-                    cudaPointerAttributes{cudaMemoryTypeUnregistered, cudaInvalidDeviceId, 0, address});
-    found.kind = variable->managed ? Kind::Managed : Kind::Device;
-  }
-  if (found.kind == Kind::Device)
-    return answer(attributes, cudaPointerAttributes{cudaMemoryTypeDevice, 0, address, nullptr});
-  cudaMemoryType type = found.is_host() ? cudaMemoryTypeHost : cudaMemoryTypeManaged;
-  return answer(attributes, cudaPointerAttributes{type, 0, address, address});
+  const Memory kind = memory_at(pointer);
+  if (kind == Memory::Pageable)
+    return answer(attributes,
+                  cudaPointerAttributes{cudaMemoryTypeUnregistered, cudaInvalidDeviceId, 0, address});
+  const Allocation* found = allocation_at(pointer);
+  const int device = (found ? found->context->device : current_device()).ordinal;
+  if (kind == Memory::Device)
+    return answer(attributes, cudaPointerAttributes{cudaMemoryTypeDevice, device, address, nullptr});
+  const cudaMemoryType type = is_host(kind) ? cudaMemoryTypeHost : cudaMemoryTypeManaged;
+  return answer(attributes, cudaPointerAttributes{type, device, address, address});
 }
 
 // Memory has one place to be, so hints about placement have nothing to do.
 
-cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, int device, cudaStream_t stream) {
-  UNWARP_TRY(check_stream(stream));
+cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, int device, cudaStream_t handle) {
+  ApiLock lock;
+  Stream* stream;
+  UNWARP_TRY(use_stream(handle, stream));
   return check_hint(pointer, bytes, device);
 }
 
@@ -190,48 +215,3 @@ cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise ad
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t bytes, unsigned) {
   return cudaMemPrefetchAsync(pointer, bytes, 0, stream);
 }
-
-// The heap recycles blocks for every caller, so the one pool only keeps its settings.
-
-cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
-  UNWARP_TRY(check_stream(stream));
-  return cudaMalloc(pointer, bytes);
-}
-
-cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
-  UNWARP_TRY(check_pool(pool));
-  return cudaMallocAsync(pointer, bytes, stream);
-}
-
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  UNWARP_TRY(check_stream(stream));
-  return cudaFree(pointer);
-}
-
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
-  return device == 0 ? answer(pool, &default_pool) : fail(cudaErrorInvalidDevice);
-}
-
-cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
-  return cudaDeviceGetDefaultMemPool(pool, device);
-}
-
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
-  UNWARP_TRY(check_pool(pool));
-  if (!value) return fail(cudaErrorInvalidValue);
-  if (is_reuse_policy(attribute)) pool->reuse_policies[attribute - 1] = *static_cast<int*>(value);
-  else if (attribute == cudaMemPoolAttrReleaseThreshold)
-    pool->release_threshold = *static_cast<uint64_t*>(value);
-  else return fail(cudaErrorInvalidValue);
-  return cudaSuccess;
-}
-
-cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
-  UNWARP_TRY(check_pool(pool));
-  if (is_reuse_policy(attribute))
-    return answer(static_cast<int*>(value), pool->reuse_policies[attribute - 1]);
-  if (attribute != cudaMemPoolAttrReleaseThreshold) return fail(cudaErrorInvalidValue);
-  return answer(static_cast<uint64_t*>(value), pool->release_threshold);
-}
-
-cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t) { return check_pool(pool); }

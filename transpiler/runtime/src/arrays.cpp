@@ -1,11 +1,9 @@
-// CUDA arrays, and the copies that may involve one.
+// CUDA arrays.
 #include "arrays.h"
 
 #include "address_map.h"
-#include "copies.h"
 #include "device.h"
 #include "errors.h"
-#include "streams.h"
 
 using namespace unwarp;
 
@@ -20,25 +18,6 @@ bool is_valid_shape(cudaExtent extent, unsigned flags) {
     return extent.width == extent.height && extent.depth && extent.depth % 6 == 0 &&
            (extent.depth == 6 || flags & cudaArrayLayered);
   return flags & cudaArrayLayered ? extent.depth : extent.height || !extent.depth;
-}
-
-// Positions and widths are in bytes.
-cudaError_t locate_in_array(cudaArray_const_t array, cudaPos position, cudaExtent extent, Strided& located) {
-  UNWARP_TRY(check_array(array));
-  auto fits = [](size_t start, size_t count, size_t limit) {
-    return start <= limit && count <= limit - start;
-  };
-  if (!fits(position.x, extent.width, array->row_bytes()) ||
-      !fits(position.y, extent.height, array->rows()) || !fits(position.z, extent.depth, array->slices()))
-    return fail(cudaErrorInvalidValue);
-  return locate({array->data, array->row_bytes(), 0, array->rows()}, position, extent, located);
-}
-
-cudaError_t locate_either(cudaArray_const_t array, cudaPitchedPtr pointer, cudaPos position,
-                          cudaExtent extent, Strided& located) {
-  if (!array) return locate(pointer, position, extent, located);
-  if (pointer.ptr) return fail(cudaErrorInvalidValue);
-  return locate_in_array(array, {position.x * array->texel_bytes(), position.y, position.z}, extent, located);
 }
 
 }  // namespace
@@ -95,71 +74,4 @@ cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* format, cudaExtent* extent, 
   if (extent) *extent = array->extent;
   if (flags) *flags = array->flags;
   return cudaSuccess;
-}
-
-// These two run on from one row into the next.
-cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes,
-                              cudaMemcpyKind kind) {
-  Strided target;
-  UNWARP_TRY(locate_in_array(to, {x, y, 0}, {1, 1, 1}, target));
-  return cudaMemcpy(target.start, from, bytes, kind);
-}
-
-cudaError_t cudaMemcpyFromArray(void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
-                                cudaMemcpyKind kind) {
-  Strided source;
-  UNWARP_TRY(locate_in_array(from, {x, y, 0}, {1, 1, 1}, source));
-  return cudaMemcpy(to, source.start, bytes, kind);
-}
-
-cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch,
-                                size_t width, size_t height, cudaMemcpyKind kind) {
-  Strided target;
-  UNWARP_TRY(locate_in_array(to, {x, y, 0}, {width, height, 1}, target));
-  return cudaMemcpy2D(target.start, target.row_pitch, from, pitch, width, height, kind);
-}
-
-cudaError_t cudaMemcpy2DFromArray(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y,
-                                  size_t width, size_t height, cudaMemcpyKind kind) {
-  Strided source;
-  UNWARP_TRY(locate_in_array(from, {x, y, 0}, {width, height, 1}, source));
-  return cudaMemcpy2D(to, pitch, source.start, source.row_pitch, width, height, kind);
-}
-
-cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* copy) {
-  if (!copy) return fail(cudaErrorInvalidValue);
-  if (copy->srcArray) UNWARP_TRY(check_array(copy->srcArray));
-  if (copy->dstArray) UNWARP_TRY(check_array(copy->dstArray));
-  // The width counts texels if an array takes part, and bytes otherwise.
-  cudaExtent extent = copy->extent;
-  if (cudaArray_t array = copy->srcArray ? copy->srcArray : copy->dstArray)
-    extent.width *= array->texel_bytes();
-  Strided to, from;
-  UNWARP_TRY(locate_either(copy->dstArray, copy->dstPtr, copy->dstPos, extent, to));
-  UNWARP_TRY(locate_either(copy->srcArray, copy->srcPtr, copy->srcPos, extent, from));
-  return copy_box(to, from, extent, copy->kind);
-}
-
-cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* copy, cudaStream_t stream) {
-  UNWARP_TRY(check_stream(stream));
-  return cudaMemcpy3D(copy);
-}
-
-cudaError_t cudaMemcpyToArrayAsync(cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes,
-                                   cudaMemcpyKind kind, cudaStream_t stream) {
-  UNWARP_TRY(check_stream(stream));
-  return cudaMemcpyToArray(to, x, y, from, bytes, kind);
-}
-
-cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch,
-                                     size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
-  UNWARP_TRY(check_stream(stream));
-  return cudaMemcpy2DToArray(to, x, y, from, pitch, width, height, kind);
-}
-
-cudaError_t cudaMemcpy2DFromArrayAsync(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y,
-                                       size_t width, size_t height, cudaMemcpyKind kind,
-                                       cudaStream_t stream) {
-  UNWARP_TRY(check_stream(stream));
-  return cudaMemcpy2DFromArray(to, pitch, from, x, y, width, height, kind);
 }

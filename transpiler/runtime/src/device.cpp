@@ -5,23 +5,15 @@
 #include <string.h>
 
 #include "allocation.h"
-#include "errors.h"
+#include "capture.h"
 #include "fiber_context.h"
 #include "modules.h"
 #include "system.h"
+#include "variables.h"
 
 using namespace unwarp;
 
 namespace {
-
-struct Settings {
-  unsigned flags = cudaDeviceMapHost;
-  cudaFuncCache cache = cudaFuncCachePreferNone;
-  cudaSharedMemConfig banks = cudaSharedMemBankSizeFourByte;
-  size_t limits[cudaLimitPersistingL2CacheSize + 1] = {1024, 1 << 20, 8 << 20, 2, 2048, 64, 0};
-} settings;
-
-cudaError_t check_device(int device) { return device == 0 ? cudaSuccess : fail(cudaErrorInvalidDevice); }
 
 cudaError_t check_limit(cudaLimit limit) {
   return unsigned(limit) <= cudaLimitPersistingL2CacheSize ? cudaSuccess : fail(cudaErrorUnsupportedLimit);
@@ -46,7 +38,6 @@ void describe_images(cudaDeviceProp& p) {
 cudaDeviceProp describe() {
   cudaDeviceProp p = {};
   strcpy(p.name, "unwarp CPU device");
-  memcpy(p.uuid.bytes, "unwarp-cpu-dev-0", sizeof p.uuid.bytes);
   p.multiProcessorCount = processor_count();
   p.totalGlobalMem = memory_bytes();
   p.totalConstMem = 64 << 10;
@@ -70,97 +61,191 @@ cudaDeviceProp describe() {
   p.pageableMemoryAccess = p.pageableMemoryAccessUsesHostPageTables = p.directManagedMemAccessFromHost = 1;
   p.hostNativeAtomicSupported = p.hostRegisterSupported = p.canUseHostPointerForRegisteredMem = 1;
   p.hostRegisterReadOnlySupported = p.memoryPoolsSupported = p.computePreemptionSupported = 1;
-  p.globalL1CacheSupported = p.localL1CacheSupported = 1;
+  p.globalL1CacheSupported = p.localL1CacheSupported = p.streamPrioritiesSupported = 1;
   describe_images(p);
   return p;
 }
 
-cudaDeviceProp properties() {
+cudaDeviceProp properties(int device) {
   static const cudaDeviceProp described = describe();
   cudaDeviceProp p = described;
-  int capability = compute_capability();
+  const int capability = compute_capability();
   p.major = capability / 10;
   p.minor = capability % 10;
+  if (capability >= 80) p.persistingL2CacheMaxSize = p.accessPolicyMaxWindowSize = p.l2CacheSize;
+  p.pciBusID = device;
+  memcpy(p.uuid.bytes, "unwarp-cpu-dev-0", sizeof p.uuid.bytes);
+  p.uuid.bytes[sizeof p.uuid.bytes - 1] += device;
   return p;
+}
+
+cudaError_t check_flags(unsigned flags) {
+  const bool is_known = !(flags & ~(cudaDeviceScheduleMask | cudaDeviceMapHost | cudaDeviceLmemResizeToMax));
+  return is_known ? cudaSuccess : fail(cudaErrorInvalidValue);
+}
+
+cudaError_t check_peer(int device, int peer) {
+  UNWARP_TRY(check_device(device));
+  UNWARP_TRY(check_device(peer));
+  return device == peer ? fail(cudaErrorInvalidDevice) : cudaSuccess;
+}
+
+// All memory is within every device's reach. Only the asking is remembered.
+cudaError_t set_peer_access(int peer, bool is_wanted, cudaError_t if_unchanged) {
+  ApiLock lock;
+  Device& device = current_device();
+  UNWARP_TRY(check_peer(device.ordinal, peer));
+  if ((device.settings.peers >> peer & 1) == is_wanted) return fail(if_unchanged);
+  device.settings.peers ^= uint64_t(1) << peer;
+  return cudaSuccess;
 }
 
 }  // namespace
 
-cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
-cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
-cudaError_t cudaSetDevice(int device) { return check_device(device); }
-cudaError_t cudaInitDevice(int device, unsigned, unsigned) { return check_device(device); }
+cudaError_t unwarp::reset_device(Device& device) {
+  if (running) return fail(cudaErrorNotPermitted);
+  end_captures(device);
+  UNWARP_TRY(wait_for_device(device));
+  free_memory_of(*device.primary);
+  reset_variables(device.ordinal);
+  device.settings = {};
+  device.clear_fault();
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  ApiLock lock;
+  return answer(count, device_count());
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  ApiLock lock;
+  return answer(device, (running ? running->device : implied_device()).ordinal);
+}
+
+cudaError_t cudaSetDevice(int device) {
+  ApiLock lock;
+  UNWARP_TRY(check_device(device));
+  make_current(device_at(device).primary);
+  return cudaSuccess;
+}
+
+cudaError_t cudaInitDevice(int device, unsigned, unsigned) {
+  ApiLock lock;
+  return check_device(device);
+}
+
 cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp*) { return answer(device, 0); }
 cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* destination, int device) {
+  ApiLock lock;
   UNWARP_TRY(check_device(device));
-  return answer(destination, properties());
+  return answer(destination, properties(device));
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
-  UNWARP_TRY(check_device(device));
-  const cudaDeviceProp& p = properties();
+  cudaDeviceProp p;
+  UNWARP_TRY(cudaGetDeviceProperties(&p, device));
   switch (attribute) {
-#define __UNWARP_ATTRIBUTE(name, number, field) \
-  case name: return answer(value, int(p.field));
+#define __UNWARP_ATTRIBUTE(name, driver_name, number, field) \
+  case name: return answer(value, int(field));
 #include <unwarp/device_attributes.def>
   }
   return fail(cudaErrorInvalidValue);
 }
 
 cudaError_t cudaDeviceGetPCIBusId(char* text, int size, int device) {
+  ApiLock lock;
   UNWARP_TRY(check_device(device));
   if (!text || size <= 0) return fail(cudaErrorInvalidValue);
-  snprintf(text, size, "0000:00:00.0");
+  snprintf(text, size, "0000:%02x:00.0", device);
   return cudaSuccess;
 }
 
-cudaError_t cudaSetDeviceFlags(unsigned flags) {
-  if (flags & ~(cudaDeviceScheduleMask | cudaDeviceMapHost | cudaDeviceLmemResizeToMax))
+cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* text) {
+  ApiLock lock;
+  unsigned domain, bus, slot;
+  if (!text ||
+      (sscanf(text, "%x:%x:%x", &domain, &bus, &slot) != 3 && sscanf(text, "%x:%x", &bus, &slot) != 2))
     return fail(cudaErrorInvalidValue);
-  return answer(&settings.flags, flags | cudaDeviceMapHost);
+  UNWARP_TRY(check_device(slot ? -1 : bus));
+  return answer(device, bus);
 }
 
-cudaError_t cudaGetDeviceFlags(unsigned* flags) { return answer(flags, settings.flags); }
+cudaError_t cudaSetDeviceFlags(unsigned flags) {
+  ApiLock lock;
+  UNWARP_TRY(check_flags(flags));
+  return answer(&current_device().settings.flags, flags | cudaDeviceMapHost);
+}
 
 // Limits are remembered and not enforced, except that no thread's stack can outgrow a fiber's.
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  ApiLock lock;
   UNWARP_TRY(check_limit(limit));
   if (limit == cudaLimitStackSize && value > kFiberStackBytes / 2) return fail(cudaErrorInvalidValue);
-  return answer(&settings.limits[limit], value);
+  return answer(&current_device().settings.limits[limit], value);
 }
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
+  ApiLock lock;
   UNWARP_TRY(check_limit(limit));
-  return answer(value, settings.limits[limit]);
+  return answer(value, current_device().settings.limits[limit]);
 }
 
-cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache config) { return answer(&settings.cache, config); }
-cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) { return answer(config, settings.cache); }
-cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig config) {
-  return answer(&settings.banks, config);
+cudaError_t cudaGetDeviceFlags(unsigned* flags) {
+  ApiLock lock;
+  return answer(flags, current_device().settings.flags);
 }
-cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* config) {
-  return answer(config, settings.banks);
-}
+
+#define UNWARP_SETTING(Name, Type, field)                   \
+  cudaError_t cudaDeviceSet##Name(Type value) {             \
+    ApiLock lock;                                           \
+    return answer(&current_device().settings.field, value); \
+  }                                                         \
+  cudaError_t cudaDeviceGet##Name(Type* value) {            \
+    ApiLock lock;                                           \
+    return answer(value, current_device().settings.field);  \
+  }
+UNWARP_SETTING(CacheConfig, cudaFuncCache, cache)
+UNWARP_SETTING(SharedMemConfig, cudaSharedMemConfig, banks)
 
 cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
+  ApiLock lock;
   UNWARP_TRY(check_device(device));
   UNWARP_TRY(check_device(peer));
-  return answer(can, 0);
+  return answer(can, device != peer);
 }
 
-cudaError_t cudaDeviceEnablePeerAccess(int, unsigned) { return fail(cudaErrorInvalidDevice); }
-cudaError_t cudaDeviceDisablePeerAccess(int) { return fail(cudaErrorInvalidDevice); }
+cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, int device, int peer) {
+  ApiLock lock;
+  UNWARP_TRY(check_peer(device, peer));
+  if (attribute < cudaDevP2PAttrPerformanceRank || attribute > cudaDevP2PAttrCudaArrayAccessSupported)
+    return fail(cudaErrorInvalidValue);
+  return answer(value, attribute != cudaDevP2PAttrPerformanceRank);
+}
 
-cudaError_t cudaDeviceSynchronize() { return device_status(); }
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
+  return flags ? fail(cudaErrorInvalidValue) : set_peer_access(peer, true, cudaErrorPeerAccessAlreadyEnabled);
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int peer) {
+  return set_peer_access(peer, false, cudaErrorPeerAccessNotEnabled);
+}
+
+cudaError_t cudaDeviceSynchronize() {
+  ApiLock lock;
+  Device& device = current_device();
+  UNWARP_TRY(check_no_capture(device));
+  UNWARP_TRY(wait_for_device(device));
+  return device.status();
+}
 
 cudaError_t cudaDeviceReset() {
-  release_all_allocations();
+  ApiLock lock;
+  UNWARP_TRY(reset_device(current_device()));
   clear_errors();
-  settings = {};
   return cudaSuccess;
 }
 

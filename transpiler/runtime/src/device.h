@@ -1,4 +1,4 @@
-// The limits of the one device: those of compute capability 7.5, with more shared memory to opt in to.
+// The limits of a device: those of compute capability 7.5, with more shared memory to opt in to.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -18,5 +18,9 @@ constexpr int kBlocksPerMultiprocessor = 16;
 // Textures and surfaces.
 constexpr int kMaxImageWidth = 131072, kMaxImageHeight = 65536, kMaxImageDepth = 16384;
 constexpr int kMaxLinearTextureWidth = 1 << 30;
+
+struct Device;
+// Needs ApiLock.
+cudaError_t reset_device(Device& device);
 
 }  // namespace unwarp

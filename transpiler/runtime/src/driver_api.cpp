@@ -2,18 +2,19 @@
 #include <cuda.h>
 #include <stdio.h>
 
-#include "errors.h"
+#include "context.h"
 
 using namespace unwarp;
 
-struct CUctx_st {};
-
 namespace {
 
-CUctx_st the_context;
+CUctx_st* the_context() {
+  ApiLock lock;
+  return device_at(0).primary;
+}
 
-CUresult result(cudaError_t error) { return CUresult(error); }
-CUresult check_device(CUdevice device) { return device == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE; }
+#define result(call) (KeptLastError(), CUresult(call))
+CUresult check_ordinal(CUdevice device) { return result(cudaInitDevice(device, 0, 0)); }
 void* address(CUdeviceptr pointer) { return reinterpret_cast<void*>(pointer); }
 
 }  // namespace
@@ -22,17 +23,24 @@ CUresult cuInit(unsigned flags) { return flags ? CUDA_ERROR_INVALID_VALUE : CUDA
 CUresult cuDriverGetVersion(int* version) { return result(cudaDriverGetVersion(version)); }
 
 CUresult cuGetErrorName(CUresult error, const char** name) {
-  return result(answer(name, cudaGetErrorName(cudaError_t(error))));
+  if (!name) return CUDA_ERROR_INVALID_VALUE;
+  switch (error) {
+#define __UNWARP_DRIVER_ERROR(code, value) \
+  case code: return *name = #code, CUDA_SUCCESS;
+#include <unwarp/driver_errors.def>
+  }
+  return *name = nullptr, CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuGetErrorString(CUresult error, const char** description) {
-  return result(answer(description, cudaGetErrorString(cudaError_t(error))));
+  if (CUresult refusal = cuGetErrorName(error, description)) return refusal;
+  return *description = cudaGetErrorString(cudaError_t(error)), CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGetCount(int* count) { return result(cudaGetDeviceCount(count)); }
 
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
-  return ordinal ? check_device(ordinal) : result(answer(device, 0));
+  return ordinal ? check_ordinal(ordinal) : result(answer(device, 0));
 }
 
 CUresult cuDeviceGetName(char* name, int capacity, CUdevice device) {
@@ -54,26 +62,26 @@ CUresult cuDeviceComputeCapability(int* major, int* minor, CUdevice device) {
 }
 
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
-  return device ? check_device(device) : cuMemGetInfo(nullptr, bytes);
+  return device ? check_ordinal(device) : cuMemGetInfo(nullptr, bytes);
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
-  return device ? check_device(device) : cuCtxGetCurrent(context);
+  return device ? check_ordinal(device) : cuCtxGetCurrent(context);
 }
 
-CUresult cuDevicePrimaryCtxRelease(CUdevice device) { return check_device(device); }
+CUresult cuDevicePrimaryCtxRelease(CUdevice device) { return check_ordinal(device); }
 
 CUresult cuCtxCreate(CUcontext* context, unsigned, CUdevice device) {
   return cuDevicePrimaryCtxRetain(context, device);
 }
 
 CUresult cuCtxDestroy(CUcontext context) {
-  return context == &the_context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+  return context == the_context() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
-CUresult cuCtxGetCurrent(CUcontext* context) { return result(answer(context, &the_context)); }
+CUresult cuCtxGetCurrent(CUcontext* context) { return result(answer(context, the_context())); }
 
 CUresult cuCtxSetCurrent(CUcontext context) {
-  return !context || context == &the_context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+  return !context || context == the_context() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 CUresult cuCtxSynchronize() { return result(cudaDeviceSynchronize()); }
@@ -84,6 +92,7 @@ CUresult cuMemGetInfo(size_t* available, size_t* total) { return result(cudaMemG
 CUresult cuMemAlloc(CUdeviceptr* pointer, size_t bytes) {
   if (!pointer || !bytes) return CUDA_ERROR_INVALID_VALUE;
   void* start;
+  KeptLastError kept;
   cudaError_t error = cudaMalloc(&start, bytes);
   *pointer = reinterpret_cast<CUdeviceptr>(start);
   return result(error);

@@ -1,10 +1,12 @@
 #include "errors.h"
 
+#include "queue.h"
+#include "turns.h"
+
 namespace unwarp {
 namespace {
 
 thread_local cudaError_t last_error = cudaSuccess;
-int sticky = cudaSuccess;
 
 struct ErrorText {
   cudaError_t code;
@@ -29,15 +31,24 @@ FILE* device_faults;
 
 cudaError_t fail(cudaError_t error) { return last_error = error; }
 
-cudaError_t sticky_error() { return cudaError_t(__atomic_load_n(&sticky, __ATOMIC_RELAXED)); }
+KeptLastError::KeptLastError() : kept_(last_error) {}
+KeptLastError::~KeptLastError() { last_error = kept_; }
 
+cudaError_t sticky_error() {
+  if (running) return running->device.fault();
+  ApiLock lock;
+  return implied_device().fault();
+}
+
+// The workers of a kernel in lanes know no task, but that kernel has the turn.
 void set_sticky_error(cudaError_t error) {
-  int none = cudaSuccess;
-  __atomic_compare_exchange_n(&sticky, &none, error, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  ApiLock lock;
+  (running ? running : turn_holder())->device.set_fault(error);
 }
 
 void clear_errors() {
-  __atomic_store_n(&sticky, cudaSuccess, __ATOMIC_RELAXED);
+  ApiLock lock;
+  current_device().clear_fault();
   last_error = cudaSuccess;
 }
 

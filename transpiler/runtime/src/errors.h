@@ -9,10 +9,21 @@ namespace unwarp {
 // Records `error` as the calling thread's last, and returns it.
 cudaError_t fail(cudaError_t error);
 
-// The first fault of a kernel. It fails all later work until the device is reset.
+// The first fault of a kernel on the device that this thread uses or works for. It fails all later work
+// until the device is reset.
 cudaError_t sticky_error();
 void set_sticky_error(cudaError_t error);
 void clear_errors();
+
+// Calls that fail while this lives leave the thread's last error alone.
+class KeptLastError {
+ public:
+  KeptLastError();
+  ~KeptLastError();
+
+ private:
+  cudaError_t kept_;
+};
 
 // Where device printf writes, and where a kernel's faults are described. Null is stdout, and stderr.
 extern FILE* device_output;

@@ -7,7 +7,9 @@
 #include "errors.h"
 #include "fiber_block.h"
 #include "float_environment.h"
+#include "queue.h"
 #include "system.h"
+#include "turns.h"
 
 namespace unwarp {
 namespace {
@@ -37,6 +39,7 @@ FiberGrid::FiberGrid(const char* kernel_name, ThreadEntry entry, const Launch& l
       entry(entry),
       launch(launch),
       threads_per_block(launch.block[0] * launch.block[1] * launch.block[2]),
+      task_(*running),
       block_count_(uint64_t(launch.grid[0]) * launch.grid[1] * launch.grid[2]) {}
 
 void FiberGrid::run() {
@@ -57,6 +60,7 @@ void FiberGrid::run() {
 }
 
 void FiberGrid::run_blocks() {
+  Helper helper(task_);
   DeviceArithmetic arithmetic;
   FiberBlock runner(*this);
   for (;;) {
@@ -76,6 +80,7 @@ bool FiberGrid::start_extra_thread() {
   if (sticky_error() || started_ - finished_ >= max_resident_blocks(threads_per_block)) return false;
   auto run_one_block = [](void* argument) -> void* {
     auto* extra = static_cast<ExtraThread*>(argument);
+    Helper helper(extra->grid->task_);
     FiberBlock(*extra->grid).run(extra->block);
     extra->grid->note_block_finished();
     return nullptr;
@@ -86,7 +91,7 @@ bool FiberGrid::start_extra_thread() {
     return false;
   }
   started_++;
-  extra_threads_ = extra;
+  __atomic_store_n(&extra_threads_, extra, __ATOMIC_RELAXED);
   return true;
 }
 
@@ -107,6 +112,12 @@ void FiberGrid::release_barrier_if_full() {
 }
 
 void FiberGrid::wait_at_barrier() {
+  Helper::step_aside();
+  wait_for_other_blocks();
+  Helper::step_back();
+}
+
+void FiberGrid::wait_for_other_blocks() {
   Lock lock(mutex_);
   uint64_t phase = barrier_phase_;
   arrived_++;
@@ -119,20 +130,31 @@ void FiberGrid::wait_at_barrier() {
   }
 }
 
-void FiberGrid::note_spinning() {
-  if (block_count_ == 1) return;
-  {
-    Lock lock(mutex_);
-    int64_t now = nanoseconds(), resident = started_ - finished_;
-    if (progress_seen_ != started_ + finished_) {
-      progress_seen_ = started_ + finished_;
-      progress_seen_at_ = now;
-    }
-    int64_t stalled_for = now - progress_seen_at_;
-    if (stalled_for < kFirstStallNanoseconds && !extra_threads_) return;
-    if (stalled_for > kStallNanosecondsPerBlock * resident && started_ < block_count_) start_extra_thread();
+// Admits another block if that may help, and returns the time.
+int64_t FiberGrid::note_time_without_progress() {
+  Lock lock(mutex_);
+  int64_t now = nanoseconds(), resident = started_ - finished_;
+  if (progress_seen_ != started_ + finished_) {
+    progress_seen_ = started_ + finished_;
+    progress_seen_at_ = now;
   }
-  sched_yield();
+  const int64_t stalled_for = now - progress_seen_at_;
+  const bool is_stuck = stalled_for >= kFirstStallNanoseconds || extra_threads_;
+  if (is_stuck && stalled_for > kStallNanosecondsPerBlock * resident && started_ < block_count_)
+    start_extra_thread();
+  return stalled_for;
+}
+
+// The writer may also be the host, or a kernel of another stream or device.
+void FiberGrid::note_spinning() {
+  const bool is_stalled = note_time_without_progress() >= kStallNanoseconds;
+  if (is_stalled) {
+    ApiLock lock;
+    stall(task_);
+  }
+  Helper::step_aside();
+  if (is_stalled || __atomic_load_n(&extra_threads_, __ATOMIC_RELAXED)) sched_yield();
+  Helper::step_back();
 }
 
 void FiberGrid::abandon(const char* reason) {

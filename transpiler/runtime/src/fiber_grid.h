@@ -6,6 +6,8 @@
 
 namespace unwarp {
 
+struct Task;
+
 using ThreadEntry = void (*)(const Launch*);
 
 void run_as_fibers(const char* kernel_name, ThreadEntry entry, const Launch& launch);
@@ -22,7 +24,7 @@ class FiberGrid {
 
   // A block calls this when all its threads are at the grid barrier. It returns early if the launch fails.
   void wait_at_barrier();
-  // A block calls this now and then while its threads may be spinning on something another block writes.
+  // A block calls this now and then while its threads may be spinning on what others write.
   void note_spinning();
   // Prints why the launch cannot go on, and fails it.
   void abandon(const char* reason);
@@ -41,10 +43,13 @@ class FiberGrid {
   };
 
   void run_blocks();
+  void wait_for_other_blocks();
+  int64_t note_time_without_progress();
   bool start_extra_thread();
   void note_block_finished();
   void release_barrier_if_full();
 
+  Task& task_;
   const uint64_t block_count_;
   Mutex mutex_;
   pthread_cond_t barrier_released_ = PTHREAD_COND_INITIALIZER;

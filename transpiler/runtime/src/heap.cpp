@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "address_map.h"
+#include "api_lock.h"
 #include "system.h"
 
 extern "C" __attribute__((weak)) void __asan_init();
@@ -43,7 +43,6 @@ struct FreeBlock {
   FreeBlock* next;
 };
 
-Mutex mutex;
 FreeBlock* free_blocks[256];
 char *chunk_next, *chunk_end;
 size_t used_bytes, recycled_bytes, large_count;
@@ -111,7 +110,7 @@ void* heap_allocate(size_t bytes) {
   char* start;
   bool is_dirty, is_plentiful;
   {
-    Lock lock(mutex);
+    ApiLock lock;
     if (bytes > memory_bytes() - used_bytes) return nullptr;
     SizeClass size(bytes);
     start = __asan_init ? static_cast<char*>(allocate_checked(bytes)) : take_recycled(size);
@@ -121,13 +120,14 @@ void* heap_allocate(size_t bytes) {
     used_bytes += bytes;
     is_plentiful = used_bytes < memory_bytes() / 4;
   }
+  Unlocked unlocked;
   if (is_dirty) zero(start, bytes);
   else if (is_plentiful && bytes <= kLargestPrefaulted) prefault(start, bytes);
   return start;
 }
 
 void heap_release(void* pointer, size_t bytes) {
-  Lock lock(mutex);
+  ApiLock lock;
   used_bytes -= bytes;
   if (__asan_init) return free(pointer);
   SizeClass size(bytes);
@@ -140,7 +140,7 @@ void heap_release(void* pointer, size_t bytes) {
 }
 
 size_t heap_available_bytes() {
-  Lock lock(mutex);
+  ApiLock lock;
   return memory_bytes() - used_bytes;
 }
 

@@ -7,7 +7,8 @@
 
 namespace unwarp {
 
-constexpr uint32_t kAbiVersion = 1;
+// Version 1 lacks the alignments of parameters.
+constexpr uint32_t kAbiVersion = 2, kOldestAbiVersion = 1;
 
 struct Launch {
   uint32_t grid[3];
@@ -54,8 +55,14 @@ struct Kernel {
   uint32_t max_threads;  // from __launch_bounds__, or 1024
   uint32_t parameter_count;
   uint32_t version_count;
-  const uint32_t* parameter_bytes;
-  const KernelVersion* versions;  // the first that admits the launch's block shape is the one to run
+  const uint32_t* parameter_bytes;  // each one's size, and then each one's alignment
+  const KernelVersion* versions;    // the first that admits the launch's block shape is the one to run
+
+  const KernelVersion* version_for(const uint32_t (&shape)[3]) const {
+    for (const KernelVersion* version = versions; version != versions + version_count; version++)
+      if (version->admits(shape)) return version;
+    return nullptr;
+  }
 };
 
 struct Variable {

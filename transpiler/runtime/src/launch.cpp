@@ -1,14 +1,10 @@
-// Kernel launches, attributes and occupancy.
 #include "launch.h"
 
-#include <stdio.h>
-
+#include "capture.h"
 #include "device.h"
-#include "errors.h"
 #include "fiber_grid.h"
-#include "float_environment.h"
 #include "modules.h"
-#include "streams.h"
+#include "specializer.h"
 #include "system.h"
 #include "team_size.h"
 #include "textures.h"
@@ -29,31 +25,30 @@ constexpr unsigned kMaxNesting = 16;
 thread_local CallConfiguration configurations[kMaxNesting];
 thread_local unsigned nesting;
 
-const KernelVersion* version_for(const Kernel& kernel, const uint32_t (&block)[3]) {
-  for (uint32_t i = 0; i < kernel.version_count; i++)
-    if (kernel.versions[i].admits(block)) return &kernel.versions[i];
-  fprintf(stderr, "unwarp: error: kernel %s was not compiled for blocks of %u x %u x %u threads\n",
-          kernel.name, block[0], block[1], block[2]);
-  return nullptr;
-}
+// A type's alignment divides its size, so this one will do whichever it is.
+size_t safe_alignment(uint32_t bytes) { return bytes ? bytes & -bytes : 1; }
 
-cudaError_t look_up(const void* stub, RegisteredKernel*& registered) {
-  registered = find_kernel(stub);
-  return registered ? cudaSuccess : fail(cudaErrorInvalidDeviceFunction);
-}
+// The marks in cuLaunchKernel's `extra`.
+constexpr uintptr_t kBufferPointer = 1, kBufferSize = 2;
 
-int resident_blocks(const Kernel& kernel, size_t threads, size_t dynamic_bytes) {
-  if (threads > kernel.max_threads || dynamic_bytes > kSharedBytesPerMultiprocessor) return 0;
-  size_t blocks = kThreadsPerMultiprocessor / round_up(threads, kWarpSize);
-  size_t shared_bytes = kernel.static_shared_bytes + dynamic_bytes;
-  if (blocks * shared_bytes > kSharedBytesPerMultiprocessor)
-    blocks = kSharedBytesPerMultiprocessor / shared_bytes;
-  return blocks < kBlocksPerMultiprocessor ? blocks : kBlocksPerMultiprocessor;
+cudaError_t unpack_arguments(const Function& function, void** extra, List<void*>& arguments) {
+  char* buffer = nullptr;
+  size_t size = 0, offset = 0;
+  for (; *extra; extra += 2)
+    if (uintptr_t(*extra) == kBufferPointer) buffer = static_cast<char*>(extra[1]);
+    else if (uintptr_t(*extra) == kBufferSize && extra[1]) size = *static_cast<size_t*>(extra[1]);
+    else return fail(cudaErrorInvalidValue);
+  if (function.module->table.abi_version < kAbiVersion) return fail(cudaErrorNotSupported);
+  const Kernel& kernel = *function.kernel;
+  for (uint32_t i = 0; i < kernel.parameter_count; i++) {
+    offset = round_up(offset, kernel.parameter_bytes[kernel.parameter_count + i]);
+    arguments.add(buffer + offset);
+    offset += kernel.parameter_bytes[i];
+  }
+  return offset > (buffer ? size : 0) ? fail(cudaErrorInvalidValue) : cudaSuccess;
 }
 
 }  // namespace
-
-Mutex unwarp::device_mutex;
 
 cudaError_t unwarp::check_configuration(const Kernel& kernel, const Launch& launch, size_t shared_bytes,
                                         size_t shared_limit) {
@@ -68,14 +63,68 @@ cudaError_t unwarp::check_configuration(const Kernel& kernel, const Launch& laun
   return cudaSuccess;
 }
 
-cudaError_t unwarp::run_kernel(const Kernel& kernel, const Launch& launch) {
-  const KernelVersion* version = version_for(kernel, launch.block);
-  if (!version) return fail(cudaErrorNoKernelImageForDevice);
+// Takes any grid that fibers can keep resident, which is more than the occupancy calls promise, because
+// programs often fix their grid for a real GPU.
+cudaError_t unwarp::check_cooperative(dim3 grid, dim3 block) {
+  const uint64_t threads = uint64_t(block.x) * block.y * block.z;
+  const bool is_too_large = threads && uint64_t(grid.x) * grid.y * grid.z > max_resident_blocks(threads);
+  return is_too_large ? fail(cudaErrorCooperativeLaunchTooLarge) : cudaSuccess;
+}
+
+void unwarp::run_kernel(const Kernel& kernel, const KernelVersion& version, const Launch& launch) {
   refresh_references();
-  DeviceArithmetic arithmetic;
-  if (version->kind == EntryKind::Grid) run_grid(*version, launch);
-  else run_as_fibers(kernel.name, version->entry, launch);
-  return cudaSuccess;
+  if (version.kind == EntryKind::Grid) run_grid(version, launch);
+  else run_as_fibers(kernel.name, version.entry, launch);
+}
+
+// A kernel that may wait for another thread's write is never in lanes.
+KernelCommand::KernelCommand(const void* address, const Kernel& kernel, const KernelVersion& version,
+                             const Launch& given)
+    : Command(cudaGraphNodeTypeKernel, version.kind == EntryKind::Grid ? Runner::Any : Runner::Patient),
+      address(address),
+      kernel(kernel),
+      version(version),
+      launch(given) {
+  const uint32_t count = kernel.parameter_count, *sizes = kernel.parameter_bytes;
+  size_t bytes = count * sizeof(void*);
+  for (uint32_t i = 0; i < count; i++) bytes += sizes[i] + safe_alignment(sizes[i]);
+  launch.arguments = static_cast<void**>(malloc(bytes));
+  uintptr_t next = uintptr_t(launch.arguments + count);
+  for (uint32_t i = 0; i < count; next += sizes[i++]) {
+    next = (next + safe_alignment(sizes[i]) - 1) & -safe_alignment(sizes[i]);
+    launch.arguments[i] = memcpy(reinterpret_cast<void*>(next), given.arguments[i], sizes[i]);
+  }
+}
+
+Made unwarp::make_launch(const void* address, dim3 grid, dim3 block, void** arguments, size_t shared_bytes) {
+  Function* function;
+  const KernelVersion* version;
+  const Launch launch{
+      {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, uint32_t(shared_bytes), arguments};
+  UNWARP_TRY(find_function(address, function));
+  UNWARP_TRY(check_configuration(*function->kernel, launch, shared_bytes, function->dynamic_shared_limit));
+  UNWARP_TRY(specialize(*function, launch.block, version));
+  return new KernelCommand(address, *function->kernel, *version, launch);
+}
+
+Made unwarp::make_launch(const cudaKernelNodeParams& parameters) {
+  const auto& [address, grid, block, shared_bytes, given, extra] = parameters;
+  if (!extra) return make_launch(address, grid, block, given, shared_bytes);
+  if (given) return fail(cudaErrorInvalidValue);
+  Function* function;
+  List<void*> arguments;
+  UNWARP_TRY(find_function(address, function));
+  UNWARP_TRY(unpack_arguments(*function, extra, arguments));
+  return make_launch(address, grid, block, arguments.begin(), shared_bytes);
+}
+
+// A fault inside the kernel is not this call's result: as on a GPU, the next call reports it.
+cudaError_t unwarp::submit_launch(cudaStream_t handle, Made launch) {
+  Stream* stream;
+  UNWARP_TRY(find_stream(handle, stream));
+  if (launch.error && stream->capture) return stream->capture->refuse(launch.error);
+  if (&stream->device != &current_device()) return fail(cudaErrorInvalidResourceHandle);
+  return submit(handle, launch);
 }
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
@@ -94,26 +143,15 @@ extern "C" cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_
   return cudaSuccess;
 }
 
-// A fault inside the kernel is not this call's result: as on a GPU, the next call reports it.
 cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
                              cudaStream_t stream) {
-  RegisteredKernel* registered;
-  Launch launch{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, uint32_t(shared_bytes), arguments};
-  UNWARP_TRY(check_stream(stream));
-  UNWARP_TRY(look_up(stub, registered));
-  const Kernel& kernel = *registered->kernel;
-  UNWARP_TRY(check_configuration(kernel, launch, shared_bytes, registered->dynamic_shared_limit));
-  Lock lock(device_mutex);
-  return run_kernel(kernel, launch);
+  ApiLock lock;
+  return submit_launch(stream, make_launch(stub, grid, block, arguments, shared_bytes));
 }
 
-// Takes any grid that fibers can keep resident, which is more than the occupancy calls promise, because
-// programs often fix their grid for a real GPU.
 cudaError_t cudaLaunchCooperativeKernel(const void* stub, dim3 grid, dim3 block, void** arguments,
                                         size_t shared_bytes, cudaStream_t stream) {
-  uint64_t threads = uint64_t(block.x) * block.y * block.z;
-  if (threads && uint64_t(grid.x) * grid.y * grid.z > max_resident_blocks(threads))
-    return fail(cudaErrorCooperativeLaunchTooLarge);
+  UNWARP_TRY(check_cooperative(grid, block));
   return cudaLaunchKernel(stub, grid, block, arguments, shared_bytes, stream);
 }
 
@@ -131,46 +169,4 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* st
   const auto& [grid, block, shared_bytes, stream, attributes, count] = *config;
   return is_cooperative ? cudaLaunchCooperativeKernel(stub, grid, block, arguments, shared_bytes, stream)
                         : cudaLaunchKernel(stub, grid, block, arguments, shared_bytes, stream);
-}
-
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* destination, const void* stub) {
-  RegisteredKernel* registered;
-  UNWARP_TRY(look_up(stub, registered));
-  cudaFuncAttributes attributes = {};
-  attributes.sharedSizeBytes = registered->kernel->static_shared_bytes;
-  attributes.maxThreadsPerBlock = registered->kernel->max_threads;
-  attributes.numRegs = 32;
-  attributes.ptxVersion = attributes.binaryVersion = registered->architecture;
-  attributes.maxDynamicSharedSizeBytes = registered->dynamic_shared_limit;
-  attributes.preferredShmemCarveout = registered->shared_carveout;
-  return answer(destination, attributes);
-}
-
-cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, int value) {
-  RegisteredKernel* registered;
-  UNWARP_TRY(look_up(stub, registered));
-  int room = kSharedBytesPerMultiprocessor - int(registered->kernel->static_shared_bytes);
-  if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize && value >= 0 && value <= room)
-    return answer(&registered->dynamic_shared_limit, value);
-  if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout && value >= -1 && value <= 100)
-    return answer(&registered->shared_carveout, value);
-  return fail(cudaErrorInvalidValue);
-}
-
-cudaError_t cudaFuncSetCacheConfig(const void* stub, cudaFuncCache) {
-  RegisteredKernel* registered;
-  return look_up(stub, registered);
-}
-
-cudaError_t cudaFuncSetSharedMemConfig(const void* stub, cudaSharedMemConfig) {
-  RegisteredKernel* registered;
-  return look_up(stub, registered);
-}
-
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* stub, int block_size,
-                                                          size_t shared_bytes) {
-  RegisteredKernel* registered;
-  UNWARP_TRY(look_up(stub, registered));
-  if (block_size <= 0) return fail(cudaErrorInvalidValue);
-  return answer(blocks, resident_blocks(*registered->kernel, block_size, shared_bytes));
 }

@@ -1,20 +1,34 @@
-// The steps of a launch, for callers that find kernels by other means than a host stub.
+// Kernel launches as commands. All of it needs ApiLock.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
-#include "address_map.h"
 #include "kernel_abi.h"
+#include "queue.h"
 
 namespace unwarp {
 
-// Kernels run one at a time, as they do in the default stream. Each can use every core.
-extern Mutex device_mutex;
-
 cudaError_t check_configuration(const Kernel& kernel, const Launch& launch, size_t shared_bytes,
                                 size_t shared_limit);
+cudaError_t check_cooperative(dim3 grid, dim3 block);
 
-// The caller holds `device_mutex`. A fault inside the kernel is left as the sticky error.
-cudaError_t run_kernel(const Kernel& kernel, const Launch& launch);
+// Needs no lock, but a turn. A fault inside the kernel is left as the sticky error.
+void run_kernel(const Kernel& kernel, const KernelVersion& version, const Launch& launch);
+
+struct KernelCommand : Command {
+  // Copies the arguments.
+  KernelCommand(const void* address, const Kernel& kernel, const KernelVersion& version, const Launch& given);
+  ~KernelCommand() override { free(launch.arguments); }
+  void run() override { run_kernel(kernel, version, launch); }
+
+  const void* const address;  // as the program named the kernel
+  const Kernel& kernel;
+  const KernelVersion& version;
+  Launch launch;
+};
+
+// Other threads may get the lock meanwhile.
+Made make_launch(const void* address, dim3 grid, dim3 block, void** arguments, size_t shared_bytes);
+// `extra`, if there is any, gives all the arguments in one buffer, as for cuLaunchKernel.
+Made make_launch(const cudaKernelNodeParams& parameters);
+cudaError_t submit_launch(cudaStream_t stream, Made launch);
 
 }  // namespace unwarp

@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "address_map.h"
 #include "device.h"
+#include "queue.h"
 #include "textures.h"
+#include "variables.h"
 
 using namespace unwarp;
 
@@ -21,44 +22,25 @@ struct FatBinaryWrapper {
 
 constexpr int kDefaultArchitecture = 75;
 
-// Ties an address in host code to a kernel or a variable. A template that several modules instantiate has
-// one host address and a binding in each, of which the first is in force.
+// A template that several modules instantiate has one host address and a binding in each, of which the first
+// is in force.
 struct Binding {
-  const void* host_address;
-  RegisteredKernel kernel;
+  Function* function;
   const Variable* variable;
-  Binding* next;
 };
 
-struct LoadedModule {
-  const Module* module;
-  int architecture;
-  Binding* bindings;
-  LoadedModule* next;
-};
-
-Mutex mutex;
-LoadedModule* modules;
-AddressMap<Binding*> bindings;
+[[clang::no_destroy]] List<LoadedModule*> modules;
+AddressMap<Binding> bindings;
 
 LoadedModule& module_of(void** handle) { return *reinterpret_cast<LoadedModule*>(handle); }
 
-void bind(LoadedModule& loaded, const void* host_address, RegisteredKernel kernel, const Variable* variable) {
-  Lock lock(mutex);
-  loaded.bindings = new Binding{host_address, kernel, variable, loaded.bindings};
-  bindings.insert(host_address, 1, loaded.bindings);
-}
-
-template <class Predicate> const Variable* first_variable(Predicate matches) {
-  for (LoadedModule* loaded = modules; loaded; loaded = loaded->next)
-    for (uint64_t i = 0; i < loaded->module->variable_count; i++)
-      if (matches(loaded->module->variables[i])) return &loaded->module->variables[i];
-  return nullptr;
+void bind(LoadedModule& loaded, const void* host_address, Function* function, const Variable* variable) {
+  if (bindings.insert(host_address, 1, {function, variable})) loaded.bound.add(host_address);
 }
 
 // A static variable `name` is mangled as _ZL4name, perhaps with a suffix that identifies its file.
-bool is_named(const Variable& variable, const char* name) {
-  if (strncmp(variable.name, "_ZL", 3) != 0) return strcmp(variable.name, name) == 0;
+bool is_static_named(const Variable& variable, const char* name) {
+  if (strncmp(variable.name, "_ZL", 3) != 0) return false;
   char* plain;
   size_t length = strtoul(variable.name + 3, &plain, 10);
   return strncmp(plain, name, length) == 0 && name[length] == '\0';
@@ -66,92 +48,99 @@ bool is_named(const Variable& variable, const char* name) {
 
 }  // namespace
 
+CUmod_st::CUmod_st(const Module& table, int architecture, bool is_on_every_device)
+    : table(table), architecture(architecture) {
+  for (const Kernel* kernel = table.kernels; kernel != table.kernels + table.kernel_count; kernel++) {
+    const int room = kSharedBytesPerBlock - int(kernel->static_shared_bytes);
+    functions.add(new Function{kernel, this, room > 0 ? room : 0});
+    bind(*this, functions.last(), functions.last(), nullptr);
+  }
+  add_variables(table, is_on_every_device);
+  modules.add(this);
+}
+
+CUmod_st::~CUmod_st() {
+  for (const void* address : bound) bindings.erase(address);
+  for (Function* function : functions) delete function;
+  remove_variables(table);
+  modules.remove(this);
+}
+
+Function* CUmod_st::function_named(const char* name) const {
+  for (Function* function : functions)
+    if (strcmp(function->kernel->name, name) == 0) return function;
+  return nullptr;
+}
+
+const Variable* CUmod_st::variable_named(const char* name) const {
+  for (const Variable* each = table.variables; each != table.variables + table.variable_count; each++)
+    if (strcmp(each->name, name) == 0 || is_static_named(*each, name)) return each;
+  return nullptr;
+}
+
 int unwarp::compute_capability() {
-  Lock lock(mutex);
   int highest = kDefaultArchitecture;
-  for (LoadedModule* loaded = modules; loaded; loaded = loaded->next)
+  for (const LoadedModule* loaded : modules)
     if (loaded->architecture > highest) highest = loaded->architecture;
   return highest;
 }
 
-RegisteredKernel* unwarp::find_kernel(const void* stub) {
-  Lock lock(mutex);
-  Binding** found = bindings.find(stub);
-  return found && (*found)->kernel.kernel ? &(*found)->kernel : nullptr;
+cudaError_t unwarp::find_function(const void* address, Function*& function) {
+  const Binding* found = bindings.find(address);
+  function = found ? found->function : nullptr;
+  return function ? cudaSuccess : fail(cudaErrorInvalidDeviceFunction);
 }
 
 const Variable* unwarp::find_variable(const void* symbol) {
   if (!symbol) return nullptr;
-  Lock lock(mutex);
-  if (Binding** found = bindings.find(symbol)) return (*found)->variable;
-  if (auto* found = first_variable([=](const Variable& v) { return v.address == symbol; })) return found;
-  return first_variable([=](const Variable& v) { return is_named(v, static_cast<const char*>(symbol)); });
-}
-
-const Variable* unwarp::variable_containing(const void* address) {
-  Lock lock(mutex);
-  return first_variable(
-      [=](const Variable& v) { return uintptr_t(address) - uintptr_t(v.address) < v.bytes; });
+  if (const Binding* found = bindings.find(symbol)) return found->variable;
+  if (const Variable* found = variable_containing(symbol); found && found->address == symbol) return found;
+  for (const LoadedModule* loaded : modules)
+    if (const Variable* found = loaded->variable_named(static_cast<const char*>(symbol))) return found;
+  return nullptr;
 }
 
 const Variable* unwarp::variable_named(void** handle, const char* name) {
-  const Module& module = *module_of(handle).module;
-  for (uint64_t i = 0; i < module.variable_count; i++)
-    if (strcmp(module.variables[i].name, name) == 0) return &module.variables[i];
-  return nullptr;
+  return module_of(handle).variable_named(name);
 }
 
 extern "C" {
 
 void** __cudaRegisterFatBinary(const FatBinaryWrapper* wrapper) {
-  if (!wrapper->data || wrapper->data->abi_version != kAbiVersion) {
+  if (!wrapper->data || !is_readable(*wrapper->data)) {
     fputs(
         "unwarp: error: this program has an object from another CUDA compiler or another version of unwarp;"
         " rebuild it\n",
         stderr);
     abort();
   }
-  Lock lock(mutex);
-  int architecture = wrapper->architecture ? wrapper->architecture : kDefaultArchitecture;
-  modules = new LoadedModule{wrapper->data, architecture, nullptr, modules};
-  return reinterpret_cast<void**>(modules);
+  ApiLock lock;
+  const int architecture = wrapper->architecture ? wrapper->architecture : kDefaultArchitecture;
+  return reinterpret_cast<void**>(new LoadedModule(*wrapper->data, architecture, true));
 }
 
 void __cudaRegisterFatBinaryEnd(void**) {}
 
 void __cudaUnregisterFatBinary(void** handle) {
+  ApiLock lock;
+  let_queues_settle();
   forget_references(handle);
-  Lock lock(mutex);
-  LoadedModule* leaving = &module_of(handle);
-  LoadedModule** link = &modules;
-  while (*link != leaving) link = &(*link)->next;
-  *link = leaving->next;
-  while (Binding* binding = leaving->bindings) {
-    Binding** in_force = bindings.find(binding->host_address);
-    if (in_force && *in_force == binding) bindings.erase(binding->host_address);
-    leaving->bindings = binding->next;
-    delete binding;
-  }
-  delete leaving;
+  delete &module_of(handle);
 }
 
 int __cudaRegisterFunction(void** handle, const void* stub, const char*, const char* name, int, void*, void*,
                            void*, void*, int*) {
-  const Module& module = *module_of(handle).module;
-  for (const Kernel* kernel = module.kernels; kernel != module.kernels + module.kernel_count; kernel++) {
-    if (strcmp(kernel->name, name) != 0) continue;
-    int room = kSharedBytesPerBlock - int(kernel->static_shared_bytes);
-    LoadedModule& loaded = module_of(handle);
-    RegisteredKernel registered{kernel, room > 0 ? room : 0, cudaSharedmemCarveoutDefault, loaded.architecture};
-    bind(loaded, stub, registered, nullptr);
-    break;
-  }
+  ApiLock lock;
+  if (Function* function = module_of(handle).function_named(name))
+    bind(module_of(handle), stub, function, nullptr);
   return 0;
 }
 
 void __cudaRegisterVar(void** handle, const void* shadow, const char*, const char* name, int, size_t, int,
                        int) {
-  if (const Variable* variable = variable_named(handle, name)) bind(module_of(handle), shadow, {}, variable);
+  ApiLock lock;
+  if (const Variable* variable = variable_named(handle, name))
+    bind(module_of(handle), shadow, nullptr, variable);
 }
 
 }  // extern "C"

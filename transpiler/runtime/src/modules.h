@@ -1,25 +1,54 @@
-// The kernels and variables of every loaded module, by the addresses that host code knows them by.
+// The kernels and variables of every loaded module, by the addresses that host code knows them by. All of it
+// needs ApiLock.
 #pragma once
 
+#include <cuda_runtime_api.h>
+
 #include "kernel_abi.h"
+#include "list.h"
+
+struct CUmod_st;
+
+namespace unwarp {
+using Function = CUfunc_st;
+using LoadedModule = CUmod_st;
+}  // namespace unwarp
+
+struct CUfunc_st {
+  const unwarp::Kernel* kernel;
+  unwarp::LoadedModule* module;
+  int dynamic_shared_limit;
+  int shared_carveout = cudaSharedmemCarveoutDefault;
+  bool is_deferred = false;
+};
+
+struct CUmod_st {
+  CUmod_st(const unwarp::Module& table, int architecture, bool is_on_every_device);
+  ~CUmod_st();
+
+  // Each is null if there is no such thing.
+  unwarp::Function* function_named(const char* name) const;
+  const unwarp::Variable* variable_named(const char* name) const;
+
+  const unwarp::Module& table;
+  const int architecture;  // what it was built for, such as 75
+  unwarp::List<unwarp::Function*> functions;
+  unwarp::List<const void*> bound;  // the host's addresses that lead here
+};
 
 namespace unwarp {
 
-struct RegisteredKernel {
-  const Kernel* kernel;
-  int dynamic_shared_limit;
-  int shared_carveout;
-  int architecture;  // what it was built for, such as 75
-};
+inline bool is_readable(const Module& table) {
+  return table.abi_version >= kOldestAbiVersion && table.abi_version <= kAbiVersion;
+}
 
 // 75, or the highest architecture that a loaded module was built for.
 int compute_capability();
 
-// Each is null if there is no such thing.
-RegisteredKernel* find_kernel(const void* stub);
-// `symbol` is the variable's host shadow, its own address, or its name as a string.
+// `address` is a kernel's host stub, or the Function itself.
+cudaError_t find_function(const void* address, Function*& function);
+// `symbol` is the variable's host shadow, its own address, or its name as a string. Null if there is none.
 const Variable* find_variable(const void* symbol);
-const Variable* variable_containing(const void* address);
 const Variable* variable_named(void** module_handle, const char* name);
 
 }  // namespace unwarp

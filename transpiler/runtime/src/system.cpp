@@ -4,6 +4,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "api_lock.h"
+
 // libomp's own entry points. The omp_* names could bind to libgomp in a program that links both.
 extern "C" {
 struct KmpLocation {
@@ -41,7 +43,9 @@ void on_each_thread(void (*work)(void*), void* context) {
 
 void start_threads() {
   static bool started;
-  if (!__atomic_exchange_n(&started, true, __ATOMIC_RELAXED)) on_each_thread([](void*) {}, nullptr);
+  if (__atomic_exchange_n(&started, true, __ATOMIC_RELAXED)) return;
+  Unlocked unlocked;
+  on_each_thread([](void*) {}, nullptr);
 }
 
 void in_pieces(size_t bytes, void (*work)(void*, size_t, size_t), void* context) {

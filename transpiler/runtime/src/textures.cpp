@@ -12,6 +12,7 @@
 #include "device.h"
 #include "errors.h"
 #include "modules.h"
+#include "streams.h"
 
 using namespace unwarp;
 using __unwarp::Image;
@@ -37,7 +38,6 @@ alignas(16) char zero_texel[16];
 constexpr Image kUnbound = {zero_texel, 0, 0, {1, 1, 1}, 16, 4, cudaChannelFormatKindFloat};
 
 Handles<Object> objects;
-Mutex mutex;
 Reference* references;
 
 Image image_of(void* data, cudaChannelFormatDesc format, size_t width, size_t height, size_t depth,
@@ -143,8 +143,10 @@ cudaResourceDesc array_resource(cudaArray_const_t array) {
   return resource;
 }
 
+// Kernels that have been launched keep the earlier binding.
 cudaError_t point_reference(const void* host_address, const Image& image, cudaError_t if_unknown) {
-  Lock lock(mutex);
+  ApiLock lock;
+  UNWARP_TRY(wait_for_device(current_device()));
   for (Reference* reference = references; reference; reference = reference->next)
     if (reference->host_address == host_address) return answer(&reference->image, image);
   return fail(if_unknown);
@@ -160,7 +162,7 @@ cudaError_t bind_texture(size_t* offset, const textureReference* reference,
 
 void register_reference(void** module_handle, const void* host_address, const char* name, bool is_texture) {
   const Variable* variable = variable_named(module_handle, name);
-  Lock lock(mutex);
+  ApiLock lock;
   references = new Reference{kUnbound, module_handle, host_address, is_texture, references};
   if (variable) *static_cast<Image**>(variable->address) = &references->image;
 }
@@ -168,7 +170,7 @@ void register_reference(void** module_handle, const void* host_address, const ch
 }  // namespace
 
 void unwarp::refresh_references() {
-  Lock lock(mutex);
+  ApiLock lock;
   for (Reference* reference = references; reference; reference = reference->next) {
     if (!reference->is_texture) continue;
     auto* settings = static_cast<const textureReference*>(reference->host_address);
@@ -177,7 +179,7 @@ void unwarp::refresh_references() {
 }
 
 void unwarp::forget_references(void** module_handle) {
-  Lock lock(mutex);
+  ApiLock lock;
   for (Reference** link = &references; Reference* reference = *link;) {
     if (reference->module_handle != module_handle) {
       link = &reference->next;
@@ -211,6 +213,8 @@ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* handle, const cudaResou
 }
 
 cudaError_t cudaDestroyTextureObject(cudaTextureObject_t handle) {
+  ApiLock lock;
+  UNWARP_TRY(wait_for_device(current_device()));
   if (objects.contains(object_of(handle))) delete[] object_of(handle)->image.mipmaps.levels;
   return !handle || objects.destroy(object_of(handle)) ? cudaSuccess : fail(cudaErrorInvalidValue);
 }

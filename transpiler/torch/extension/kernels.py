@@ -21,7 +21,7 @@ from unwarp.options import Options
 Shape = tuple[int, int, int]
 
 _TABLE = "__unwarp_deferred_table"
-# As `__unwarp_compile_kernel` in launches.cpp.
+# As `__unwarp_compile_kernel` in runtime/src/specializer.cpp.
 _Callback = ctypes.CFUNCTYPE(
     *(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_char_p),
     *(ctypes.POINTER(ctypes.c_uint32), ctypes.POINTER(ctypes.c_void_p)),

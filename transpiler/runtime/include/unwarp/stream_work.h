@@ -7,6 +7,9 @@
 // Calls `run(work)` any number of times, since a graph may capture it, and at last `destroy(work)`.
 extern "C" cudaError_t __unwarp_enqueue(cudaStream_t stream, void (*run)(void*), void (*destroy)(void*),
                                         void* work);
+// The same for work that waits for other streams or processes. It has a thread to itself, and takes no turn.
+extern "C" cudaError_t __unwarp_enqueue_wait(cudaStream_t stream, void (*run)(void*), void (*destroy)(void*),
+                                             void* work);
 // Calls `run(work)` once, on this thread. Like any wait, it is refused while the stream is being captured.
 extern "C" cudaError_t __unwarp_run_in_turn(cudaStream_t stream, void (*run)(void*), void* work);
 
