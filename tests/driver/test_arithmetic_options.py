@@ -26,7 +26,7 @@ def test_subnormals_and_approximations(project, flags):
 def test_only_a_kernel_without_small_doubles_leaves_flushing_to_the_cpu(project):
     project.write(
         "a.cu",
-        """__global__ void narrow(float* x) { *x = *x * 0.3 + 1; }
+        """__global__ void narrow(float* x, double y) { *x = *x * 0.3 + float(y); }
         __global__ void wide(float* x, double y) { *x = *x * y; }""",
     )
     text = project.unwarp("emit", "--stage", "parallel", "-ftz=true", "a.cu").stdout

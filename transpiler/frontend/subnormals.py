@@ -24,6 +24,7 @@ _CHOICES = frozenset({"fneg", "fabs", "minnum", "maxnum", "minimum", "maximum", 
 _TO_WHOLE = frozenset({"floor", "ceil", "trunc", "round", "rint", "nearbyint", "sitofp", "uitofp"})
 _LIBRARY = frozenset({*libm.FUNCTIONS, "ldexp", "frem", "__unwarp_rounded_float", "__unwarp_narrowed_sum"})
 _FLUSHING = _ARITHMETIC | _CHOICES | _TO_WHOLE | _LIBRARY
+_SAME_IN_ANY_MODE = frozenset({"load", "store", "bitcast", "phi", "select", "fptrunc"})
 _ATOMIC_ADD = llvm.ATOMIC_OPERATIONS.index("fadd")
 _EXPONENT, _SIGN = 0x7F80_0000, 0x8000_0000
 _DOUBLE_BIAS, _DOUBLE_DIGITS = 1023, 53
@@ -58,7 +59,7 @@ def _reach(operation: str, operands: list[float]) -> float:
 
 
 def suits_cpu_mode(module: Module, function: Function) -> bool:
-    """Whether no double can be subnormal in the function, or in the program's functions that it calls."""
+    """Whether it computes with no double that can be subnormal, and calls no function of the program's."""
     reaches: dict[Value, float] = {}
 
     def reach_of(value: Value) -> float:
@@ -71,10 +72,14 @@ def suits_cpu_mode(module: Module, function: Function) -> bool:
     for instruction in function.instructions:
         if instruction.opcode == "call" and not (instruction.callee and instruction.callee.is_declaration):
             return False
+        operation = _operation(instruction)
         operands = [reach_of(each) for each in _of_kind(instruction.operands, TypeKind.DOUBLE)]
         if instruction.type.kind == TypeKind.DOUBLE:
-            reaches[instruction] = _reach(_operation(instruction), operands)
-        if max([reaches.get(instruction, 0), *operands]) >= _DOUBLE_BIAS - 1:
+            reaches[instruction] = _reach(operation, operands)
+        if (
+            operation not in _SAME_IN_ANY_MODE
+            and max([reaches.get(instruction, 0), *operands]) >= _DOUBLE_BIAS - 1
+        ):
             return False
     return True
 
