@@ -133,7 +133,7 @@ void values() {
 int main() {
   cudaStream_t stream;
   cudaStreamCreate(&stream);
-  for (int count : {0, 1, 2, 33, 4096, 4097, 8193, 20000, 70001})
+  for (int count : {0, 1, 2, 33, 4096, 4097, 8193, 16384, 20000, 70001})
     for (int range : {3, 1000, 40000}) {
       const Ints x = numbers(count, range);
       if (range <= 1000) totals(numbers(count, range / 3 + 1), stream);

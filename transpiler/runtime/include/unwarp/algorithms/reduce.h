@@ -9,7 +9,7 @@ namespace __unwarp::algorithms {
 // Each lane adds up a few hundred items, and a tree does the rest, so floats lose little.
 template <class T, class Get, class Op, class Finish>
 void reduce(Job& job, Index count, Get get, Op op, Finish finish) {
-  constexpr Index kLanes = 32, kBlock = 256 * kLanes;
+  constexpr Index kLanes = 16, kBlock = 512 * kLanes;
   const Index sums = count / kBlock * kLanes + lesser(count % kBlock, kLanes);
   T* const partial = job.take<T>(sums);
   job.launch<kLanes>(parts_of(count, kBlock), __UNWARP_STEP(Index block, int lane) {

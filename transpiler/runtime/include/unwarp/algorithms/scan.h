@@ -22,16 +22,19 @@ void scan(Job& job, Index count, Get get, Op op, Start start, Put put) {
       for (Index i = 1; i < chunks - 1; ++i) totals[i] = op(totals[i - 1], totals[i]);
       return;
     }
-    const Index begin = chunk * kChunk, end = lesser(begin + kChunk, count);
-    T own = get(begin);
     if (phase == 0) {
-      for (Index i = begin + 1; i < end; ++i) {
-        T next = get(i);
-        own = op(own, next);
+      // Two chunks at a time, so that each step need not wait for the one before.
+      const Index left = 2 * chunk, right = lesser(left + 1, chunks - 2);
+      T first = get(left * kChunk), second = get(right * kChunk);
+      for (Index i = 1; i < kChunk; ++i) {
+        T a = get(left * kChunk + i), b = get(right * kChunk + i);
+        first = op(first, a), second = op(second, b);
       }
-      totals[chunk] = own;
+      totals[left] = first, totals[right] = second;
       return;
     }
+    const Index begin = chunk * kChunk, end = lesser(begin + kChunk, count);
+    T own = get(begin);
     const bool carries = kStarts || chunk > 0;
     T carry = chunk > 0 ? totals[chunk - 1] : own;
     if constexpr (kStarts)
@@ -50,7 +53,7 @@ void scan(Job& job, Index count, Get get, Op op, Start start, Put put) {
       put(i, before, after);
     }
   };
-  job.tasks(chunks - 1, 0, body);
+  job.tasks(chunks / 2, 0, body);
   job.tasks(chunks > 1, 1, body);
   job.tasks(chunks, 2, body);
 }

@@ -10,6 +10,11 @@
 #define CCCL_DISABLE_NVTX
 #endif
 
+// unwarp answers this error by raising the standard. Unlike #error, a missing file ends the parse at once.
+#if defined(__NVCC__) && defined(__cplusplus) && __cplusplus < 201703L
+#include <libcu++ requires at least C++17>
+#endif
+
 #ifdef __CUDACC__
 #include <cuda.h>
 #endif
