@@ -242,7 +242,8 @@ class Places:
         plain = [view for view in views if view.element == WORD and not view.shift]
         one, other = self.random.choice(plain), self.random.choice(plain)
         choice = self.random.choice(("t & 1", "p.three", "h & 4"))
-        pointer = f"({choice} ? &{one.at('0')} : &{other.at('0')})"
+        # Without the casts, g++ 12 moves a subscript into both arms, and works it out in only one.
+        pointer = f"((u32*)(u8*)({choice} ? {one.first} : {other.first}))"
         return [View((*one.memories, *other.memories), pointer, self.words)]
 
     def declarations(self) -> dict[str, str]:
