@@ -7,6 +7,12 @@ __device__ unsigned low_bits(int count) { return (1u << count) - 1; }
 template <class To, class From> __device__ To convert(From value) { return To(value); }
 __device__ int pick(int lane, int value) { return lane == 3 ? value : -1; }
 
+// One macro serves the compiler, with too long a distance, and the preprocessor.
+#define BIT(n) (1u << (n))
+#if BIT(2) == 4
+__device__ unsigned all_bits() { return BIT(32) - 1; }
+#endif
+
 __global__ void constants(long long* out, const bool* flags, int zero) {
   float big = 1e30f;
   const int saturated = 1e30f;
@@ -25,6 +31,7 @@ __global__ void constants(long long* out, const bool* flags, int zero) {
   out[11] = __builtin_abs(lowest);
   out[12] = flags[0] + flags[1];
   out[13] = min((int)(big * width), 5 + zero);
+  out[14] = all_bits();
 }
 
 // The shift by 32 only appears once the loop is written out.
@@ -53,13 +60,13 @@ __global__ void unset_reference(int* tickets, int* out) {
 }
 
 int main() {
-  long long* out = managed<long long>(14);
+  long long* out = managed<long long>(15);
   unsigned char* flags = managed<unsigned char>(2);
   flags[0] = 2, flags[1] = 255;
   constants<<<1, 32>>>(out, (bool*)flags, 0);
   finish();
-  const long long want[] = {UINT_MAX, UINT_MAX, INT_MAX, INT_MAX, 0, 44, 1, 0, 2, 32, INT_MIN, INT_MIN, 2, 5};
-  for (int i = 0; i < 14; i++) expect("constants", i, out[i], want[i]);
+  const long long want[] = {UINT_MAX, UINT_MAX, INT_MAX, INT_MAX, 0, 44, 1, 0, 2, 32, INT_MIN, INT_MIN, 2, 5, UINT_MAX};
+  for (int i = 0; i < 15; i++) expect("constants", i, out[i], want[i]);
 
   int *words = managed<int>(32), *tickets = managed<int>(2);
   unrolled<<<1, 32>>>((unsigned*)words);

@@ -99,7 +99,7 @@ def _truncate_pointer(complaint: Complaint) -> Iterator[Edit]:
 
 
 def _shift_as_a_gpu(complaint: Complaint) -> Iterator[Edit]:
-    """1u << 32  becomes  1u << Shift() << 32, since clang folds the former to no value at all."""
+    """1u << 32  becomes  1u << __UNWARP_SHIFT << 32, since clang folds the former to no value at all."""
     causes = [each for each in complaint.remarks if re.search(_BAD_SHIFT, each.text)]
     for spot in complaint.spots(causes[0]) if causes and complaint.sources.is_cuda else ():
         sign, following = spot.at.text, spot.at + 2

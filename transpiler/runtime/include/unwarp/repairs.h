@@ -35,9 +35,9 @@ template <class T> union Raw {
   __host__ __device__ ~Raw() {}
 };
 
-// `a << Shift() << b` is `a << b`, where a distance of the width or more counts as the width.
-struct Shift {};
-#define __UNWARP_SHIFT ::__unwarp::Shift()
+// `a << __UNWARP_SHIFT << b` is `a << b`, where a distance of the width or more counts as the width.
+// The name is no macro, so that `#if` takes it for 0, and a macro that was respelled still serves there.
+enum Shift { __UNWARP_SHIFT };
 
 template <class T> struct Shifted {
   T value;
@@ -55,3 +55,5 @@ template <class T> constexpr auto operator<<(T value, Shift) -> Shifted<decltype
 template <class T> constexpr auto operator>>(T value, Shift) -> Shifted<decltype(+value)> { return {+value}; }
 
 }  // namespace __unwarp
+
+using __unwarp::__UNWARP_SHIFT;
