@@ -4,12 +4,12 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from unwarp.errors import CompileError, DeviceError
+    from unwarp.errors import CheckError, CompileError, DeviceError
     from unwarp.loader import Kernel, Launch, Module, compile, load
 
-__all__ = ["CompileError", "DeviceError", "Kernel", "Launch", "Module", "compile", "load"]
+__all__ = ["CheckError", "CompileError", "DeviceError", "Kernel", "Launch", "Module", "compile", "load"]
 
-_ERRORS = ("CompileError", "DeviceError")
+_ERRORS = ("CheckError", "CompileError", "DeviceError")
 _SUBPACKAGES = ("ops", "torch")
 
 if not TYPE_CHECKING:

@@ -21,6 +21,7 @@ Runs unmodified CUDA on the CPU, as SIMD code under OpenMP.
 
 commands:
   run FILE.cu... [options] [-- ARGS]  compile (cached) and run
+  check FILE.cu... [options]          run, and find bugs by source line; takes --leaks and --json FILE
   build FILE... [options] -o OUT      make an executable, an object (-c) or a library (-shared)
   emit --stage STAGE FILE.cu          print the IR: parallel, optimized, openmp or llvm
   opt --passes A,B FILE.mlir          run single passes
@@ -35,13 +36,13 @@ options:
   --no-fallback       make a kernel that would need fibers an error
   --explain           report what was done to each kernel, by source line
   --cpu NAME          native (the default), avx512, avx2, baseline, or a name for clang's -march
-  --sanitize=address  report out-of-bounds accesses by line
+  --check             build with the checks of `unwarp check`; --sanitize=address selects those of memory
   --disable-pass A,B  leave optimizations out
   -I -D -l -L -O -g -std -Xcompiler and nvcc's other options; those that only concern a GPU are ignored
 
 OMP_NUM_THREADS sets the number of threads, and UNWARP_CACHE_DIR the place of the cache.
 """
-_WITH_OWN_HELP = ("rodinia", "tune")
+_WITH_OWN_HELP = ("compute-sanitizer", "rodinia", "tune")
 _INTERNAL_ERROR = 70
 
 
@@ -58,6 +59,18 @@ def _invocation(command: str, words: Sequence[str]) -> Invocation:
 
 def _run(words: Sequence[str]) -> int:
     build.run(_invocation("run", words))
+
+
+def _check(words: Sequence[str]) -> int:
+    from unwarp.driver import checking
+
+    build.run(_invocation("run", checking.prepare(words)))
+
+
+def _sanitizer(words: Sequence[str]) -> int:
+    from unwarp.driver import checking
+
+    return checking.sanitizer(words)
 
 
 def _build(words: Sequence[str]) -> int:
@@ -120,6 +133,8 @@ def _rodinia(words: Sequence[str]) -> int:
 
 _COMMANDS: dict[str, Callable[[Sequence[str]], int]] = {
     "run": _run,
+    "check": _check,
+    "compute-sanitizer": _sanitizer,
     "build": _build,
     "emit": _emit,
     "opt": _opt,

@@ -56,30 +56,27 @@ def link_kernels(kernels: Op, support: Module, options: Options) -> None:
         is_ours = symbol.name in versions or (symbol.name.startswith(device.PREFIX) and symbol.is_hidden)
         if is_ours and not symbol.is_declaration:
             symbol.linkage = Linkage.INTERNAL
-    for function in support.definitions if options.sanitize else ():
-        function.add_attribute(f"sanitize_{options.sanitize}")
 
 
-def _compile(bitcode: bytes, path: Path, flags: list[str], options: Options) -> Path:
+def _compile(bitcode: bytes, path: Path, flags: list[str]) -> Path:
     path.with_suffix(".bc").write_bytes(bitcode)
-    sanitizer = [f"-fsanitize={options.sanitize}"] if options.sanitize else []
-    toolchain.run("clang++", ["-c", "-fPIC", "-w", *flags, *sanitizer, path.with_suffix(".bc"), "-o", path])
+    toolchain.run("clang++", ["-c", "-fPIC", "-w", *flags, path.with_suffix(".bc"), "-o", path])
     return path
 
 
 def host_object(bitcode: bytes, options: Options, workdir: Path) -> Path:
-    return _compile(bitcode, workdir / "host-code.o", [f"-O{options.host_optimization}"], options)
+    return _compile(bitcode, workdir / "host-code.o", [f"-O{options.host_optimization}"])
 
 
 def device_object(module: Module, options: Options, workdir: Path) -> Path:
     float_math.settle(module, options)
-    level = "-O3" if not options.reference else "-O0" if options.debug or options.sanitize else "-O1"
+    level = "-O3" if not options.reference else "-O0" if options.debug and not options.check else "-O1"
     flags = [level, f"-march={options.cpu}", *_DEVICE_FLAGS]
     try:
         math_library.link(module, options, workdir)
         for function in module.definitions if options.flush_to_zero else ():
             subnormals.stop_folding(function)
-        return _compile(module.bitcode(), workdir / "device-code.o", flags, options)
+        return _compile(module.bitcode(), workdir / "device-code.o", flags)
     except CompileError as error:
         # The user's code was accepted long before this, so the fault is ours or LLVM's.
         cause = next((line for line in str(error).splitlines() if "error" in line), str(error))

@@ -1,6 +1,7 @@
 """Reads the environment. No other module does."""
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -83,6 +84,21 @@ def local_ranks() -> int:
     """How many processes torchrun has started on this machine."""
     value = os.environ.get("LOCAL_WORLD_SIZE", "")
     return int(value) if value.isdecimal() else 1
+
+
+def checker_settings(checks: Sequence[str], json_path: str | None, status: str | None) -> dict[str, str]:
+    """The variables through which a checked program is told these."""
+    variables = {
+        "UNWARP_CHECKS": ",".join(checks),
+        "UNWARP_CHECK_JSON": json_path,
+        "UNWARP_CHECK_STATUS": status,
+    }
+    return {name: value for name, value in variables.items() if value}
+
+
+def export(variables: Mapping[str, str]) -> None:
+    """For the programs that this process starts, or becomes."""
+    os.environ.update(variables)
 
 
 def inherited() -> dict[str, str]:

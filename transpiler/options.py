@@ -1,7 +1,7 @@
 """Everything that a user can choose about a compilation."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 CUDA_VERSION = (12, 0)
 """The toolkit release that unwarp stands in for."""
@@ -49,8 +49,8 @@ class Options:
     """No other file can launch this file's kernels."""
     relocatable: bool = False
     """Device code may use, and be used by, that of other files (-rdc=true)."""
-    sanitize: str | None = None
-    """A sanitizer for host and device code: only `address`. It implies `reference`."""
+    check: Literal["all", "memory"] | None = None
+    """What to instrument host and device code for. It implies `reference`."""
     warnings: bool = True
     deferred: bool = False
     """Whoever loads the object will compile each kernel at its first launch, where the file allows that."""

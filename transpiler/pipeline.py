@@ -15,6 +15,8 @@ from unwarp.dialects import ir, simt
 from unwarp.emitted import Program
 from unwarp.errors import CompileError
 from unwarp.frontend import deferral, host, launches, symbols, unit
+from unwarp.frontend.checks import host as host_checks
+from unwarp.frontend.checks.sites import Texts
 from unwarp.frontend.clang import Parsed
 from unwarp.frontend.llvm_module import Context, Module
 from unwarp.frontend.selection import Selection
@@ -62,6 +64,8 @@ def _read(parsed: Parsed, options: Options) -> tuple[Module, Module, str]:
     host_code, device_code = map(context.parse, contents)
     device_code = symbols.pair(host_code, device_code, lambda: context.parse(parsed.with_every_variable()))
     host.bind(host_code, name, options)
+    if options.check:
+        host_checks.instrument(host_code)
     return host_code, device_code, name
 
 
@@ -71,13 +75,14 @@ def _raise(
     name: str,
     options: Options,
     known: dict[str, launches.Launches] | None = None,
+    texts: Texts | None = None,
 ) -> tuple[Program, str]:
     """The launches are read from the host's code unless they are `known`."""
     if options.reference:
         known = None
     elif known is None:
         known = launches.find(host_code, options.whole_program)
-    side = unit.raise_device_code(device_code, known, name, options)
+    side = unit.raise_device_code(device_code, known, name, options, texts or {})
     side.support.adopt_target(host_code)
     notices = explain.fallback_notices(side.obstacles, options.fallback)
     return Program("parallel", side.kernels, side.support, host_code.bitcode()), notices
@@ -136,13 +141,20 @@ def compile_selection(selection: Selection, options: Options, workdir: Path) -> 
         with _compiling():
             host_code, device_code = selection.modules()
             known = {name: launches.Launches((shape,)) for name, shape in selection.kernels.items()}
-            program, notices = _raise(host_code, device_code, selection.unit, chosen, known)
+            program, notices = _raise(host_code, device_code, selection.unit, chosen, known, selection.texts)
             lowered, explanation = _advance(program, "llvm", chosen)
             selection.export(lowered.support, chosen)
             made = codegen.device_object(lowered.support, chosen, workdir)
         return Compiled((made,), notices, explanation)
 
     return _or_as_fibers(attempt, selection.source, options)
+
+
+def compile_checked_host(bitcode: Path, options: Options, workdir: Path) -> Path:
+    """A C or C++ file, with checks."""
+    module = Context().parse(bitcode.read_bytes())
+    host_checks.instrument(module)
+    return codegen.host_object(module.bitcode(), options, workdir)
 
 
 def compile_emitted(path: Path, options: Options, workdir: Path) -> Compiled:

@@ -100,6 +100,15 @@ def capture(
     return _start(command, process_environment.inherited() | dict(environment or {}))
 
 
+def call(command: Sequence[str]) -> int:
+    """Runs a user's program on our own streams. Its status is as a shell gives it."""
+    try:
+        status = subprocess.call(command)
+    except OSError as error:
+        raise CompileError(f"unwarp: error: cannot start {command[0]}: {error.strerror}") from error
+    return status if status >= 0 else 128 - status
+
+
 def _start(command: Sequence[str | Path], variables: Mapping[str, str]) -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(

@@ -1,4 +1,4 @@
-"""gdb and the address sanitizer see kernels by their source lines."""
+"""gdb and the checks of memory see kernels by their source lines."""
 
 PROGRAM = """\
 __global__ void fill(int* values, int offset) {
@@ -26,4 +26,4 @@ def test_the_sanitizer_reports_an_overrun_by_line(project):
     project.write("fill.cu", PROGRAM)
     assert project.unwarp("run", "--sanitize=address", "fill.cu").stderr == ""
     report = project.unwarp("run", "--sanitize=address", "fill.cu", "--", "overrun", status=1).stderr
-    assert "AddressSanitizer" in report and "fill.cu:3" in report
+    assert report.startswith("fill.cu:3: error: out-of-bounds write")

@@ -60,7 +60,6 @@ def test_one_kernel_calls_the_functions_that_another_chose():
         ("__device__ int f();\n__global__ void k(int* x) { *x = f(); }", [], r"source.cu:2: error: 'f\(\)'"),
         ("", ["--no-such-option"], "--no-such-option"),
         ("", ["other.cu"], "one source"),
-        ("", "--sanitize address", "--sanitize"),
     ],
 )
 def test_compile_errors_come_when_loading(source, options, message):

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from unwarp import toolchain
 from unwarp.driver import architectures, nvcc_options
@@ -237,9 +238,12 @@ def _host_optimization(reader: _Reader) -> str:
 def _options(reader: _Reader) -> Options:
     cpu = reader.value("--cpu") or Options.cpu
     sanitize = reader.choice("--sanitize", ("address",))
-    reference = "--reference" in reader.switches or sanitize is not None
+    check: Literal["all", "memory"] | None = (
+        "memory" if sanitize else "all" if "--check" in reader.switches else None
+    )
+    reference = "--reference" in reader.switches or check is not None
     if reference and "--no-fallback" in reader.switches:
-        asker = "--sanitize" if sanitize else "--reference"
+        asker = "--sanitize" if sanitize else "--check" if check else "--reference"
         raise _error(f"{asker} runs every kernel as fibers, which --no-fallback forbids")
     fast_math = "-use_fast_math" in reader.switches
     return Options(
@@ -248,7 +252,7 @@ def _options(reader: _Reader) -> Options:
         standard=_standard(reader),
         architectures=architectures.requested(reader.value("-arch"), reader.value("-code"), reader.gencodes),
         host_optimization=_host_optimization(reader),
-        debug=bool({"-g", "-G"} & reader.switches) or sanitize is not None,
+        debug=bool({"-g", "-G"} & reader.switches),
         fast_math=fast_math,
         flush_to_zero=reader.truth("-ftz", fast_math),
         precise_division=reader.truth("-prec-div", not fast_math),
@@ -258,7 +262,7 @@ def _options(reader: _Reader) -> Options:
         fallback="--no-fallback" not in reader.switches,
         disabled_passes=frozenset(reader.lists["--disable-pass"]),
         relocatable="-dc" in reader.switches or reader.truth("-rdc", False),
-        sanitize=sanitize,
+        check=check,
         warnings="-w" not in reader.switches,
     )
 

@@ -1,6 +1,6 @@
 """Lays out a directory as a CUDA toolkit, for Makefiles and CMake projects to find.
 
-bin/nvcc       starts `unwarp nvcc`
+bin            nvcc and compute-sanitizer, which start the commands of those names
 include        links to our headers, and to those of Thrust, CUB and libcu++
 lib64          the runtime and the libraries, behind linker scripts named as CUDA's libraries are
 targets        links to the last two
@@ -21,6 +21,7 @@ from unwarp.libraries import build as libraries
 from unwarp.libraries import dependencies
 from unwarp.options import CUDA_VERSION
 
+_PROGRAMS = ("nvcc", "compute-sanitizer")
 _STAMP = ".unwarp-home"
 _RUNTIME_NAMES = ("libcudart.so", "libcudart_static.a", "libcuda.so", "stubs/libcuda.so")
 _EMPTY_NAMES = ("libcudadevrt.a", "libculibos.a")
@@ -42,7 +43,7 @@ def _interpreter() -> str:
     return str(usual) if usual.exists() and usual.samefile(sys.executable) else sys.executable
 
 
-def _launcher() -> str:
+def _launcher(command: str) -> str:
     python = _interpreter()
     if len(python) + 2 < _LONGEST_SHEBANG and not any(character.isspace() for character in python):
         start = f"#!{python}"
@@ -52,7 +53,7 @@ def _launcher() -> str:
     return (
         f"{start}\nimport pathlib, sys\nfrom unwarp.cli import main\n"
         "home = pathlib.Path(__file__).resolve().parent.parent\n"
-        'sys.exit(main(["nvcc", f"--home={home}", *sys.argv[1:]]))\n'
+        f'sys.exit(main(["{command}", f"--home={{home}}", *sys.argv[1:]]))\n'
     )
 
 
@@ -91,7 +92,10 @@ def _lay_out(home: Path, cache: Cache) -> None:
     archive = home / "lib64" / "libunwarp.a"
     files.replace(archive, runtime_library.build(cache).read_bytes())
     for name in _RUNTIME_NAMES:
-        files.replace(home / "lib64" / name, _linker_script("cudaMalloc", [archive]))
+        files.replace(
+            home / "lib64" / name,
+            _linker_script("cudaMalloc", [_archive_of(libraries.CHECKER, home), archive]),
+        )
     for library in libraries.LIBRARIES:
         if not _archive_of(library, home).exists():
             _stamp_of(library, home).unlink(missing_ok=True)
@@ -103,7 +107,8 @@ def _lay_out(home: Path, cache: Cache) -> None:
                 files.replace(home / "lib64" / file, _linker_script(function, needed))
     for name in _EMPTY_NAMES:
         files.replace(home / "lib64" / name, _EMPTY_ARCHIVE)
-    files.replace(home / "bin" / "nvcc", os.fsencode(_launcher()), executable=True)
+    for program in _PROGRAMS:
+        files.replace(home / "bin" / program, os.fsencode(_launcher(program)), executable=True)
 
 
 def _is_current(home: Path, stamp: str) -> bool:
@@ -119,7 +124,9 @@ def install(place: Path | None) -> Path:
     """Makes the directory, or brings it up to date with this version of unwarp, bar the libraries."""
     cache = open_cache()
     home = (place or _default_place(cache)).resolve()
-    stamp = caching.key(runtime_library.identify(), _launcher(), str(home), str(toolchain.cccl_directory()))
+    stamp = caching.key(
+        runtime_library.identify(), _launcher("nvcc"), str(home), str(toolchain.cccl_directory())
+    )
     if _is_current(home, stamp):
         return home
     if '"' in str(home):

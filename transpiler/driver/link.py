@@ -52,7 +52,6 @@ def _openmp(invocation: Invocation, objects: Sequence[Path], cache: Cache) -> Se
 
 def _link(invocation: Invocation, compiled: Sequence[Path], cache: Cache, output: Path, rules: Path) -> str:
     """Returns the linker's warnings."""
-    sanitize = invocation.options.sanitize
     is_shared = invocation.product is Product.SHARED_LIBRARY
 
     def attempt(archives: Sequence[Path]) -> subprocess.CompletedProcess[str]:
@@ -60,7 +59,6 @@ def _link(invocation: Invocation, compiled: Sequence[Path], cache: Cache, output
             "clang++",
             [
                 *(["-shared"] if is_shared else []),
-                *([f"-fsanitize={sanitize}"] if sanitize else []),
                 *("-Wl,--start-group", *compiled, *invocation.objects, *_user_arguments(invocation)),
                 *archives,
                 *(str(runtime_library.build(cache)), "-Wl,--end-group", "-Wl,--as-needed"),
@@ -87,7 +85,7 @@ def link(invocation: Invocation, compiled: Sequence[Path], cache: Cache, *, reus
     variables = environment.read()
     step = caching.key(
         *(identity.compiler(), str(Path.cwd()), variables.library_path, variables.run_path),
-        *(invocation.product.value, invocation.options.sanitize, [made.name for made in compiled]),
+        *(invocation.product.value, [made.name for made in compiled]),
         *(invocation.objects, invocation.link_arguments, invocation.for_python),
     )
     if reuse and (found := cache.lookup(step)):

@@ -88,7 +88,16 @@ def _start(
         plain = pool.submit(
             lambda: clang.compile_plain(source.path, source.language, options, output, prefix())
         )
-        return lambda: store(Entry(output), plain.result())
+
+        def finish_plain() -> Entry:
+            reading = plain.result()
+            if not clang.is_checked(source.language, options):
+                return store(Entry(output), reading)
+            from unwarp import pipeline
+
+            return store(Entry(pipeline.compile_checked_host(output, options, workdir)), reading)
+
+        return finish_plain
     parsing = pool.submit(lambda: clang.parse(source.path, options, workdir, prefix()))
 
     def finish_cuda() -> Entry:

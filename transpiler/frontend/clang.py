@@ -49,6 +49,8 @@ _SHARED_HOST_FLAGS = (
 )
 _FEATURE_MACROS = ("__AVX", "__SS", "__FMA", "__F16C", "__BMI", "__POPCNT", "__AES")
 _KEEP_VARIABLES = "-fkeep-persistent-storage-variables"
+LARGEST_CHECKED_LOCAL = 4096
+"""In bytes. The checker sees where a variable is declared by the zeros that clang fills it with."""
 _SNIFFED_BYTES = 256
 _MOST_ATTEMPTS = 16
 # Libraries that came with nvcc once took older standards, which their users still ask for.
@@ -112,12 +114,18 @@ def _cuda_flags(source: Path, options: Options) -> list[str]:
     ]
 
 
+def _whole_file_names() -> str:
+    """clang cuts from a file's name what it shares with this directory, and diagnostics need it whole."""
+    return f"-fdebug-compilation-dir=/.{Path.cwd()}"
+
+
 def _host_flags(options: Options) -> list[str]:
     # No -march and no contraction: host arithmetic is the same whatever CPU the kernels are built for.
     return [
         *(f"-O{options.host_optimization}", "-fPIC", "-ffp-contract=off", *_LENIENT_HOST),
         *(["-g", "-gdwarf-4"] if options.debug else []),
-        *([f"-fsanitize={options.sanitize}", "-fno-omit-frame-pointer"] if options.sanitize else []),
+        *(["-gline-tables-only"] if options.check and not options.debug else []),
+        *(["-fno-discard-value-names", _whole_file_names()] if options.check else []),
         *options.host_flags,
     ]
 
@@ -142,15 +150,16 @@ def _device_flags(options: Options) -> list[str]:
         *("--cuda-device-only", "-O2", "-U__CUDA_ARCH__", f"-D__CUDA_ARCH__={options.architecture}0"),
         # A variable that only one lane sets may go into a shuffle, and a loop may wait for ever.
         *("-Xclang", "-no-enable-noundef-analysis", "-fno-finite-loops"),
-        *("-ftrivial-auto-var-init=zero", "-ftrivial-auto-var-init-max-size=32"),
+        "-ftrivial-auto-var-init=zero",
+        f"-ftrivial-auto-var-init-max-size={LARGEST_CHECKED_LOCAL if options.check else 32}",
         "-fno-strict-float-cast-overflow",
         "-ffp-contract=on" if options.fused_multiply_add else "-ffp-contract=off",
         *(["-fgpu-flush-denormals-to-zero"] if options.flush_to_zero else []),
         *(["-g", "--cuda-noopt-device-debug"] if options.debug else ["-gline-tables-only"]),
         *(flag for flag in options.host_flags if flag.startswith(_SHARED_HOST_FLAGS)),
         *_host_macros(options),
-        # clang cuts from a file's name what it shares with this directory, and diagnostics need it whole.
-        f"-fdebug-compilation-dir=/.{Path.cwd()}",
+        *(["-fno-discard-value-names"] if options.check else []),
+        _whole_file_names(),
     ]
 
 
@@ -315,12 +324,23 @@ def _plain_flags(language: str, options: Options) -> list[str]:
     return [*_language_flags(language, options), *search, *_host_flags(options)]
 
 
+def is_checked(language: str, options: Options) -> bool:
+    return options.check is not None and language in ("c", "c++")
+
+
 def compile_plain(
     source: Path, language: str, options: Options, output: Path, precompiled: Sequence[Path] = ()
 ) -> Reading:
-    """Compiles a file without device code, in `c`, `c++` or another language of clang's -x, to an object."""
+    """Compiles a file without device code, in `c`, `c++` or another language of clang's -x, to an object.
+
+    What the checker is to instrument first becomes bitcode instead.
+    """
     flags = [*_starting_from(precompiled), *_plain_flags(language, options)]
-    return _compile(source, [[*flags, "-c", "-o", output]], output.parent)
+    return _compile(
+        source,
+        [[*flags, *(_BITCODE if is_checked(language, options) else ["-c"]), "-o", output]],
+        output.parent,
+    )
 
 
 def preprocess(source: Path, language: str, options: Options, output: Path, *, host_view: bool) -> Reading:

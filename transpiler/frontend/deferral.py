@@ -19,7 +19,7 @@ def _is_state(variable: Global) -> bool:
 
 def is_possible(module: Module, options: Options) -> bool:
     """Kernels that are compiled apart cannot share variables."""
-    return not options.relocatable and not any(map(_is_state, module.variables))
+    return not (options.relocatable or options.check) and not any(map(_is_state, module.variables))
 
 
 def defer(module: Module, unit: str, options: Options) -> None:

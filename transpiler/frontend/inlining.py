@@ -15,6 +15,9 @@ from unwarp.options import Options
 # Only simplifying a conditional branch copies code. That is left to `versions`, which checks the outcome.
 _SIMPLIFY = "function(lower-expect,sroa,early-cse,simplifycfg<no-simplify-cond-branch>,instsimplify)"
 _INLINE = f"{_SIMPLIFY},cgscc(devirt<4>(inline,{_SIMPLIFY})),cgscc(function-attrs),globaldce"
+# The checker must see each access that the program makes, and no other.
+_TO_REGISTERS = "function(lower-expect,sroa<preserve-cfg>,instsimplify)"
+_INLINE_AS_WRITTEN = f"{_TO_REGISTERS},cgscc(devirt<4>(inline,{_TO_REGISTERS})),globaldce"
 
 _HIDDEN_MEMORY_ONLY = 0b1100
 """LLVM's `memory(inaccessiblemem: readwrite)`."""
@@ -103,7 +106,7 @@ def run(module: Module, kernels: list[Function], options: Options) -> None:
     undefined.hide(module)
     graph = CallGraph(module)
     _set_restrict_aside(module, graph)
-    if options.reference and (options.debug or options.sanitize):
+    if options.reference and options.debug and not options.check:
         module.optimize("always-inline,function(lower-expect),globaldce")
         return
     kept = _Plan(module, graph).kept
@@ -111,8 +114,8 @@ def run(module: Module, kernels: list[Function], options: Options) -> None:
         if function not in kernels:
             function.remove_attributes("noinline", "optnone", "alwaysinline")
             function.add_attribute("noinline" if function in kept else "alwaysinline")
-    module.optimize(_INLINE)
-    for function in undefined.settle_constants(module):
+    module.optimize(_INLINE_AS_WRITTEN if options.check else _INLINE)
+    for function in () if options.check else undefined.settle_constants(module):
         module.optimize(f"function(instsimplify),{_SIMPLIFY}", function)
     for function in module.definitions:
         function.remove_attributes("alwaysinline")

@@ -22,7 +22,8 @@ _SIGNATURES = {
         DisposePassBuilderOptions StripModuleDebugInfo DeleteFunction""",
     "p:p": """CloneModule CreateBuilderInContext TypeOf GlobalGetValueType GetFirstFunction GetNextFunction
         GetFirstGlobal GetNextGlobal GetFirstGlobalAlias GetNextGlobalAlias GetFirstBasicBlock
-        GetNextBasicBlock GetFirstInstruction GetNextInstruction GetBasicBlockTerminator
+        GetNextBasicBlock GetFirstInstruction GetNextInstruction GetPreviousInstruction
+        GetBasicBlockTerminator
         GetInstructionParent GetBasicBlockParent BasicBlockAsValue GetFirstUse GetNextUse GetUser
         GetInitializer GetCalledValue GetCalledFunctionType GetElementType GetReturnType GetAllocatedType
         GetGEPSourceElementType GetModuleDataLayout GetIndices ConstNull
@@ -30,23 +31,24 @@ _SIGNATURES = {
         VoidTypeInContext BuildRetVoid WriteBitcodeToMemoryBuffer GetBufferStart PrintModuleToString
         PrintValueToString GetTypeAttributeValue GetTypeContext HalfTypeInContext FloatTypeInContext
         DoubleTypeInContext GetUndef BuildUnreachable""",
-    "s:p": "GetSection GetTarget GetDataLayoutStr GetErrorMessage",
+    "s:p": "GetStructName GetSection GetTarget GetDataLayoutStr GetErrorMessage",
     "u:p": """GetValueKind GetTypeKind GetInstructionOpcode GetConstOpcode GetNumOperands GetNumArgOperands
         GetIntTypeWidth GetPointerAddressSpace GetVectorSize CountStructElementTypes CountParams
         CountIncoming GetNumSuccessors GetNumIndices IsDeclaration GetLinkage GetFunctionCallConv
         IsExternallyInitialized IsGlobalConstant GetAlignment GetVolatile GetOrdering GetNSW GetNUW
         GetICmpPredicate GetFCmpPredicate GetAtomicRMWBinOp DILocationGetLine DILocationGetColumn
-        DISubprogramGetLine IsFunctionVarArg GetVisibility""",
+        DISubprogramGetLine IsFunctionVarArg GetVisibility IsAtomicSingleThread
+        GetCmpXchgSuccessOrdering""",
     "l:p": "ConstIntGetSExtValue GetArrayLength2 GetBufferSize GetEnumAttributeValue",
     "p:pu": """GetOperand GetParam GetIncomingValue GetIncomingBlock GetSuccessor StructGetTypeAtIndex
         GetAggregateElement GetMetadata IntTypeInContext PointerTypeInContext""",
     "v:pu": """SetLinkage SetVisibility SetFunctionCallConv SetGlobalConstant SetThreadLocal SetAlignment
-        SetExternallyInitialized SetVolatile""",
+        SetExternallyInitialized SetVolatile SetAtomicSingleThread""",
     "v:pp": """ReplaceAllUsesWith SetInitializer SetComdat PositionBuilderBefore PositionBuilderAtEnd
         SetCurrentDebugLocation2""",
     "p:pp": "GetValueName2 GetAsString GetInlineAsmAsmString GetStringAttributeValue DIFileGetFilename"
     " ConstPointerCast ConstBitCast ConstIntToPtr GetInlineAsmConstraintString BuildBr BuildRet",
-    "l:pp": "ABISizeOfType",
+    "l:pp": "ABISizeOfType StoreSizeOfType",
     "u:pp": "ABIAlignmentOfType LinkModules2",
     "v:ps": "SetTarget SetDataLayout SetSection",
     "p:ps": "GetNamedFunction GetNamedGlobal",
@@ -69,7 +71,7 @@ _SIGNATURES = {
     "p:pslu": "ConstStringInContext2",
     "p:ppuu": "FunctionType ConstStructInContext StructTypeInContext",
     "p:psp": "AddFunction",
-    "p:pps": "AppendBasicBlockInContext BuildAlloca BuildFNeg BuildFreeze",
+    "p:pps": "AppendBasicBlockInContext BuildAlloca BuildPhi BuildFNeg BuildFreeze",
     "p:ppsu": "AddGlobalInAddressSpace",
     "p:pupl": "GetIntrinsicDeclaration",
     "p:ppps": "BuildLoad2",
@@ -83,6 +85,7 @@ _SIGNATURES = {
     "u:spp": "GetTargetFromTriple",
     "p:psssuuu": "CreateTargetMachine",
     "p:pspp": "RunPasses RunPassesOnFunction",
+    "v:pppu": "AddIncoming",
     "p:pd": "ConstReal",
     "p:pppp": "BuildCondBr",
     "p:ppus": "BuildExtractValue",

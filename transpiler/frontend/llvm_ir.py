@@ -155,6 +155,11 @@ class Type(Handle):
         return Type(api.GetElementType(self))
 
     @property
+    def name(self) -> str:
+        """Empty unless it is a named struct."""
+        return os.fsdecode((self.kind == TypeKind.STRUCT and api.GetStructName(self)) or b"")
+
+    @property
     def is_aggregate(self) -> bool:
         return self.kind in (TypeKind.STRUCT, TypeKind.ARRAY, TypeKind.VECTOR)
 
@@ -249,6 +254,10 @@ class Value(Handle):
     @property
     def arguments(self) -> list[Value]:
         return self.operands[: api.GetNumArgOperands(self)]
+
+    def argument_alignment(self, position: int) -> int:
+        found = api.GetCallSiteEnumAttribute(self, position + 1, attribute_kind("align"))
+        return int(api.GetEnumAttributeValue(found)) if found else 1
 
     @property
     def incoming(self) -> dict[Block, Value]:

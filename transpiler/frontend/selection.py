@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from unwarp.frontend import device
+from unwarp.frontend.checks.sites import Texts
 from unwarp.frontend.launches import Shape
 from unwarp.frontend.llvm_api import api
 from unwarp.frontend.llvm_ir import Global, Linkage
@@ -48,6 +49,7 @@ class Selection:
     """The symbol to export each variable as, by mangled name. All have external linkage."""
     table: str
     """The symbol of the table of kernels."""
+    texts: Texts | None = None
 
     def modules(self) -> tuple[Module, Module]:
         context = Context()

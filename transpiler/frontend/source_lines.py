@@ -12,13 +12,18 @@ NOWHERE = SourceLine("<device code>", 0)
 
 
 @functools.cache
-def _is_library(file: str) -> bool:
+def is_library(file: str) -> bool:
     return toolchain.is_toolkit_header(Path(file)) or "/include/c++/" in str(Path(file).resolve())
 
 
 def user_line(instruction: Value) -> SourceLine | None:
     """The innermost line that is not in our headers or the standard library's."""
-    return next((line for line in instruction.source_lines() if not _is_library(line.file)), None)
+    return next((line for line in instruction.source_lines() if not is_library(line.file)), None)
+
+
+def user_lines(instruction: Value) -> list[SourceLine]:
+    """That line, then each of the program's own calls that it was inlined through."""
+    return [line for line in instruction.source_lines() if not is_library(line.file)]
 
 
 def nearest_line(instruction: Value) -> SourceLine:

@@ -8,6 +8,7 @@ from unwarp.dialects import ir, llvm, simt
 from unwarp.dialects.ir import Op
 from unwarp.frontend import (
     builtins,
+    checks,
     device,
     fibers,
     float_math,
@@ -17,6 +18,7 @@ from unwarp.frontend import (
     versions,
 )
 from unwarp.frontend.call_graph import CallGraph, using_functions
+from unwarp.frontend.checks.sites import Texts
 from unwarp.frontend.device import DeviceCode, Kernel
 from unwarp.frontend.launches import Launches
 from unwarp.frontend.llvm_api import api
@@ -137,9 +139,11 @@ def _expose(code: DeviceCode, kernels: Op) -> None:
 
 
 def raise_device_code(
-    module: Module, launches: dict[str, Launches] | None, unit: str, options: Options
+    module: Module, launches: dict[str, Launches] | None, unit: str, options: Options, texts: Texts
 ) -> DeviceSide:
     """With no `launches`, every kernel runs as fibers."""
+    if options.check:
+        checks.annotate(module, texts)
     if options.fast_math:
         float_math.approximate(module, options)
     code = device.prepare(module, unit, options)
@@ -153,7 +157,10 @@ def raise_device_code(
     module_table.add(code, vector_shapes, ragged, unit)
     _expose(code, kernels.operation)
     module.optimize("globaldce")
-    fibers.prepare(module, {kernel.symbol for kernel in code.kernels}, options)
-    if not (options.debug or options.sanitize):
+    kernel_symbols = {kernel.symbol for kernel in code.kernels}
+    fibers.prepare(module, kernel_symbols, options)
+    if options.check:
+        checks.instrument(module, kernel_symbols, options, texts)
+    if not options.debug:
         module.strip_debug_info()
     return DeviceSide(kernels, module, obstacles)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from unwarp import toolchain
 from unwarp.driver import archives, identity, runtime_library
 from unwarp.driver import cache as caching
 from unwarp.driver.cache import Cache
@@ -69,6 +70,27 @@ class _Operators(Library):
         return any(found.intersection(_OPERATOR_CALL.findall(header.read_bytes())) for header in headers)
 
 
+class _Checker(Library):
+    """The runtime's side of `--check`."""
+
+    def identify(self) -> str:
+        return caching.key(self.name, runtime_library.identify())
+
+    def archive(self, cache: Cache) -> Path:
+        def compile_parts() -> list[Path]:
+            sources = sorted((toolchain.RUNTIME_DIRECTORY / "check").glob("*.cpp"))
+            flags = ("-std=c++20", "-fno-exceptions", "-fno-strict-aliasing", "-fno-semantic-interposition")
+            return archives.compile_all(
+                sources, lambda file: runtime_library.compile_part(file, cache, flags)
+            )
+
+        return archives.build(self.name, self.identify(), cache, compile_parts)
+
+    def is_named_in(self, names: bytes) -> bool:
+        return self.prefix.encode() in names
+
+
+CHECKER = _Checker("checker", "checker", "__unwarp_check_", {})
 OPERATORS = _Operators("operators", "operator library", "unwarp_", {"unwarp_ops": "unwarp_gemm"})
 LIBRARIES = (
     Library("blas", "cuBLAS", "cublas", {"cublas": "cublasCreate_v2", "cublasLt": "cublasLtCreate"}, True),
@@ -78,6 +100,7 @@ LIBRARIES = (
     Library("sparse", "cuSPARSE", "cusparse", {"cusparse": "cusparseCreate"}),
     Library("nvml", "NVML", "nvml", {"nvidia-ml": "nvmlInit_v2"}),
     OPERATORS,
+    CHECKER,
 )
 
 

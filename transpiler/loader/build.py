@@ -100,6 +100,17 @@ def runtime() -> Path:
     return _step(("runtime",), make).file
 
 
+def checker() -> Path:
+    """What a process's checked modules share, on top of the runtime."""
+
+    def make(cache: Cache, _: Path) -> Made:
+        from unwarp.loader import steps
+
+        return steps.checker(cache)
+
+    return _step(("checker",), make).file
+
+
 def _library(unit: Unit, kernels: Mapping[str, Shape], *, functions: bool, for_c: bool = False) -> Path:
     source, options = unit.source, unit.source.options
 

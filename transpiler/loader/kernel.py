@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from operator import call
 from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex
 
-from unwarp.loader import shapes
+from unwarp.loader import checks, shapes
 from unwarp.loader.build import Shape
 from unwarp.loader.libraries import finish
 from unwarp.loader.overloads import Overloads
@@ -29,6 +29,7 @@ class Kernel:
         self._module, self._request, self._overloads = module, name, Overloads(name, functions)
         self._name = self._overloads.name
         self._launches: dict[object, Launch] = {}
+        self._new_launch = CheckedLaunch if module._source.options.check else Launch
 
     def __getitem__(self, key: tuple[Extents, Extents]) -> Launch:
         try:
@@ -45,11 +46,11 @@ class Kernel:
         except KeyError:
             if len(self._launches) >= _MOST_REMEMBERED:
                 self._launches.clear()
-            launch = self._launches[key] = Launch(self, *shapes.read(key, self._name))
+            launch = self._launches[key] = self._new_launch(self, *shapes.read(key, self._name))
             return launch
         except TypeError:
             pass
-        return Launch(self, *shapes.read(key, self._name))
+        return self._new_launch(self, *shapes.read(key, self._name))
 
     def __call__(self, *arguments: object, **keywords: object) -> NoReturn:
         raise TypeError(f"kernel '{self._name}' needs a grid and a block: write kernel[grid, block](...)")
@@ -125,4 +126,25 @@ class Launch:
         return f"<unwarp launch {self._kernel._name}[{self._grid}, {self._block}]>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Launch, (self._kernel, self._grid, self._block)
+        return type(self), (self._kernel, self._grid, self._block)
+
+
+class CheckedLaunch(Launch):
+    """Tells the checker where its arrays are, and raises what that finds."""
+
+    __slots__ = ()
+
+    def __call__(self, /, *arguments: object, shared_mem: SupportsIndex = 0, **keywords: object) -> None:
+        self.bind(*arguments, shared_mem=shared_mem, **keywords)()
+
+    def bind(
+        self, /, *arguments: object, shared_mem: SupportsIndex = 0, **keywords: object
+    ) -> Callable[[], None]:
+        launch = super().bind(*arguments, shared_mem=shared_mem, **keywords)
+        return functools.partial(
+            checks.run, launch, (arguments, keywords, self._kernel._module._storage.pointed_to)
+        )
+
+    def unchecked(self, shared_mem: SupportsIndex = 0) -> Callable[..., None]:
+        launch = super().unchecked(shared_mem)
+        return lambda *arguments: checks.run(functools.partial(launch, *arguments), ())

@@ -3,6 +3,7 @@
 import functools
 import os
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,14 @@ def _runtime() -> dict[str, Any]:
     return functions
 
 
+@functools.cache
+def checker() -> Any:
+    _runtime()
+    declared = cffi.FFI()
+    declared.cdef("void __unwarp_check_lend(uintptr_t, size_t); const char* __unwarp_check_take_errors(int);")
+    return declared.dlopen(_open(build.checker()))
+
+
 def _take_text(*, of_faults: bool) -> str:
     size = ffi.new("size_t*")
     start = _runtime()["take_text"](of_faults, size)
@@ -76,6 +85,8 @@ def finish(status: int, title: str) -> None:
             faults[_FAULTS_SHOWN:] = [f"and {len(faults) - _FAULTS_SHOWN} more"]
         name = os.fsdecode(ffi.string(_runtime()["error_name"](error)))
         raise DeviceError("\n".join((f"kernel '{title}' failed with {name}", *faults)))
+    if faults:
+        warnings.warn("\n".join(faults).rstrip(), RuntimeWarning, stacklevel=3)
 
 
 class Storage:
@@ -103,6 +114,8 @@ class Binding:
         self.unit = unit
         self._storage = storage
         with build.lock:
+            if unit.source.options.check:
+                checker()
             self._library = storage.load(build.functions_library(unit), unit)
 
     @functools.cached_property

@@ -85,8 +85,6 @@ def make(text: bytes, label: str, directory: Path, words: OptionWords) -> Source
         raise CompileError(f"{others[0]}: error: a module is one source, so its options cannot name another")
     if invocation.product not in (Product.EXECUTABLE, Product.SHARED_LIBRARY, Product.OBJECTS):
         raise CompileError(f"unwarp: error: {invocation.product.value} makes nothing that Python can load")
-    if invocation.options.sanitize:
-        raise CompileError("unwarp: error: --sanitize needs a program of its own; use `unwarp run`")
     if invocation.options.cpu != "native":
         from unwarp.driver.build import require_runnable
 

@@ -5,6 +5,7 @@ import pickle
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from unwarp import toolchain
@@ -13,13 +14,14 @@ from unwarp.driver.cache import Cache, Entry
 from unwarp.driver.inputs import Inputs
 from unwarp.driver.invocation import Invocation, Product
 from unwarp.frontend import clang
+from unwarp.libraries import build as libraries
 from unwarp.loader import build, header
 from unwarp.loader.build import Made, Shape, Unit
 from unwarp.loader.header import NATIVE_DIRECTORY, Header
 from unwarp.loader.source import Source
 
 _CALL_SOURCE, _REBIND_SOURCE = NATIVE_DIRECTORY / "call.cpp", NATIVE_DIRECTORY / "rebind.cpp"
-_RUNTIME_NAME = "libunwarp-python.so"
+_RUNTIME_NAME, _CHECKER_NAME = "libunwarp-python.so", "libunwarp-checker.so"
 
 
 def unit(source: Source, text: bytes, workdir: Path) -> Made:
@@ -56,6 +58,15 @@ def runtime(cache: Cache) -> Made:
     return Entry(_link(made, [f"-Wl,-soname,{_RUNTIME_NAME}"], cache)), Inputs()
 
 
+def checker(cache: Cache) -> Made:
+    arguments: list[str | Path] = [
+        build.runtime(),
+        "-Wl,-u,__unwarp_check_lend",
+        f"-Wl,-soname,{_CHECKER_NAME}",
+    ]
+    return Entry(_link([], [*arguments, libraries.CHECKER.archive(cache)], cache)), Inputs()
+
+
 def _compile_functions(made: Header, workdir: Path) -> Path:
     source, output = workdir / "functions.c", workdir / "functions.o"
     source.write_bytes(os.fsencode(f'{made.text}#include "call.h"\n{made.definitions}'))
@@ -80,11 +91,16 @@ def library(
         kernels=kernels,
         variables=unit.header.variables if for_c else symbols,
         table=unit.header.table,
+        texts={unit.source.label: unit.source.text},
     )
-    compiled = pipeline.compile_selection(selection, unit.source.options, workdir)
+    # A C program cannot say where its arrays end.
+    options = replace(unit.source.options, check=None) if for_c else unit.source.options
+    compiled = pipeline.compile_selection(selection, options, workdir)
     made = [*compiled.objects, *([_compile_functions(unit.header, workdir)] if functions else [])]
     if for_c:
         linked = _link([*made, runtime_library.compile_part(_CALL_SOURCE, cache)], [], cache, for_c=True)
     else:
-        linked = _link(made, [build.runtime(), "-Wl,-z,norelro"], cache)
+        linked = _link(
+            made, [build.runtime(), *([build.checker()] if options.check else []), "-Wl,-z,norelro"], cache
+        )
     return Entry(linked, compiled.notices, compiled.explanation), Inputs()

@@ -46,8 +46,8 @@ def _count_warp(code: Code, name: Term, count: Term, waits: bool) -> None:
     """A warp counts as 32 threads, however many it has."""
     place = address_spaces.generic(code, _counters(code.builder.module)).displaced((name & _NAMES - 1) * 4)
     everyone, seen = code.integer(-1), code.variable(code.integer(0))
-    leader = warps.present(everyone).trailing_zeros()
     code.fence(compiler_only=True)
+    leader = warps.present(everyone).trailing_zeros()
     with code.when(warps.lane(code).equals(leader)):
         seen.set(
             memory.update(

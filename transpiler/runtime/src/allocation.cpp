@@ -3,6 +3,7 @@
 
 #include "capture.h"
 #include "heap.h"
+#include "observer.h"
 #include "system.h"
 #include "variables.h"
 
@@ -62,10 +63,12 @@ Allocation::Allocation(void* start, size_t bytes, Memory kind, unsigned flags)
     leaving->end_life();
   }
   allocations.insert(start, bytes, this);
+  if (observer) observer->created(*this);
 }
 
 Allocation::~Allocation() {
   if (allocation_at(start) == this) allocations.erase(start);
+  if (observer) observer->destroyed(*this);
   if (is_from_heap(kind)) heap_release(start, bytes);
 }
 

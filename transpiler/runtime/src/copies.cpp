@@ -3,6 +3,7 @@
 #include "allocation.h"
 #include "arrays.h"
 #include "modules.h"
+#include "observer.h"
 #include "streams.h"
 #include "system.h"
 #include "variables.h"
@@ -87,7 +88,10 @@ CopyCommand::CopyCommand(Strided to, Strided from, cudaExtent extent, cudaMemcpy
       extent(extent),
       description{nullptr, {}, describe(from, extent), nullptr, {}, describe(to, extent), extent, kind} {}
 
-void CopyCommand::run() { copy_box(during_turn(to), during_turn(from), extent); }
+void CopyCommand::run() {
+  if (observer) observer->copy(during_turn(to), during_turn(from), extent);
+  else copy_box(during_turn(to), during_turn(from), extent);
+}
 
 void CopyCommand::keep_inputs() {
   if (!reads_at_call || is_empty(extent)) return;
@@ -107,6 +111,8 @@ FillCommand::FillCommand(Strided to, uint32_t value, uint32_t element_bytes, cud
       extent(extent) {}
 
 void FillCommand::run() {
+  const uint32_t word = element_bytes == 1 ? uint8_t(value) * 0x01010101u : element_bytes == 2 ? uint16_t(value) * 0x10001u : value;
+  if (observer) return observer->fill(to, word, extent);
   for (size_t z = 0; z < extent.depth; z++)
     for (size_t y = 0; y < extent.height; y++)
       in_pieces(extent.width, [&](size_t start, size_t count) {
@@ -138,6 +144,7 @@ cudaError_t unwarp::locate(cudaArray_const_t array, cudaPos position, cudaExtent
 
 Made unwarp::make_copy(Strided to, Strided from, cudaExtent extent, cudaMemcpyKind kind) {
   if (unsigned(kind) > cudaMemcpyDefault) return fail(cudaErrorInvalidMemcpyDirection);
+  if (observer) observer->asked(to, &from, extent, kind);
   UNWARP_TRY(check_box(to, extent));
   UNWARP_TRY(check_box(from, extent));
   if (!is_empty(extent) && !is_possible(kind, to.start, from.start)) return fail(cudaErrorInvalidValue);
@@ -181,6 +188,7 @@ Made unwarp::make_copy_from_symbol(void* to, const void* symbol, size_t bytes, s
 }
 
 Made unwarp::make_fill(Strided to, uint32_t value, uint32_t element_bytes, cudaExtent extent) {
+  if (observer) observer->asked(to, nullptr, extent, cudaMemcpyDefault);
   UNWARP_TRY(check_box(to, extent));
   return new FillCommand(to, value, element_bytes, extent);
 }

@@ -1,5 +1,6 @@
 // Events.
 #include "capture.h"
+#include "observer.h"
 #include "streams.h"
 
 using namespace unwarp;
@@ -15,7 +16,13 @@ cudaError_t check_readable(cudaEvent_t event) {
   return event->capture ? event->capture->refuse(cudaErrorCapturedEvent) : event->device.status();
 }
 
-bool is_pending(cudaEvent_t event) { return event->task && !event->task->is_done(); }
+// The host learns the answer.
+bool is_pending(cudaEvent_t event) {
+  if (!event->task) return false;
+  if (event->task->is_done() && observer) observer->awaited(*event->task);
+  return !event->task->is_done();
+}
+
 bool has_time(cudaEvent_t event) { return event->task && event->task->is_timed; }
 
 }  // namespace

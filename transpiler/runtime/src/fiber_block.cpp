@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "errors.h"
+#include "observer.h"
 
 namespace unwarp {
 
@@ -52,6 +53,7 @@ void serve_collectives(Warp& warp) {
     uint32_t group = lanes_waiting_like(warp, left, first), members = first.key;
     left &= ~group;
     if (members & warp.live & ~group) continue;
+    if (observer) observer->passed_collective(warp, group);
     uint32_t votes = first.wait == Wait::Ballot ? lanes_with_true_operand(warp, group & members) : 0;
     for_each_lane(group, [&](int lane) {
       Fiber& fiber = warp.lanes[lane];
@@ -99,6 +101,7 @@ FiberBlock::~FiberBlock() {
 
 void FiberBlock::run(uint64_t linear_index) {
   split_index(linear_index, grid.launch.grid, index);
+  if (observer) observer->began(*this, linear_index);
   for (uint32_t w = 0; w < warp_count_; w++) {
     uint32_t left = grid.threads_per_block - w * kWarpSize, lanes = left < kWarpSize ? (1u << left) - 1 : ~0u;
     warps_[w] = {fibers_ + w * kWarpSize, lanes, lanes, 0, 0, 0, 0, lanes, 0};
@@ -189,6 +192,7 @@ bool FiberBlock::release_barriers() {
   }
   if (!all_at_barrier && !all_at_grid_barrier) return false;
   if (all_at_grid_barrier) grid.wait_at_barrier();
+  if (observer) observer->passed_barrier(*this, all_at_grid_barrier);
   for (Warp* warp = warps_; warp != warps_ + warp_count_; warp++) {
     for_each_lane(warp->live, [&](int lane) { warp->lanes[lane].result = count; });
     warp->ready = warp->live;
@@ -198,6 +202,7 @@ bool FiberBlock::release_barriers() {
 }
 
 void FiberBlock::report_deadlock() {
+  if (observer) observer->deadlocked(*this);
   char reason[256];
   int used = snprintf(reason, sizeof reason, "deadlock in block [%u,%u,%u]: ", index[0], index[1], index[2]);
   for (uint32_t w = 0; w < warp_count_; w++) {

@@ -39,7 +39,8 @@ class FiberBlock {
 
   // For the running fiber: gives control back, and returns the result of what it waited for.
   uint32_t suspend(Wait wait, uint32_t key = 0, uint32_t operand = 0, uint32_t source = 0);
-  uint32_t active_mask() const { return warps_[running->linear_index / kWarpSize].active; }
+  uint32_t active_mask() const { return warp(running->linear_index / kWarpSize).active; }
+  const Warp& warp(uint32_t index) const { return warps_[index]; }
 
   FiberGrid& grid;
   uint32_t index[3];

@@ -7,6 +7,7 @@
 #include "errors.h"
 #include "fiber_block.h"
 #include "float_environment.h"
+#include "observer.h"
 #include "queue.h"
 #include "system.h"
 #include "turns.h"
@@ -31,7 +32,10 @@ uint64_t max_resident_blocks(uint64_t threads_per_block) {
 }
 
 void run_as_fibers(const char* kernel_name, ThreadEntry entry, const Launch& launch) {
-  FiberGrid(kernel_name, entry, launch).run();
+  FiberGrid grid(kernel_name, entry, launch);
+  if (observer) observer->began(grid);
+  grid.run();
+  if (observer) observer->ended(grid);
 }
 
 FiberGrid::FiberGrid(const char* kernel_name, ThreadEntry entry, const Launch& launch)

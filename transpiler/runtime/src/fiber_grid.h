@@ -33,6 +33,7 @@ class FiberGrid {
   const ThreadEntry entry;
   const Launch& launch;
   const uint32_t threads_per_block;
+  void* note = nullptr;  // the observer's
 
  private:
   struct ExtraThread {

@@ -1,5 +1,6 @@
 #include "graph_plan.h"
 
+#include "observer.h"
 #include "system.h"
 
 using namespace unwarp;
@@ -153,7 +154,8 @@ cudaError_t unwarp::make_plan(const Graph& graph, Device& device, Ref<Plan>& pla
 }
 
 void unwarp::launch_plan(Plan& plan, Stream& stream, Ref<Task>& last) {
-  const bool is_one_task = plan.sole_device == &stream.device;
+  // One task would hide from the checker which steps may run side by side.
+  const bool is_one_task = plan.sole_device == &stream.device && !observer;
   const Ref<Task> first = append(stream, is_one_task ? &plan : nullptr);
   first->follow(last);
   last = first;

@@ -7,9 +7,8 @@
 #include <sys/mman.h>
 
 #include "api_lock.h"
+#include "observer.h"
 #include "system.h"
-
-extern "C" __attribute__((weak)) void __asan_init();
 
 namespace unwarp {
 namespace {
@@ -98,12 +97,6 @@ void prefault(volatile char* start, size_t bytes) {
   });
 }
 
-// AddressSanitizer's own allocator gives red zones in place of slack.
-void* allocate_checked(size_t bytes) {
-  void* start;
-  return posix_memalign(&start, kAlignment, bytes) ? nullptr : start;
-}
-
 }  // namespace
 
 void* heap_allocate(size_t bytes) {
@@ -113,9 +106,9 @@ void* heap_allocate(size_t bytes) {
     ApiLock lock;
     if (bytes > memory_bytes() - used_bytes) return nullptr;
     SizeClass size(bytes);
-    start = __asan_init ? static_cast<char*>(allocate_checked(bytes)) : take_recycled(size);
-    is_dirty = start;
-    if (!start && !__asan_init) start = size.is_large() ? map_large(size.bytes) : carve_small(size.bytes);
+    start = observer ? static_cast<char*>(observer->allocate(bytes)) : take_recycled(size);
+    is_dirty = start && !observer;
+    if (!start && !observer) start = size.is_large() ? map_large(size.bytes) : carve_small(size.bytes);
     if (!start) return nullptr;
     used_bytes += bytes;
     is_plentiful = used_bytes < memory_bytes() / 4;
@@ -129,7 +122,7 @@ void* heap_allocate(size_t bytes) {
 void heap_release(void* pointer, size_t bytes) {
   ApiLock lock;
   used_bytes -= bytes;
-  if (__asan_init) return free(pointer);
+  if (observer && observer->has_allocated(pointer)) return;
   SizeClass size(bytes);
   char* start = static_cast<char*>(pointer);
   if (size.is_large()) {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "float_environment.h"
+#include "observer.h"
 #include "process.h"
 #include "system.h"
 #include "turns.h"
@@ -14,6 +15,7 @@ extern "C" void omp_set_num_threads(int);
 namespace unwarp {
 
 thread_local Task* running;
+Observer* observer;
 
 namespace {
 
@@ -109,6 +111,7 @@ bool has_work(const Task& task) { return task.runner != Runner::None; }
 
 void mark_finished(Task& task) {
   task.is_finished = true;
+  if (observer) observer->finished(task);
   task.command = nullptr;
   if (task.is_timed) task.finished_at = nanoseconds();
   if (task.is_watched) progress.wake_all();
@@ -158,6 +161,7 @@ struct Execution {
 void execute(Task& task) {
   if (!has_work(task)) return finish(task);
   Execution execution(task);
+  if (observer) observer->started(task);
   if (task.device.fault() && !task.command->runs_after_fault) return;
   Unlocked unlocked;
   if (task.runner == Runner::Callback) return task.command->run();
@@ -180,11 +184,14 @@ Task::Task(Device& device, Command* command)
     : device(device),
       runner(command ? command->runner : Runner::None),
       command(command),
-      generation(unwarp::generation) {}
+      generation(unwarp::generation) {
+  if (observer) observer->created(*this);
+}
 
 bool Task::is_done() const { return is_finished || generation != unwarp::generation; }
 
 void Task::follow(Task* earlier) {
+  if (earlier && observer) observer->follows(*this, *earlier);
   if (!earlier || earlier->is_done()) return;
   earlier->followers.add(this);
   obstacles++;
@@ -200,8 +207,9 @@ void start(Task& task) {
   const Runner runner = task.runner;
   const bool is_ready = task.obstacles == 1;
   if (task.is_done()) return;
-  if ((is_ready && runner <= Runner::Any) || (is_eager() && runner != Runner::Background))
-    return run_here(task);
+  const bool is_awaited = is_eager() && runner != Runner::Background;
+  if (is_awaited && observer) observer->awaited(task);
+  if (is_awaited || (is_ready && runner <= Runner::Any)) return run_here(task);
 
   if (task.command) task.command->keep_inputs();
   if (runner == Runner::Any || runner == Runner::Patient) task.team_size = omp_get_max_threads();
@@ -214,6 +222,7 @@ void start(Task& task) {
 }
 
 void wait_for(Task& task) {
+  if (observer) observer->awaited(task);
   for (; !task.is_done(); progress.wait()) task.is_watched = true;
 }
 

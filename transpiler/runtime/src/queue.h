@@ -61,6 +61,7 @@ struct Task : Counted {
   bool has_stalled = false, is_out_of_turn = false;
   int64_t finished_at = 0;  // if it is timed
   Task* next_ready = nullptr;
+  Ref<Counted> note;  // the observer's
 };
 
 // The caller of each holds a Ref to the task, and other threads may get the lock meanwhile.

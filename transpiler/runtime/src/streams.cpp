@@ -4,6 +4,7 @@
 #include <unwarp/stream_work.h>
 
 #include "capture.h"
+#include "observer.h"
 
 using namespace unwarp;
 
@@ -100,6 +101,7 @@ Ref<Task> unwarp::append(Stream& stream, Command* command) {
   Ref<Task> task = new Task(device, command);
   task->follow(stream.last);
   stream.last = task;
+  if (observer) observer->appended(*task, stream);
   if (stream.is_legacy()) {
     unlist_idle_streams(device);
     for (Stream* other : device.busy_streams)
@@ -130,6 +132,7 @@ cudaError_t unwarp::submit(cudaStream_t handle, Made made, Returns returns) {
   if (stream->capture) return capture_command(*stream, command), cudaSuccess;
   const Ref<Task> task = append(*stream, command);
   if (returns == Returns::AtOnce) return start(*task), cudaSuccess;
+  if (observer) observer->awaited(*task);
   run_here(*task);
   return task->device.status();
 }
@@ -142,6 +145,7 @@ cudaError_t unwarp::wait_for_device(Device& device) {
   for (Stream* stream : device.busy_streams) tasks.add(stream->last);
   if (running && tasks.size()) return fail(cudaErrorNotPermitted);
   for (Task* task : tasks) wait_for(*task);
+  if (observer) observer->awaited(device);
   return cudaSuccess;
 }
 
@@ -202,9 +206,10 @@ cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
   if (is_in_library()) return device_status();
   Stream* stream;
   UNWARP_TRY(use_uncaptured(handle, stream));
-  Device& device = stream->device;
+  const Ref<Stream> kept = stream;
   for (Task* task : unfinished_work(*stream)) wait_for(*task);
-  return device.status();
+  if (observer) observer->awaited(*stream);
+  return stream->device.status();
 }
 
 // That work is left is no error, so it is not recorded as the last.
@@ -213,7 +218,9 @@ cudaError_t cudaStreamQuery(cudaStream_t handle) {
   if (is_in_library()) return device_status();
   Stream* stream;
   UNWARP_TRY(use_uncaptured(handle, stream));
-  return unfinished_work(*stream).size() ? cudaErrorNotReady : cudaSuccess;
+  if (unfinished_work(*stream).size()) return cudaErrorNotReady;
+  if (observer) observer->awaited(*stream);
+  return cudaSuccess;
 }
 
 // It is called even when the device has failed, to be told so.

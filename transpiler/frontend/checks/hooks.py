@@ -1,0 +1,90 @@
+"""Calls the checker from one function."""
+
+from collections.abc import Callable, Sequence
+
+from unwarp.frontend.checks.sites import Sites
+from unwarp.frontend.llvm_api import api
+from unwarp.frontend.llvm_ir import Block, Function, Linkage, Type, Value, handles
+from unwarp.frontend.llvm_module import Builder, Module
+
+PREFIX = "__unwarp_check_"
+
+
+def hook_name(instruction: Value) -> str:
+    """Of the checker's function that an instruction calls, without the prefix."""
+    callee = instruction.callee
+    return callee.name.removeprefix(PREFIX) if callee and callee.name.startswith(PREFIX) else ""
+
+
+def call(builder: Builder, name: str, result: Type | None, *arguments: Value) -> Value:
+    made = builder.call_named(PREFIX + name, result or builder.module.context.void, arguments)
+    made.called.as_function().add_attribute("nounwind")
+    return made
+
+
+def guarded(
+    module: Module, name: str, parameters: Sequence[Type], test: Callable[[Builder, list[Value]], Value]
+) -> Function:
+    """A function to inline, which calls the checker's only if a cheap test of its arguments passes."""
+    context, builder = module.context, Builder(module)
+    function = module.declare(f"if.{PREFIX}{name}", context.void, parameters)
+    if function.is_declaration:
+        function.linkage = Linkage.INTERNAL
+        function.add_attribute("alwaysinline")
+        function.add_attribute("nounwind")
+        condition = test(builder.start(function), function.parameters)
+        calling, done = (Block(api.AppendBasicBlockInContext(context, function, b"")) for _ in range(2))
+        api.BuildCondBr(builder, condition, calling, done)
+        api.PositionBuilderAtEnd(builder, calling)
+        call(builder, name, None, *function.parameters)
+        api.BuildBr(builder, done)
+        api.PositionBuilderAtEnd(builder, done)
+        builder.return_void()
+    return function
+
+
+def after(builder: Builder, instruction: Value) -> Builder:
+    following = Value(api.GetNextInstruction(instruction))
+    while following.opcode == "phi":
+        following = Value(api.GetNextInstruction(following))
+    return builder.before(following)
+
+
+def add_phi(builder: Builder, beside: Value, type: Type) -> Value:
+    return Value(api.BuildPhi(builder.before(beside), type, b""))
+
+
+def fill_phi(phi: Value, model: Value, counterpart: Callable[[Value], Value]) -> None:
+    """Gives `phi` the counterpart of each value that comes into `model`."""
+    for index in range(api.CountIncoming(model)):
+        value = counterpart(Value(api.GetIncomingValue(model, index)))
+        api.AddIncoming(phi, handles([value]), handles([Block(api.GetIncomingBlock(model, index))]), 1)
+
+
+class Hooks:
+    """For a function of device code, which starts by asking for its thread."""
+
+    def __init__(self, module: Module, sites: Sites, function: Function) -> None:
+        self.module, self.context, self.sites, self.function = module, module.context, sites, function
+        self.builder = Builder(module)
+        self.instructions = function.instructions
+        """Those that it had before any was added."""
+        self.pointer, self.word = self.context.pointer(), self.context.integer(32)
+        self.thread = call(self.builder.before(self.instructions[0]), "thread", self.pointer)
+
+    def call(self, name: str, result: Type | None, *arguments: Value) -> Value:
+        return call(self.builder, name, result, self.thread, *arguments)
+
+    def allocate(self, size: int) -> Value:
+        memory = Value(
+            api.BuildAlloca(Builder(self.module).before(self.thread), self.context.bytes_type(size), b"")
+        )
+        api.SetAlignment(memory, 16)
+        return memory
+
+    def generic(self, pointer: Value) -> Value:
+        return (
+            pointer
+            if pointer.type == self.pointer
+            else self.builder.cast("addrspacecast", pointer, self.pointer)
+        )

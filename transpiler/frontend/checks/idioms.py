@@ -1,0 +1,84 @@
+"""Recognizes the reads that race by design, and counts them as atomic.
+
+old = *p; do { ... atomicCAS(p, old, new) ... }      the first guess of a compare-and-swap
+if (x > *p) atomicMax(p, x);                         a test that spares an atomic
+while (*(volatile int*)flag == 0) {}                 a poll
+"""
+
+import functools
+from collections.abc import Hashable, Iterator, Sequence
+
+from unwarp.frontend import builtins
+from unwarp.frontend.llvm_ir import Block, Value, ValueKind
+
+_BARRIERS = (builtins.BARRIER, builtins.BARRIER_COUNT, builtins.GRID_BARRIER)
+_CASTS = ("trunc", "zext", "sext", "bitcast", "addrspacecast", "fpext", "freeze")
+_DEEPEST = 12
+
+
+def _is_barrier(instruction: Value) -> bool:
+    return instruction.callee is not None and instruction.callee.name in _BARRIERS
+
+
+def _form(value: Value, depth: int = _DEEPEST) -> Hashable:
+    """Equal for two copies of one expression."""
+    if not depth or value.kind != ValueKind.INSTRUCTION or value.opcode in ("phi", "alloca"):
+        return value
+    if value.opcode in ("addrspacecast", "bitcast"):
+        return _form(value.operands[0], depth)
+    return (value.opcode, *(_form(each, depth - 1) for each in value.operands))
+
+
+def _only_tested(value: Value) -> bool:
+    return all(
+        user.opcode in ("icmp", "fcmp") or (user.opcode in (*_CASTS, "and", "lshr") and _only_tested(user))
+        for user in value.users
+    )
+
+
+def _branches_on(load: Value) -> Iterator[Value]:
+    seen, pending = {load}, [load]
+    while pending and len(seen) < 4 * _DEEPEST:
+        for user in set(pending.pop().users) - seen:
+            seen.add(user)
+            if user.opcode in ("br", "switch"):
+                yield user
+            elif user.opcode not in ("store", "load", "getelementptr"):
+                pending.append(user)
+
+
+@functools.lru_cache(maxsize=1024)
+def _only_waits(block: Block) -> bool:
+    return not any(_is_barrier(each) or each.opcode == "store" for each in block.instructions)
+
+
+def _polls(load: Value) -> bool:
+    """Whether a branch on its value may lead back to it, with nothing done in between."""
+    pending = [following for branch in _branches_on(load) for following in branch.block.successors]
+    seen = set(pending)
+    while pending:
+        block = pending.pop()
+        if block == load.block:
+            return True
+        if _only_waits(block):
+            pending += set(block.successors) - seen
+            seen.update(block.successors)
+    return False
+
+
+def racing_reads(instructions: Sequence[Value]) -> set[Value]:
+    _only_waits.cache_clear()
+    loads = [each for each in instructions if each.opcode == "load"]
+    found = {each for each in loads if each.is_ordered_access and _polls(each)}
+    if not any(each.opcode in ("atomicrmw", "cmpxchg") for each in instructions):
+        return found
+    recent: dict[Hashable, list[Value]] = {}
+    for instruction in instructions:
+        if instruction.opcode == "load":
+            recent.setdefault(_form(instruction.operands[0]), []).append(instruction)
+        elif instruction.opcode in ("atomicrmw", "cmpxchg"):
+            earlier = recent.get(_form(instruction.operands[0]), ())
+            found.update(each for each in earlier if instruction.opcode == "cmpxchg" or _only_tested(each))
+        elif _is_barrier(instruction):
+            recent.clear()
+    return found

@@ -1,0 +1,130 @@
+#include "host.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "../src/queue.h"
+#include "arena.h"
+#include "races.h"
+#include "settings.h"
+#include "values.h"
+
+namespace unwarp::check {
+namespace {
+
+struct Dropped {
+  const Site* call;
+  cudaError_t error;
+  pthread_t thread;
+};
+
+Mutex mutex;
+std::vector<Dropped>* dropped;
+thread_local bool is_explained, has_dropped;
+
+void report_access(Kind kind, const Site& site, const Buffer* buffer, const std::string& message,
+                   const char* cure) {
+  if (!is_on(kAddresses)) return;
+  report(kind, site, site, 1, [&] {
+    Finding finding{{{&site, message}}, "", cure};
+    if (buffer) add_history(finding, *buffer);
+    return finding;
+  });
+  print_findings();
+}
+
+const char* verb_of(const Site& site) { return site.flags & kWrites ? "writes" : "reads"; }
+
+void report_unreachable(const Site& site, const Buffer& buffer, uintptr_t address) {
+  const std::string access = format("the host %s %s", verb_of(site), title_of(buffer, site).c_str());
+  if (buffer.space >= Space::Device)
+    report_access(Kind::DeviceMemoryOnHost, site, &buffer, access,
+                  "only kernels can reach it: copy it with cudaMemcpy, or use cudaMallocManaged");
+  else if (buffer.freed_at)
+    report_access(Kind::UseAfterFree, site, &buffer, "use after free: " + access,
+                  "free memory only after its last use");
+  else
+    report_access(Kind::OutOfBounds, site, &buffer,
+                  format("out of bounds: %s at byte %zd, and it has %zu", access.c_str(),
+                         address - buffer.start, buffer.bytes),
+                  "keep the index within the allocation, whose size is given in bytes");
+}
+
+const char* cure_for(cudaError_t error) {
+  switch (error) {
+    case cudaErrorInvalidConfiguration:
+      return "a block has at most 1024 threads, and no extent may be 0; call cudaGetLastError() after each "
+             "launch";
+    default: return "test what each CUDA call returns, and call cudaGetLastError() after each launch";
+  }
+}
+
+}  // namespace
+
+void explain_failure() { is_explained = true; }
+
+void report_dropped_errors() {
+  Lock lock(mutex);
+  if (!dropped) return;
+  for (const Dropped& each : *dropped)
+    report(Kind::IgnoredError, *each.call, *each.call, 1, [&] {
+      const std::string what = *each.call->name ? each.call->name : "this launch";
+      return Finding{
+          {{each.call, format("%s fails with %s (%s), which the program never looks at", what.c_str(),
+                              cudaGetErrorName(each.error), cudaGetErrorString(each.error))}},
+          "",
+          cure_for(each.error)};
+    });
+}
+
+}  // namespace unwarp::check
+
+using namespace unwarp;
+using namespace unwarp::check;
+
+void __unwarp_check_host_access(const Site& site, const void* pointer, size_t bytes) {
+  static thread_local Buffer* last;
+  const uintptr_t address = uintptr_t(pointer);
+  // Our libraries run a program's functors on the host, for the device.
+  if (!bytes || (running && !is_in_host_function())) return;
+  if (!last || !last->holds(address, bytes)) last = buffer_near(address) ?: buffer_at(address);
+  if (!last) return;
+  if (last->space >= Space::Device || !last->holds(address, bytes)) report_unreachable(site, *last, address);
+  if (!last->holds(address, bytes)) return;
+  if (last->cells && !has_host_waited_for_all() && last->space < Space::Device)
+    check_host_access(site, *last, address, bytes);
+  if (!last->marks) return;
+  if (site.flags & kWrites) mark_written(*last, address, bytes);
+  else if (bytes > 8 || may_be_undefined(*last, address))
+    zero_poison(*last, address, bytes, reinterpret_cast<char*>(address));
+}
+
+void __unwarp_check_device_variable(const Site& site) {
+  report_access(
+      Kind::DeviceMemoryOnHost, site, nullptr,
+      format("the host %s device variable '%s', and reaches only a stand-in", verb_of(site), site.name),
+      "use cudaMemcpyToSymbol and cudaMemcpyFromSymbol, or declare it __managed__");
+}
+
+void __unwarp_check_call(const Site& site) { current_call = &site, is_explained = false; }
+
+void __unwarp_check_dropped(int code) {
+  const auto error = cudaError_t(code);
+  if (!error || error == cudaErrorNotReady || is_explained || !is_on(kCalls)) return;
+  Lock lock(mutex);
+  dropped = dropped ?: new std::vector<Dropped>;
+  // Every call after a kernel's fault fails for the same reason.
+  const bool is_sticky = error == sticky_error();
+  auto is_same = [&](const Dropped& each) {
+    return each.error == error && (is_sticky || each.call == current_call);
+  };
+  if (std::none_of(dropped->begin(), dropped->end(), is_same))
+    dropped->push_back({current_call, error, pthread_self()});
+  has_dropped = true;
+}
+
+void __unwarp_check_fetched() {
+  if (!std::exchange(has_dropped, false)) return;
+  Lock lock(mutex);
+  std::erase_if(*dropped, [](const Dropped& each) { return pthread_equal(each.thread, pthread_self()); });
+}

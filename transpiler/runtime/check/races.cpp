@@ -1,0 +1,312 @@
+#include "races.h"
+
+#include <algorithm>
+
+#include "synchronization.h"
+
+namespace unwarp::check {
+namespace {
+
+// One access to one word.
+struct Access {
+  Thread& thread;
+  const Site& site;
+  Region& region;
+  uintptr_t word;  // its address
+  Stamp stamp, floor;
+};
+
+bool conflict(Stamp one, Stamp other) {
+  if (!(one & other & kBytesBits) || !has(one | other, kWrites)) return false;
+  const bool is_strong = has(one, kAtomic | kVolatile) && has(other, kAtomic | kVolatile);
+  if (!is_strong || !has(one | other, kAtomic)) return true;
+  return has(one | other, kBlockScope) && (one ^ other) & kSerialBits;
+}
+
+// The other launch or copy that made the stamp, unless it is known to come before the block.
+std::shared_ptr<Step> concurrent_step(Block& block, const Region& region, Stamp stamp) {
+  for (const StampRange& range : block.earlier_steps)
+    if (stamp - range.first < range.end - range.first) return nullptr;
+  StampRange known;
+  auto step = unordered_step(stamp, block.grid->work.get(), known);
+  // Each device has variables of its own at the same addresses.
+  if (step) return region.space <= Space::Variable && step->device != block.step->device ? nullptr : step;
+  std::copy_backward(block.earlier_steps, std::end(block.earlier_steps) - 1, std::end(block.earlier_steps));
+  block.earlier_steps[0] = known;
+  return nullptr;
+}
+
+// The search through fences is for when it decides a finding.
+bool is_before(Stamp stamp, const Access& access, bool searches) {
+  Thread& thread = access.thread;
+  if (thread.is_after(stamp, access.floor)) return true;
+  if (!thread.block->step->holds(stamp)) return !concurrent_step(*thread.block, access.region, stamp);
+  return is_ordered_in_block(stamp, thread) || (searches && is_released_to(stamp, thread));
+}
+
+const char* noun_of(Stamp stamp) {
+  if (has(stamp, kAtomic) && !has(stamp, kVolatile))
+    return has(stamp, kWrites) ? "atomic update" : "atomic read";
+  return has(stamp, kWrites) ? "write" : "read";
+}
+
+std::string subject_of(Stamp stamp, const Region& region, const Site& site, uintptr_t word, Stamp other) {
+  const uintptr_t address = word + __builtin_ctz(stamp & other & kBytesBits);
+  return format("%s of %s at byte %zd", noun_of(stamp), title_of(region, site).c_str(),
+                address - region.start);
+}
+
+void add_issuer(Finding& finding, const Step& step) {
+  if (!step.kernel || !step.site->line) return;
+  finding.places.push_back({step.site, format("%s was launched here", demangled(step.kernel).c_str())});
+}
+
+const char* cure_for(Stamp mine, Stamp other, bool is_same_line) {
+  const bool is_plain = !has(mine | other, kAtomic);
+  if ((mine ^ other) & kSerialBits) {
+    if (has(mine | other, kBlockScope))
+      return "an atomic that ends in _block is atomic only within its block";
+    return is_same_line && is_plain
+               ? "give each thread its own element, or update a common one with an atomic such as atomicAdd"
+               : "blocks run in any order: split the kernel in two, or call __threadfence() before the "
+                 "atomic or "
+                 "volatile write that hands the data on";
+  }
+  if (is_same_line && is_plain)
+    return has(mine & other, kWrites)
+               ? "give each thread its own element, or update a common one with an atomic such as atomicAdd"
+               : "put __syncthreads() between each read and the write that it races with, or use an atomic";
+  return (mine ^ other) & kWarpBits
+             ? "put __syncthreads() between the two"
+             : "put __syncthreads() between the two, or __syncwarp() if no other warp takes part";
+}
+
+// Null if the race needs no report.
+const Kind* kind_of(const Access& access, Stamp other, bool is_equal) {
+  static constexpr Kind kRace = Kind::Race, kStreams = Kind::StreamRace, kEqual = Kind::EqualWrites,
+                        kVolatiles = Kind::VolatileRace;
+  const Stamp mine = access.stamp;
+  // A volatile access is how a kernel talks to work that runs beside it.
+  if (!access.thread.block->step->holds(other))
+    return has(mine | other, kVolatile) ? nullptr : is_equal ? &kEqual : &kStreams;
+  if (is_equal) return has(mine & other, kVolatile) ? nullptr : &kEqual;
+  if (!((mine ^ other) & kWarpBits)) return has(mine | other, kVolatile) ? &kVolatiles : &kRace;
+  const bool may_be_meant = access.region.space != Space::Shared || access.thread.has_polled;
+  return has(mine & other, kVolatile) && may_be_meant ? &kVolatiles : &kRace;
+}
+
+void report_race(const Access& access, Stamp other, const Site& other_site, bool is_equal) {
+  const Kind* kind = kind_of(access, other, is_equal);
+  if (!kind) return;
+  const auto& [thread, site, region, word, mine, floor] = access;
+  report(
+      thread, *kind, site, other_site,
+      [&, &thread = thread, &site = site, &region = region](Finding& finding) {
+        const Step& own = *thread.block->step;
+        const auto foreign = own.holds(other) ? nullptr : unordered_step(other, nullptr);
+        const bool is_in_warp = !((mine ^ other) & kWarpBits);
+        const char* peer = !own.holds(other)              ? "in another stream"
+                           : (mine ^ other) & kSerialBits ? "in another block"
+                           : is_in_warp                   ? "in the same warp"
+                                                          : "in another warp";
+        const char* headline = *kind == Kind::EqualWrites ? "two threads write the same value"
+                               : *kind == Kind::VolatileRace && is_in_warp
+                                   ? "volatile code relies on a warp's lockstep"
+                               : *kind == Kind::VolatileRace ? "volatile accesses race"
+                                                             : "data race";
+        finding.places.push_back(place_of(
+            thread, site, format("%s: %s", headline, subject_of(mine, region, site, word, other).c_str())));
+        const std::string note = format("nothing orders it with this %s, %s", noun_of(other), peer);
+        finding.places.push_back(own.holds(other) || foreign
+                                     ? place_of(other, foreign ? *foreign : own, other_site, note)
+                                     : Place{&other_site, note});
+        if (foreign) add_issuer(finding, own), add_issuer(finding, *foreign);
+        add_history(finding, region);
+        const bool is_same_line = site.line == other_site.line && !strcmp(site.file, other_site.file);
+        finding.cure =
+            *kind == Kind::EqualWrites
+                ? "that is harmless while the values stay equal; otherwise let only one write"
+            : *kind == Kind::StreamRace
+                ? "use one stream for both, or order them with cudaEventRecord and cudaStreamWaitEvent"
+            : *kind == Kind::VolatileRace && is_in_warp ? "since compute capability 7.0 a warp's lanes may "
+                                                          "drift apart: put __syncwarp() between the two"
+                                                        : cure_for(mine, other, is_same_line);
+      });
+}
+
+// A thread that has written the same value itself reads that value, whoever else wrote it.
+bool has_written_too(const Thread& thread, Stamp write, uint16_t site) {
+  const uint64_t earlier = (write ^ thread.now) & kSerialBits ? thread.block->write_sites : 0;
+  return (thread.write_sites | earlier) & site_bit(site);
+}
+
+// Whether all that could race with the old access, which comes before the new one, would race with the new.
+bool supersedes(Stamp access, Stamp old) {
+  if (old & ~access & kBytesBits) return false;
+  const bool is_plain_write = (access & kModeBits) == kWrites << kModeShift;
+  return is_plain_write || !((access ^ old) & kModeBits);
+}
+
+// -1 if the access is not worth a slot.
+int slot_for(const Access& access, const Stamp (&kept)[3]) {
+  const Stamp mine = access.stamp;
+  const bool is_store = has(mine, kWrites) && !has(mine, kAtomic);
+  for (int i = 0; i < 3; i++)
+    if (const int slot = (i + !is_store) % 3; !kept[slot]) return slot;
+  auto is_alike = [&](Stamp other) { return !((other ^ mine) & kModeBits); };
+  if (is_store) return has(kept[2], kWrites) && !has(kept[1], kWrites) ? 1 : 2;
+  if (!is_alike(kept[1]) && !is_alike(kept[2]))
+    return has(kept[2], kWrites) && !has(kept[1], kWrites) ? 1 : 2;
+  if (!is_alike(kept[1]) || !is_alike(kept[2])) return -1;
+  const bool is_new_step = std::max(kept[1], kept[2]) < access.thread.step_floor;
+  return is_new_step || is_farther(mine, kept[2], kept[1]) ? 2 : -1;
+}
+
+void track_in(Cell& cell, const Access& access, bool is_unchanged) {
+  const Stamp mine = access.stamp;
+  Stamp kept[3];
+  bool races[3] = {}, is_repeat = false, has_write = false;
+  for (int slot = 0; slot < 3; slot++) {
+    const Stamp old = kept[slot] = peek(cell.slots[slot]);
+    const bool conflicts = old >= access.floor && conflict(mine, old);
+    const bool is_earlier = is_before(old, access, conflicts);
+    races[slot] = conflicts && !is_earlier;
+    if (old < access.floor || (is_earlier && supersedes(mine, old))) kept[slot] = 0;
+    has_write |= conflicts && has(old, kWrites);
+    is_repeat |= races[slot] && has(old, kWrites) && !has(old, kAtomic);
+  }
+  // Reads that the first of equal writes has passed are no concern of the others.
+  is_repeat = is_unchanged && (is_repeat || (has_write && cell.has_equal_writes));
+  for (int slot = 0; slot < 3; slot++) {
+    if (!races[slot]) continue;
+    const Stamp old = kept[slot];
+    const bool is_store = has(old, kWrites) && !has(old, kAtomic);
+    if (is_repeat && !has(old, kWrites)) continue;
+    if (!has(mine, kWrites) && is_store && cell.has_equal_writes &&
+        has_written_too(access.thread, old, cell.sites[slot]))
+      continue;
+    report_race(access, old, site_with(cell.sites[slot]), is_repeat && is_store);
+  }
+  if (has(mine, kWrites)) cell.has_equal_writes = is_repeat;
+  const int chosen = slot_for(access, kept);
+  for (int slot = 0; slot < 3; slot++)
+    if (slot == chosen) record(cell, slot, mine, access.site);
+    else if (!kept[slot] && peek(cell.slots[slot]) >= access.floor) cell.slots[slot] = 0;
+}
+
+void split(Cell& cell, Cell* parts) {
+  for (int byte = 0; byte < 4; byte++) {
+    parts[byte] = cell;
+    for (Stamp& slot : parts[byte].slots) slot = slot >> byte & 1 ? slot | kBytesBits : 0;
+  }
+  __atomic_store_n(&cell.slots[0], kSplit, __ATOMIC_RELEASE);
+}
+
+void merge_if_alike(Cell& cell, const Cell* parts) {
+  for (int byte = 1; byte < 4; byte++)
+    if (memcmp(parts[byte].slots, parts[0].slots, sizeof cell.slots)) return;
+  cell.has_equal_writes = parts[0].has_equal_writes;
+  for (int slot = 3; slot--;) record(cell, slot, parts[0].slots[slot], site_with(parts[0].sites[slot]));
+}
+
+// `address` and `count` lie within the word.
+void track_word(Access access, uintptr_t address, size_t count, const char* value) {
+  Region& region = access.region;
+  Cell& cell = region.cells[address / 4];
+  CellLock lock(cell, region);
+  const bool is_unchanged = value && !memcmp(reinterpret_cast<void*>(address), value, count);
+  // A volatile value may be a flag with its data, which must not be seen in pieces.
+  if (value && !(access.site.flags & kVolatile)) memmove(reinterpret_cast<void*>(address), value, count);
+  Cell* parts = region.byte_cells ? region.byte_cells + access.word : nullptr;
+  if (count < 4 && parts && has(access.stamp, kWrites) && cell.slots[0] != kSplit) split(cell, parts);
+  if (cell.slots[0] != kSplit) {
+    access.stamp |= ((1 << count) - 1) << address % 4;
+    return track_in(cell, access, is_unchanged);
+  }
+  access.stamp |= kBytesBits;
+  for (access.word = address; access.word < address + count; access.word++)
+    track_in(region.byte_cells[access.word], access, is_unchanged);
+  if (count == 4 && has(access.stamp, kWrites)) merge_if_alike(cell, parts);
+}
+
+bool track_word_quickly(const Access& access, uintptr_t address, size_t count, const char* value) {
+  const auto& [thread, site, region, word, stamp, floor] = access;
+  if (has(stamp, kAtomic | kVolatile)) return false;
+  if (value) return count == 4 && track_write_quickly(thread, site, region, address, value);
+  Cell& cell = region.cells[address / 4];
+  if (peek(cell.slots[0]) != kSplit)
+    return track_read_quickly(thread, site, cell, floor, ((1 << count) - 1) << address % 4);
+  for (size_t i = 0; i < count; i++)
+    if (!track_read_quickly(thread, site, region.byte_cells[address + i], floor, kBytesBits)) return false;
+  return true;
+}
+
+template <class Visit> void for_each_word(uintptr_t address, size_t bytes, Visit visit) {
+  for (const uintptr_t end = address + bytes; address < end;) {
+    const size_t count = std::min(4 - address % 4, end - address);
+    visit(address, count);
+    address += count;
+  }
+}
+
+void report_host_race(const Site& site, const Region& region, uintptr_t word, Stamp mine, Stamp other,
+                      const Site& other_site, const Step& step) {
+  report(Kind::HostRace, site, other_site, 1, [&] {
+    const char* work = step.kernel ? "kernel" : "copy";
+    Finding finding;
+    finding.places = {
+        {&site, format("data race: the host's %s", subject_of(mine, region, site, word, other).c_str())},
+        place_of(other, step, other_site,
+                 format("the host has not waited for the %s that makes this %s", work, noun_of(other)))};
+    add_issuer(finding, step);
+    add_history(finding, region);
+    finding.cure = format("a %s may still be running when its call returns: call cudaDeviceSynchronize() or "
+                          "cudaStreamSynchronize() first",
+                          work);
+    return finding;
+  });
+  print_findings();
+}
+
+}  // namespace
+
+void track(Thread& thread, const Site& site, Region& region, uintptr_t start, size_t bytes, const void* value,
+           bool is_fill) {
+  uint32_t mode = site.flags & (kWrites | kAtomic | kVolatile | kBlockScope);
+  // After a fence, a volatile write is a flag.
+  if (mode == (kWrites | kVolatile) && has_fenced(thread)) mode |= kAtomic;
+  if (value) thread.write_sites |= site_bit(id_of(site));
+  Access access{thread, site, region, 0, thread.now | mode << kModeShift, thread.floor_for(region)};
+  for_each_word(start, bytes, [&](uintptr_t address, size_t count) {
+    const char* part = value && !is_fill ? static_cast<const char*>(value) + (address - start)
+                                         : static_cast<const char*>(value);
+    access.word = address / 4 * 4;
+    if (!track_word_quickly(access, address, count, part)) track_word(access, address, count, part);
+  });
+}
+
+void check_host_access(const Site& site, const Region& region, uintptr_t start, size_t bytes) {
+  static thread_local StampRange known;
+  const Stamp mode = (site.flags & (kWrites | kAtomic | kVolatile)) << kModeShift;
+  auto check = [&](const Cell& cell, uintptr_t word, Stamp mine) {
+    for (int slot = 0; slot < 3; slot++) {
+      const Stamp other = peek(cell.slots[slot]);
+      if (!(other & mine & kBytesBits) || !has(other | mine, kWrites)) continue;
+      if (other - known.first < known.end - known.first) continue;
+      const auto step = unordered_step(other, nullptr, known);
+      // A kernel that polls is waiting for this write.
+      if (!step || (has(other, kVolatile) && !has(other, kWrites))) continue;
+      if (!has(mine, kAtomic | kVolatile))
+        report_host_race(site, region, word, mine, other, site_with(cell.sites[slot]), *step);
+      else if (has(other, kWrites)) learn_of(*step, nullptr);
+    }
+  };
+  for_each_word(start, bytes, [&](uintptr_t address, size_t count) {
+    const Cell& cell = region.cells[address / 4];
+    if (peek(cell.slots[0]) != kSplit)
+      return check(cell, address / 4 * 4, mode | ((1 << count) - 1) << address % 4);
+    for (size_t i = 0; i < count; i++) check(region.byte_cells[address + i], address + i, mode | kBytesBits);
+  });
+}
+
+}  // namespace unwarp::check

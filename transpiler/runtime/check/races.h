@@ -1,0 +1,80 @@
+// Finds races: two accesses to one byte, not both reads and not both atomic, that nothing puts in order.
+#pragma once
+
+#include <string.h>
+
+#include "threads.h"
+
+namespace unwarp::check {
+
+// Checks any access against the cells of its bytes, and records it. `value` is what a write that is not
+// atomic is about to store; with `is_fill`, one word that repeats.
+void track(Thread& thread, const Site& site, Region& region, uintptr_t address, size_t bytes,
+           const void* value = nullptr, bool is_fill = false);
+
+// The host's accesses are not recorded, since they come before all the work that it asks for later.
+void check_host_access(const Site& site, const Region& region, uintptr_t address, size_t bytes);
+
+inline Stamp peek(const Stamp& slot) { return __atomic_load_n(&slot, __ATOMIC_RELAXED); }
+inline void record(Cell& cell, int slot, Stamp access, const Site& site) {
+  cell.sites[slot] = id_of(site);
+  __atomic_store_n(&cell.slots[slot], access, __ATOMIC_RELEASE);
+}
+
+// Whether `access` is in another block or warp than `kept`, while `other` is not.
+inline bool is_farther(Stamp access, Stamp other, Stamp kept) {
+  const Stamp near = (other ^ kept) & kWarpBits, far = (access ^ kept) & kWarpBits;
+  return near ? !(near & kSerialBits) && far & kSerialBits : far != 0;
+}
+
+// The usual case of a plain read. False if it takes `track`.
+inline bool track_read_quickly(const Thread& thread, const Site& site, Cell& cell, Stamp floor, Stamp bytes) {
+  const Stamp access = thread.now | bytes;
+  Stamp one = peek(cell.slots[1]), other = peek(cell.slots[2]);
+  if (!thread.is_after(peek(cell.slots[0]), floor)) return false;
+  if (one < floor) one = 0;
+  if (other < floor) other = 0;
+  if ((one | other) & kModeBits) return false;
+  if (thread.is_after(one, floor)) {
+    if (one != access) record(cell, 1, access, site);
+  } else if (thread.is_after(other, floor) || is_farther(access, other, one)) {
+    if (other != access) record(cell, 2, access, site);
+  } else if (other < thread.step_floor && one < thread.step_floor) {
+    return false;
+  }
+  return true;
+}
+
+// Blocks on other system threads write the same cells.
+class CellLock {
+ public:
+  CellLock(Cell& cell, const Region& region) : cell_(cell) {
+    if (region.space == Space::Shared) return;
+    while (__atomic_exchange_n(&cell.is_locked, true, __ATOMIC_ACQUIRE)) sched_yield();
+  }
+  ~CellLock() { __atomic_store_n(&cell_.is_locked, false, __ATOMIC_RELEASE); }
+  CellLock(const CellLock&) = delete;
+
+ private:
+  Cell& cell_;
+};
+
+// The usual case of a plain write of a whole word. It stores the value too, so that a write which meets its
+// stamp can tell whether the two are equal.
+inline bool track_write_quickly(Thread& thread, const Site& site, Region& region, uintptr_t address,
+                                const void* value) {
+  Cell& cell = region.cells[address / 4];
+  const Stamp floor = thread.floor_for(region);
+  CellLock lock(cell, region);
+  for (const Stamp& slot : cell.slots)
+    if (!thread.is_after(peek(slot), floor)) return false;
+  memcpy(reinterpret_cast<void*>(address), value, 4);
+  cell.slots[1] = cell.slots[2] = 0;
+  cell.has_equal_writes = false;
+  record(cell, 0, thread.now | kWrites << kModeShift | kBytesBits, site);
+  return true;
+}
+
+inline uint64_t site_bit(uint16_t id) { return uint64_t(1) << id % 64; }
+
+}  // namespace unwarp::check

@@ -1,0 +1,80 @@
+// The pieces of memory that a kernel may touch, each with its shadow, and the table of those that outlive a
+// launch.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "findings.h"
+#include "shadow.h"
+
+namespace unwarp::check {
+
+enum class Space : uint8_t {
+  Unknown,  // of a pointer that leads into no region
+  Stack,    // all of a thread's local variables
+  Local,
+  Shared,
+  Constant,
+  Variable,
+  Lent,  // an array or a tensor of Python's
+  Pinned,
+  Managed,
+  Device,
+  Heap,  // from a kernel's malloc
+};
+
+// Each table is indexed by address, or by address / 4, and is null where its check does not apply.
+struct Region {
+  uintptr_t start = 0;
+  size_t bytes = 0;  // 0 once it is freed
+  Cell* cells = nullptr;
+  Cell* byte_cells = nullptr;   // for the words that are split
+  uint16_t* origins = nullptr;  // shared and local memory: the taint of each byte
+  uint8_t* marks = nullptr;     // poisoned memory: which bytes of each word have been written
+  const Site* site = &kNowhere;
+  Space space = Space::Unknown;
+
+  bool holds(uintptr_t address, size_t count) const {
+    return address - start < bytes && count <= bytes - (address - start);
+  }
+  // A pointer just past the end belongs to it too.
+  bool owns(uintptr_t base) const { return base - start <= bytes; }
+  bool is_private() const { return space == Space::Stack || space == Space::Local; }
+};
+static_assert(sizeof(Region) <= kLocalRegionBytes);
+
+// Every region but a private or an unknown one is this.
+struct Buffer : Region {
+  void set(Space space, uintptr_t start, size_t bytes, const Site& site);
+  void add_cells();
+  void add_origins();
+  void poison();
+  void forget_accesses();
+
+  size_t size = 0;  // also once it is freed
+  const Site* freed_at = nullptr;
+  uint32_t block = 0;  // shared memory: the number of the block whose contents it has
+  Pages cell_pages, byte_cell_pages, value_pages;
+};
+
+// They have no bounds, so every access takes the long way.
+extern Region unknown_region, stack_region;
+
+// The table. A buffer's address stays valid for good, though it may come to stand for other memory.
+Buffer* buffer_at(uintptr_t base);
+// Of all in the arena, freed ones too, the one that is closest.
+Buffer* buffer_near(uintptr_t address);
+void* place_allocation(size_t bytes);
+void add_buffer(Space space, const void* start, size_t bytes, const Site& site);
+void free_buffer(const void* start, const Site& site);
+void forget_all_accesses();
+void report_leaks();
+
+// As in "shared array 'tile'". `pointer` is the access whose pointer's name may stand in for the region's.
+std::string title_of(const Region& region, const Site& pointer);
+// Adds where it was allocated and freed.
+void add_history(Finding& finding, const Region& region);
+
+}  // namespace unwarp::check

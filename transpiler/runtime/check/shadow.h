@@ -1,0 +1,57 @@
+// What the checker remembers of each four bytes of the program's memory.
+#pragma once
+
+#include "abi.h"
+
+namespace unwarp::check {
+
+// One access. From the top: its block's serial number, its thread's clock, the thread, the first four of its
+// site's flags, and which bytes of the word it touched. So stamps sort by block, and then by time.
+using Stamp = uint64_t;
+
+constexpr int kSerialShift = 38, kClockShift = 18, kThreadShift = 8, kModeShift = 4;
+constexpr uint32_t kSerials = 1 << (64 - kSerialShift), kLastClock = (1 << (kSerialShift - kClockShift)) - 1;
+constexpr Stamp kBytesBits = 0xf, kModeBits = 0xf << kModeShift, kLaneBits = 31 << kThreadShift;
+constexpr Stamp kSerialBits = ~Stamp(0) << kSerialShift, kWarpBits = kSerialBits | kLaneBits << 5;
+
+inline uint32_t serial_of(Stamp stamp) { return stamp >> kSerialShift; }
+inline uint32_t clock_of(Stamp stamp) { return stamp >> kClockShift & kLastClock; }
+inline uint32_t thread_of(Stamp stamp) { return stamp >> kThreadShift & 1023; }
+inline bool has(Stamp stamp, uint32_t flags) { return stamp & flags << kModeShift; }
+
+// A word's last write, and two reads or atomics that are as far apart as any: nearly every access that races
+// with one that was dropped also races with one of those. Dropping never makes a false finding.
+struct alignas(32) Cell {
+  Stamp slots[3];
+  uint16_t sites[3];
+  bool is_locked;
+  bool has_equal_writes;  // several threads have raced to write the value that it holds
+};
+
+// In the first slot, this says that each byte of the word has a cell of its own.
+constexpr Stamp kSplit = ~Stamp(0);
+
+// Fills fresh device memory. A byte counts as uninitialized while it is unmarked and still has this value, so
+// what libraries and unchecked code write needs no marks. As a float or a double it is next to zero.
+constexpr uint8_t kPoison = 0xa7;
+
+// Zeroed memory that takes room as it is touched.
+class Pages {
+ public:
+  Pages() = default;
+  Pages(const Pages&) = delete;
+  ~Pages() { reset(0); }
+
+  void reset(size_t bytes);
+  void clear();
+  // A pointer that reaches the first element at index `first`.
+  template <class T> T* from(uintptr_t first) const {
+    return start_ ? reinterpret_cast<T*>(uintptr_t(start_) - first * sizeof(T)) : nullptr;
+  }
+
+ private:
+  void* start_ = nullptr;
+  size_t bytes_ = 0;
+};
+
+}  // namespace unwarp::check

@@ -1,0 +1,38 @@
+#include "sites.h"
+
+#include <map>
+
+#include "../src/address_map.h"
+
+namespace unwarp::check {
+
+const Site kNowhere = {"", "", "", nullptr, 0, 0, 1, 0, 1};
+thread_local const Site* current_call = &kNowhere;
+
+namespace {
+
+Mutex mutex;
+const Site* sites[kMostSites];
+uint32_t next_id = 2;
+
+}  // namespace
+
+uint16_t assign_id(const Site& site) {
+  Lock lock(mutex);
+  if (site.id) return site.id;
+  if (next_id == kMostSites) return site.id = kNowhere.id;
+  sites[next_id] = &site;
+  __atomic_store_n(&site.id, next_id++, __ATOMIC_RELEASE);
+  return site.id;
+}
+
+const Site& variant_of(const Site& call, uint32_t flags) {
+  static auto& variants = *new std::map<std::pair<const Site*, uint32_t>, Site>;
+  Lock lock(mutex);
+  const Site variant{call.file, call.text, "", call.caller, call.line, 0, 1, flags};
+  return variants.try_emplace({&call, flags}, variant).first->second;
+}
+
+const Site& site_with(uint16_t id) { return sites[id] ? *sites[id] : kNowhere; }
+
+}  // namespace unwarp::check

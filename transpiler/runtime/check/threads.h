@@ -1,0 +1,141 @@
+// What the checker knows of a running launch, of a block and of a thread.
+//
+// A thread's clock goes up at each barrier, `__syncwarp` and fence. A barrier sets all of a block's clocks to
+// one new value, so that every stamp of the block below that value comes before every thread.
+#pragma once
+
+#include "../src/device.h"
+#include "loans.h"
+#include "order.h"
+#include "regions.h"
+#include "releases.h"
+
+namespace unwarp::check {
+
+struct Block;
+
+struct Grid {
+  std::shared_ptr<Work> work;
+  std::shared_ptr<Step> step;
+  uint32_t round = 0;  // grid barriers passed
+  Mutex mutex;
+  Releases releases;
+  Loans loans;
+  uint64_t invalid_accesses = 0;
+};
+
+// A thread's last fence of one scope.
+struct Fence {
+  Release summary;
+  const Release* kept = nullptr;  // the node for it, once it has been needed
+  bool is_shared = false;         // with other lanes, at a collective
+
+  explicit operator bool() const { return summary.thread; }
+};
+
+// What few threads need.
+struct Ordering {
+  Fence fences[2];  // of the device's scope, and of the block's
+  const Release* acquired = nullptr;
+  const Release* last_acquired[2] = {};
+  uintptr_t last_flag = 0;  // where the present fences have been left
+  std::unique_ptr<ReleaseSearch> search;
+};
+
+struct Thread {
+  // Whether a barrier, a whole warp's `__syncwarp`, or the thread's own order puts the access before this
+  // point.
+  bool is_after(Stamp other, Stamp floor) const {
+    if (other < floor || other - (now & kSerialBits) < (block_floor & ~kSerialBits)) return true;
+    return !((other ^ now) & kWarpBits) && (other < warp_floor || !((other ^ now) & kLaneBits));
+  }
+  // Accesses below this are no longer of interest. Shared memory starts afresh with each block.
+  Stamp floor_for(const Region& region) const {
+    return region.space == Space::Shared ? block_floor : horizon;
+  }
+  uint32_t index() const { return thread_of(now); }
+  void set_clock(uint32_t clock) {
+    now = (now & ~(Stamp(kLastClock) << kClockShift)) | Stamp(clock < kLastClock ? clock : kLastClock)
+                                                            << kClockShift;
+  }
+
+  Stamp now, horizon, step_floor, block_floor, warp_floor;
+  uint64_t write_sites;  // a bit for each site, by its id, at which it has written since the last barrier
+  Block* block;
+  const Site* meeting;  // where it waits, or last waited
+  Taint shuffled;
+  uint32_t partners;  // the lanes that it has met in a `__syncwarp` of part of the warp
+  bool has_returned, has_polled;
+};
+
+struct WarpState {
+  uint32_t skippers;  // the lanes that have ended without a `return` statement
+  bool has_partners;
+  // Below which clock the accesses of the second lane come before the first.
+  uint32_t known[kWarpSize][kWarpSize];
+};
+
+// Where an uninitialized value was last read.
+struct Origin {
+  const Region* region;
+  uintptr_t address;
+  uint32_t thread;
+};
+
+// One for each system thread, which runs one block at a time. A copy is a block with one thread.
+struct Block {
+  void begin(Grid& grid, uint64_t linear_index, size_t dynamic_shared_bytes);
+  // Starts anew in the grid's present step.
+  void enter_step();
+  Region& find(uintptr_t base);
+  Ordering& ordering_of(const Thread& thread);
+  const Ordering* ordering_if_any(const Thread& thread) const {
+    return orderings.empty() ? nullptr : &orderings[thread.index()];
+  }
+
+  Grid* grid = nullptr;
+  std::shared_ptr<Step> step;
+  uint64_t linear_index;
+  Stamp last_start = 0;
+  uint32_t number = 0, round, era = 0;
+  uint64_t write_sites;  // of all threads, before the last barrier
+  std::vector<Thread> threads;
+  std::vector<WarpState> warps;
+  std::vector<Ordering> orderings;  // empty until a thread needs one
+  const Release* acquired;          // by any thread, before the last barrier
+  std::unique_ptr<ReleaseSearch> search;
+  Flags flags;  // of the block's scope
+  StampRange earlier_steps[4];
+  std::unordered_map<uint16_t, Origin> origins;
+
+  std::map<uintptr_t, Buffer> shared;
+  size_t dynamic_shared_bytes;
+  struct {
+    uintptr_t base;
+    Region* region;
+  } recent[64];
+  Buffer* last_found;
+  std::vector<char> scratch[2];  // what faulty reads and writes go to
+};
+
+Block& this_block();
+// Brings in the variables of the units that this system thread has not seen.
+void learn_variables();
+
+Place place_of(Stamp stamp, const Step& step, const Site& site, std::string message);
+inline Place place_of(const Thread& thread, const Site& site, std::string message) {
+  return place_of(thread.now, *thread.block->step, site, std::move(message));
+}
+
+// `describe` fills in a finding of the thread's launch.
+template <class Describe>
+void report(const Thread& thread, Kind kind, const Site& first, const Site& second, Describe describe) {
+  report(kind, first, second, thread.block->linear_index + 1, [&] {
+    Finding finding;
+    if (const char* kernel = thread.block->step->kernel) finding.kernel = demangled(kernel);
+    describe(finding);
+    return finding;
+  });
+}
+
+}  // namespace unwarp::check
