@@ -183,3 +183,10 @@ def test_meson(project):
     project.execute(tools / "meson", "setup", "build")
     project.execute(tools / "ninja", "-C", "build", "-j1")
     assert project.execute(project / "build" / "answer").stdout == "42"
+
+
+def test_our_headers_keep_to_the_oldest_standard(project):
+    headers = ("cooperative_groups", "cuda_bf16", "cuda_fp16", "cufft", "cusparse")
+    includes = "".join(f"#include <{name}.h>\n" for name in headers)
+    project.write("old.cu", f'{includes}static_assert(__cplusplus == 201103, "");\n')
+    project.unwarp("nvcc", "-std=c++11", "-c", "old.cu")

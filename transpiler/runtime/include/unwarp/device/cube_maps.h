@@ -30,6 +30,9 @@ struct OnCube {
 // A footprint whose texels beyond an edge come from the next face. There is none beyond a corner of the cube,
 // so the other three share its weight.
 struct SeamlessFootprint : Footprint<2> {
+  __UNWARP_DEVICE SeamlessFootprint(Footprint<2> on_face, OnCube centre, long face_pitch)
+      : Footprint(on_face), centre(centre), face_pitch(face_pitch) {}
+
   __UNWARP_DEVICE Tap tap(int corner) const {
     int size = extents[0];
     OnCube at =
