@@ -30,3 +30,6 @@ def lay_out(home: Path) -> None:
     packages = shutil.copytree(cccl / "headers/lib/cmake", home / "lib64/cmake", dirs_exist_ok=True)
     for search in packages.glob("*/*-header-search.cmake"):
         search.write_text(search.read_text().replace(_PACKAGED_HEADERS, "../../../include"))
+    # Our nvcc raises an older standard by itself, and gcc does not.
+    with (packages / "libcudacxx/libcudacxx-config.cmake").open("a") as config:
+        config.write("\ntarget_compile_features(_libcudacxx_libcudacxx INTERFACE cxx_std_17)\n")

@@ -6,6 +6,11 @@
 #ifndef CCCL_IGNORE_DEPRECATED_API
 #define CCCL_IGNORE_DEPRECATED_API
 #endif
+// As in that toolkit, Thrust's types have one name in every file, whatever compiles it and for which GPU.
+#ifndef THRUST_DISABLE_ABI_NAMESPACE
+#define THRUST_DISABLE_ABI_NAMESPACE
+#define THRUST_IGNORE_ABI_NAMESPACE_ERROR
+#endif
 #ifndef CCCL_DISABLE_NVTX
 #define CCCL_DISABLE_NVTX
 #endif
