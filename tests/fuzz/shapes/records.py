@@ -1,7 +1,5 @@
 """Records, unions and bytes. Each thread owns the 16 to 32 bytes at `record`, and as many in local memory."""
 
-from itertools import accumulate
-
 from fuzz.builder import Builder, Scope, braces, lines
 from fuzz.tree import Body
 
@@ -20,31 +18,33 @@ def _record(b: Builder) -> str:
     return "record"
 
 
-def _offsets(b: Builder, size: int) -> list[int]:
-    """Any, or those of a record's fields with a stray one among them."""
-    if b.chance(0.5):
-        return list(
-            accumulate((b.pick((1, 3, size, size - 1, -1)) for _ in range(b.pick((1, 2, 3, 4)))), initial=0)
-        )
-    fields = list(range(0, 16, size))[: b.pick((2, 2, 3, 4))]
-    fields.insert(b.random.randrange(len(fields)), b.random.randrange(1, size))
-    return fields
+def _put(b: Builder) -> str:
+    return b.function("put", "void put(u8* to, T value) { memcpy(to, &value, sizeof value); }", "class T")
+
+
+def stray(b: Builder, scope: Scope) -> Body:
+    """Stores to all fields of a record, which tempt a compiler to join them, and one that overlaps."""
+    type = b.pick(("u32", "u32", "u16", "u64"))
+    offsets = list(range(0, 16, _BYTES[type]))[: b.pick((2, 2, 3, 4))]
+    offsets.insert(b.random.randrange(1, len(offsets)), b.random.randrange(1, _BYTES[type]))
+    return lines(*(f"{_put(b)}({_record(b)} + {at}, ({type})(h * 77ull + {at} * t));" for at in offsets))
 
 
 def unaligned(b: Builder, scope: Scope) -> Body:
     """Loads and stores at any offset, which often overlap."""
-    put = b.function("put", "void put(u8* to, T value) { memcpy(to, &value, sizeof value); }", "class T")
+    put = _put(b)
     text = "T get(const u8* from) { T value; memcpy(&value, from, sizeof value); return value; }"
     get, usual = b.function("get", text, "class T"), b.pick(("u32", "u32", "u16", "u64"))
     bytes = _record(b) if b.chance(0.75) else b.variable("buffer", "u8", "[16] = {1, 2, 3}")
-    texts = []
-    for offset in _offsets(b, _BYTES[usual]):
+    texts, offset = [], 0
+    for _ in range(b.pick((2, 3, 3, 4, 5))):
         type = usual if b.chance(0.85) else b.pick(list(_BYTES))
         at = f"{bytes} + {offset % (17 - _BYTES[type]) if b.chance(0.93) else 'h % 9'}"
         value = f"h * {b.random.randrange(1, 1 << 40, 2)}ull"
         texts.append(
             f"{put}({at}, ({type})({value}));" if b.chance(0.85) else f"h += fold((u64){get}<{type}>({at}));"
         )
+        offset += b.pick((1, 3, _BYTES[type], _BYTES[type] - 1, -1))
     if bytes != "record":
         texts.append(f"h += fold({get}<u64>({bytes}) + 3 * {get}<u64>({bytes} + 8));")
     return braces(*texts)
