@@ -74,6 +74,13 @@ def test_results_hold_with_every_optional_pass_off(project, name):
     assert project.unwarp("run", CASES / f"{name}.cu", "--disable-pass", switches).stdout == "PASS\n"
 
 
+def test_threads_share_a_struct_parameter_that_they_never_read(project):
+    project.write(
+        "unread.cu", "struct Table { int a[16]; };\n__global__ void k(int* out, Table) { *out = 1; }"
+    )
+    assert "alloca" not in project.unwarp("emit", "--stage", "parallel", "unread.cu").stdout
+
+
 def test_explain_names_lines(project):
     body = "v += out[t * t];\nv += atomicExch(out + 99, t);\n"
     body += "for (int i = 0; i < 99; i++) v = v * v + out[t + i];"

@@ -40,7 +40,8 @@ class Version:
 def _share_unwritten_structs(function: Function) -> None:
     """Each thread owns its copy of a struct parameter, but one copy serves if none is written."""
     for position in range(len(function.parameters)):
-        if function.by_value_type(position) and function.attribute("readonly", position + 1):
+        is_unwritten = any(function.attribute(name, position + 1) for name in ("readonly", "readnone"))
+        if is_unwritten and function.by_value_type(position):
             function.remove_attributes("byval", index=position + 1)
 
 
