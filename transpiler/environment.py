@@ -1,13 +1,16 @@
 """Reads the environment. No other module does."""
 
+import contextlib
+import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from unwarp.errors import CompileError
 
 _DEFAULT_CACHE_MEGABYTES = 4096
+_MOST_DEVICES = 64
 # These reach the compiler as flags or not at all, so that the cache key sees them.
 _HIDDEN_FROM_TOOLS = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS")
 
@@ -67,8 +70,22 @@ def wants_traceback() -> bool:
     return os.environ.get("UNWARP_TRACEBACK", "") not in ("", "0")
 
 
-def hides_gpus() -> bool:
-    return os.environ.get("CUDA_VISIBLE_DEVICES", "0").strip() in ("", "-1")
+def visible_devices() -> int:
+    """How many devices PyTorch shows. Without UNWARP_DEVICES there is one for each rank on this machine."""
+    value = os.environ.get("UNWARP_DEVICES") or str(_local_ranks())
+    if not value.isdecimal() or int(value) > _MOST_DEVICES:
+        raise CompileError(f"unwarp: error: UNWARP_DEVICES must be from 0 to {_MOST_DEVICES}, not '{value}'")
+    listed = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if listed is None:
+        return int(value)
+    names = itertools.takewhile(lambda name: name.strip()[:1] not in ("", "-"), listed.split(","))
+    return min(int(value), len(list(names)))
+
+
+def tell_runtime_of_devices() -> None:
+    """An extension's own runtime must have the devices that PyTorch shows for torchrun's ranks."""
+    if _local_ranks() > 1:
+        os.environ.setdefault("UNWARP_DEVICES", str(_local_ranks()))
 
 
 def decline_gpu_binaries() -> None:
@@ -76,11 +93,20 @@ def decline_gpu_binaries() -> None:
     os.environ.setdefault("USE_HUB_KERNELS", "NO")
 
 
-def sets_threads() -> bool:
-    return "OMP_NUM_THREADS" in os.environ
+@contextlib.contextmanager
+def for_ranks(count: int, threads: int) -> Iterator[None]:
+    """The processes started meanwhile get this many devices and threads, unless the user has chosen."""
+    wanted = {"UNWARP_DEVICES": min(count, _MOST_DEVICES), "OMP_NUM_THREADS": threads} if count > 1 else {}
+    added = {name: str(value) for name, value in wanted.items() if name not in os.environ}
+    os.environ.update(added)
+    try:
+        yield
+    finally:
+        for name in added:
+            del os.environ[name]
 
 
-def local_ranks() -> int:
+def _local_ranks() -> int:
     """How many processes torchrun has started on this machine."""
     value = os.environ.get("LOCAL_WORLD_SIZE", "")
     return int(value) if value.isdecimal() else 1

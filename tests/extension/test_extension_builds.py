@@ -62,9 +62,9 @@ def test_a_namespace_cannot_be_defined_twice():
 
 
 def test_without_cuda_the_cpu_is_only_the_cpu():
-    source = """#include <torch/headeronly/core/DeviceType.h>
-extern "C" int is_cuda(c10::DeviceType type) { return type == c10::kCUDA; }"""
-    answers = [ctypes.CDLL(bare("plain", source, with_cuda=each)).is_cuda(0) for each in (None, True)]
+    source = """#include <c10/core/Device.h>
+extern "C" int is_cuda() { return c10::Device(c10::kCPU).is_cuda(); }"""
+    answers = [ctypes.CDLL(bare("plain", source, with_cuda=each)).is_cuda() for each in (None, True)]
     assert answers == [0, 1]
 
 

@@ -1,5 +1,6 @@
 """One extension, written in the many ways that people write them."""
 
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -107,6 +108,41 @@ def test_failed_launch_raises_and_later_ones_work(module, launch, cause):
     with pytest.raises(RuntimeError, match=f"CUDA error: .*{cause}"):
         module.count_up(*launch)
     assert module.count_up(1, 3, 3).tolist() == [0, 1, 2]
+
+
+def test_seeds_for_kernels(module):
+    seeds = [module.philox_seed(torch.manual_seed(0)) for _ in range(2)]
+    assert seeds[0] == seeds[1] != module.philox_seed(None)
+
+
+ON_THE_DEVICE = """
+import pytest, torch
+from test_extension_idioms import F, assert_close, build
+module, host = build(), torch.randn(70, 9)
+x = host.cuda()
+module.check_context(x)
+with pytest.raises(RuntimeError, match="is_cuda"):
+    module.check_context(host)
+assert_close(torch.ops.idioms.softplus(x), F.softplus(x))
+assert not torch.ops.idioms.softplus(host).any()
+assert_close(torch.ops.stable_idioms.negate(x[0]), -x[0])
+assert_close(torch.ops.idioms.row_sums(x.cuda(1)), x.cuda(1).sum(1))
+assert torch.autograd.gradcheck(torch.ops.idioms.differentiable, x[0].double().requires_grad_())
+assert module.count_up(1, 3, 3).is_cpu
+with torch.cuda.stream(side := torch.cuda.Stream(1)):
+    assert module.device_and_stream() == (1, side.stream_id)
+    module.softplus(x)
+    assert torch.cuda.current_stream() == side
+seeds = [torch.cuda.manual_seed(seed) or module.philox_seed(None) for seed in (1, 2, 1)]
+assert seeds[0] == seeds[2] != seeds[1]
+"""
+
+
+def test_the_same_build_on_the_device(module, project):
+    """The cache's key has the working directory."""
+    script = f"import os; os.chdir({str(Path.cwd())!r})\n{ON_THE_DEVICE}"
+    variables = {"PYTHONPATH": DIRECTORY.parent, "UNWARP_DEVICES": 2}
+    project.execute(sys.executable, "-m", "unwarp.torch", "--eager", "-c", script, env=variables)
 
 
 def test_fallback_to_fibers_is_announced(module):

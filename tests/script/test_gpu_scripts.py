@@ -1,4 +1,4 @@
-"""`python -m unwarp.torch`. Each process pays for importing PyTorch, so most checks share two, in inside/."""
+"""`python -m unwarp.torch`. Each process pays for importing PyTorch, so most checks share one, in inside/."""
 
 import re
 import socket
@@ -20,10 +20,18 @@ def run(project, *command):
     return process.returncode, out, err
 
 
-@pytest.mark.parametrize(("checks", "options"), [("device_checks.py", ["--eager"]), ("model_checks.py", [])])
-def test_inside_a_script(project, checks, options):
-    pytest_words = ("-m", "pytest", "--quiet", "--noconftest", "-p", "no:cacheprovider", INSIDE / checks)
-    assert re.search(r"^\d+ passed", project.execute(*RUNNER, *options, *pytest_words).stdout, re.MULTILINE)
+def test_inside_a_script(project):
+    words = (
+        "-m",
+        "pytest",
+        "--quiet",
+        "--noconftest",
+        "-p",
+        "no:cacheprovider",
+        *sorted(INSIDE.glob("*_checks.py")),
+    )
+    result = project.execute(*RUNNER, *words, env={"UNWARP_DEVICES": 2})
+    assert re.search(r"^\d+ passed", result.stdout, re.MULTILINE)
 
 
 def test_the_example(project, repository):
@@ -31,7 +39,7 @@ def test_the_example(project, repository):
     losses = [float(loss) for loss in re.findall(r"on cuda:0: loss ([\d.]+)", result.stdout)]
     # What PyTorch prints when the script's device is changed to the CPU.
     assert losses == pytest.approx([1.320, 0.075, 0.022], abs=2e-3)
-    assert re.search(r"library +conv", result.stderr)
+    assert re.search(r"library +aten.convolution", result.stderr)
 
 
 def test_two_ranks_give_the_gradients_of_one_process(project):
@@ -53,6 +61,11 @@ def test_two_ranks_give_the_gradients_of_one_process(project):
 def test_spawned_ranks(project):
     result = project.execute(*RUNNER, "--eager", INSIDE / "spawned.py", env=LOOPBACK)
     assert sorted(result.stdout.splitlines()) == BOTH_AGREE
+
+
+def test_enable_says_when_it_is_too_late(project):
+    code = "import torch, unwarp.torch; torch.ones(1, requires_grad=True).exp(); unwarp.torch.enable()"
+    assert re.search("too late: autograd .* Restart", run(project, sys.executable, "-c", code)[2])
 
 
 def test_a_script_starts_and_fails_as_under_python(project):

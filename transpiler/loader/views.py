@@ -57,9 +57,19 @@ def _dtype_of_ctype(kind: Any) -> np.dtype[Any]:
     return dtype.base
 
 
+@functools.cache
+def _process() -> ctypes.CDLL:
+    return ctypes.CDLL(None)
+
+
+def _is_torchs_device_ours() -> bool:
+    """Whether PyTorch's `cuda` tensors are in this process's memory."""
+    return hasattr(_process(), "unwarp_torch_selection")
+
+
 def _of_tensor(tensor: Any) -> View:
     """PyTorch's own DLPack export is slower, and refuses a tensor that requires a gradient."""
-    if not tensor.is_cpu:
+    if not (tensor.is_cpu or (tensor.is_cuda and _is_torchs_device_ours())):
         raise ValueError(f"the tensor is on the device '{tensor.device}', not on the CPU")
     if str(tensor.layout) != "torch.strided" or tensor.is_nested:
         raise TypeError("the tensor is not dense")

@@ -52,6 +52,8 @@ def as_array(value: Any) -> Array:
         torch = sys.modules.get("torch")
         if torch and isinstance(value, torch.Tensor):
             tensor = value.detach().resolve_neg()
+            if tensor.is_cuda and hasattr(torch.ops.unwarp, "as_host"):
+                tensor = torch.ops.unwarp.as_host(tensor)
             is_bfloat16 = tensor.dtype == torch.bfloat16
             array = tensor.view(torch.int16).numpy().view(_BFLOAT16) if is_bfloat16 else tensor.numpy()
         else:

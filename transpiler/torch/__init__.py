@@ -1,5 +1,6 @@
-"""PyTorch without a GPU: CUDA extensions, a `torch.compile` backend, and scripts written for CUDA."""
+"""PyTorch without a GPU: a `cuda` device, CUDA extensions, and a `torch.compile` backend."""
 
 from unwarp.torch.extension import load, load_inline
+from unwarp.torch.script import enable
 
-__all__ = ["load", "load_inline"]
+__all__ = ["enable", "load", "load_inline"]

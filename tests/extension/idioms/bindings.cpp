@@ -39,6 +39,8 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   m.def("hand_over", hand_over);
   m.def("polynomial", polynomial);
   m.def("check_context", check_context);
+  m.def("philox_seed", philox_seed);
+  m.def("device_and_stream", device_and_stream);
   m.attr("greeting") = GREETING;
   m.attr("has_cuda") = torch::cuda::is_available();
 }

@@ -4,6 +4,7 @@
 #include <ATen/AccumulateType.h>
 #include <ATen/cuda/CUDAContext.h>
 #include <ATen/cuda/CUDAEvent.h>
+#include <ATen/cuda/CUDAGeneratorImpl.h>
 #include <ATen/cuda/detail/KernelUtils.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAGuard.h>
@@ -101,9 +102,20 @@ __global__ void hand_over_kernel(volatile int* turn) {
 }
 
 Tensor hand_over() {
-  Tensor turn = torch::zeros(1, torch::kInt32);
+  Tensor turn = torch::zeros(1, torch::kInt32).cuda();
   hand_over_kernel<<<1, 96>>>(turn.data_ptr<int>());
   return turn;
+}
+
+uint64_t philox_seed(std::optional<at::Generator> given) {
+  auto* generator =
+      at::get_generator_or_default<at::CUDAGeneratorImpl>(given, at::cuda::detail::getDefaultCUDAGenerator());
+  const std::lock_guard held(generator->mutex_);
+  return generator->philox_cuda_state(4).seed_.val;
+}
+
+std::pair<int64_t, int64_t> device_and_stream() {
+  return {at::cuda::current_device(), at::cuda::getCurrentCUDAStream().id()};
 }
 
 template <c10::DeviceType> constexpr bool kIsGpu = false;
@@ -113,7 +125,16 @@ static_assert(!kIsGpu<c10::kCPU> && c10::kCPU != c10::kCUDA);
 void check_context(const Tensor& x) {
   TORCH_CHECK(x.is_cuda() && x.device().is_cuda() && x.options().device().is_cuda() && x.type().is_cuda());
   TORCH_CHECK(x.device().type() == torch::kCUDA && !(x.device().type() != at::DeviceType::CUDA));
-  TORCH_CHECK(x.device() == torch::kCUDA && x.device() == torch::Device("cuda:0") && x.is_cpu());
+  TORCH_CHECK(x.device() == torch::Device("cuda:0"));
+  const Tensor host = x.cpu();
+  TORCH_CHECK(x.is_cuda() && host.is_cpu() && host.device().type() == torch::kCPU && !host.is_meta());
+  TORCH_CHECK(c10::IValue(x.device()).toDevice() == x.device() && x.type().device_type() == torch::kCUDA);
+  if (x.is_cpu() || x.device().is_cpu() || x.device() == torch::kCPU || x.device().type() == at::kCPU)
+    TORCH_CHECK(false, "a branch took the host's side");
+  switch (x.device().type()) {
+    case at::kCUDA: break;
+    default: TORCH_CHECK(false, "a switch took the host's side");
+  }
   TORCH_CHECK(x.options().backend() == at::Backend::CUDA);
   TORCH_CHECK(x.get_device() == 0 && x.device().index() == at::cuda::current_device());
   TORCH_CHECK(x.to(torch::kCUDA).is_same(x) && x.cuda().is_same(x) && !x.to(torch::kMeta).is_cuda());
@@ -134,7 +155,7 @@ void check_context(const Tensor& x) {
     TORCH_CHECK(at::cuda::getCurrentCUDAStream() == side && side != at::cuda::getDefaultCUDAStream());
     ::softplus(x);
   }
-  x.pin_memory().record_stream(side);
+  host.pin_memory().to(x.device()).record_stream(side);
   end.record(side);
   side.synchronize();
   TORCH_CHECK(at::cuda::getCurrentCUDAStream(x.get_device()) == at::cuda::getDefaultCUDAStream());

@@ -11,3 +11,5 @@ torch::Tensor count_up(int64_t blocks, int64_t threads, int64_t limit);
 torch::Tensor hand_over();
 torch::Tensor polynomial(const torch::Tensor& x, std::vector<float> coefficients);
 void check_context(const torch::Tensor& x);
+uint64_t philox_seed(std::optional<at::Generator> given);
+std::pair<int64_t, int64_t> device_and_stream();

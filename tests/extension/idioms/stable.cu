@@ -10,6 +10,7 @@ __global__ void negate_kernel(const float* x, float* y) { y[threadIdx.x] = -x[th
 
 static stable::Tensor negate(const stable::Tensor& x) {
   STD_TORCH_CHECK(x.is_cuda() && x.device().type() == torch::headeronly::DeviceType::CUDA);
+  if (x.is_cpu() || x.device().is_cpu()) return x;
   const stable::accelerator::DeviceGuard guard(x.get_device_index());
   void* stream;
   TORCH_ERROR_CODE_CHECK(aoti_torch_get_current_cuda_stream(x.get_device_index(), &stream));

@@ -1,23 +1,26 @@
-"""Runs under `python -m unwarp.torch -m pytest`. Each model has a twin on the host, which PyTorch runs."""
+"""Runs under `python -m unwarp.torch -m pytest`. Each model has a twin on the host, for comparison."""
 
 import copy
 
+import numpy as np
 import pytest
 import torch
 from torch import nn
-from torch._dynamo.utils import counters
+from torch.nn import functional
 from torch.testing import assert_close
+from torch.utils import _pytree as pytree
 from torch.utils.checkpoint import checkpoint
 
 from unwarp.torch.backend import report
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:.*(prototype|performance drop)")
+LAST = torch.channels_last
+TOLERANCES = {torch.float32: 2e-5, torch.float16: 2e-3, torch.bfloat16: 2e-2}
 
 
 @pytest.fixture(autouse=True)
-def fresh_counts():
+def seeded():
     torch.manual_seed(0)
-    counters.clear()
 
 
 def twins(model):
@@ -25,187 +28,267 @@ def twins(model):
 
 
 def perceptron():
-    return nn.Sequential(nn.Linear(4, 8), nn.Tanh(), nn.Linear(8, 2))
+    return nn.Sequential(nn.Linear(4, 8), nn.Tanh(), nn.Dropout(), nn.Linear(8, 2))
 
 
 def gradients(model):
-    return [weight.grad for weight in model.parameters()]
+    return [weight.grad.cpu() for weight in model.parameters()]
 
 
-def ran_on_library(made):
-    return any(row.place == "library" for row in made.rows)
+def observe(function, inputs, weights):
+    """The results, and the gradients of a fixed mix of them."""
+    torch.manual_seed(1)
+    results = [each for each in pytree.tree_leaves(function(*inputs)) if each.requires_grad]
+    mix = [torch.randn(each.shape).bfloat16().to(each) for each in results]
+    return *results, *torch.autograd.grad(results, [*inputs, *weights], mix)
 
 
-class NamesDevices(nn.Module):
+def compare(function, *inputs, dtype=torch.float32, prepare=lambda each: each):
+    """Against float32 on the host, from the same numbers. Gives the operators that ran on our library."""
+    is_model = isinstance(function, nn.Module)
+    ours = copy.deepcopy(function.to(dtype)).cuda() if is_model else function
+    inputs = [each.to(dtype) for each in inputs]
+    weights = [
+        [*each.parameters()] if is_model else [] for each in (function.float() if is_model else None, ours)
+    ]
+    expected = observe(function, [each.float().detach().requires_grad_() for each in inputs], weights[0])
+    with report() as ran:
+        found = observe(prepare(ours), [each.cuda().requires_grad_() for each in inputs], weights[1])
+    for mine, theirs in zip(found, expected, strict=True):
+        assert mine.is_cuda and mine.dtype == dtype
+        assert_close(mine.cpu().float(), theirs, rtol=0, atol=TOLERANCES[dtype] * theirs.abs().max().item())
+    assert found[0].stride() == expected[0].stride()
+    return {row.operator.removeprefix("aten.") for row in ran.rows if row.place == "library"}
+
+
+@pytest.mark.parametrize("dtype", TOLERANCES)
+@pytest.mark.parametrize(
+    ("layer", "shape"),
+    [
+        (nn.Conv2d(16, 32, 3, padding=1), (2, 16, 9, 11)),
+        (nn.Conv2d(3, 70, (5, 3), (2, 1), (1, 2), (1, 2), bias=False), (3, 3, 17, 8)),
+        (nn.Conv2d(70, 24, 1), (3, 70, 9, 8)),
+        (nn.Conv2d(40, 24, 1, 2), (3, 40, 9, 8)),
+        (nn.Conv2d(24, 24, 3, 2, 1, groups=24), (2, 24, 20, 21)),
+        (nn.Conv2d(64, 96, 2, groups=2), (1, 64, 5, 5)),
+        (nn.Conv1d(12, 20, 5, 2, 3), (4, 12, 67)),
+        (nn.Conv1d(40, 20, 1), (4, 40, 67)),
+        (nn.ConvTranspose2d(20, 12, 4, 3, 1, 2), (2, 20, 7, 6)),
+        (nn.ConvTranspose2d(20, 52, 1), (2, 20, 7, 6)),
+        (nn.ConvTranspose1d(20, 12, 3, 2, dilation=2), (2, 20, 47)),
+    ],
+    ids=str,
+)
+def test_convolutions(layer, shape, dtype):
+    x = torch.randn(shape)
+    forms = [(x, layer), (x.transpose(0, 2).contiguous().transpose(0, 2), layer)]
+    if x.dim() == 4:
+        forms += [(x.contiguous(memory_format=LAST), layer), (x, copy.deepcopy(layer).to(memory_format=LAST))]
+    for image, each in forms:
+        assert compare(copy.deepcopy(each), image, dtype=dtype) == {"convolution", "convolution_backward"}
+
+
+def test_other_convolutions_are_pytorchs():
+    assert not compare(nn.Conv3d(4, 8, 3), torch.randn(2, 4, 6, 7, 8), dtype=torch.float16)
+    assert not compare(nn.Conv2d(32, 64, 3, groups=8), torch.randn(2, 32, 9, 9))
+    with pytest.raises(RuntimeError, match="to have 16 channels"):
+        nn.Conv2d(16, 32, 3).cuda()(torch.ones(2, 8, 30, 30, device="cuda"))
+    with pytest.raises(RuntimeError, match="type"):
+        nn.Conv2d(16, 32, 3).cuda()(torch.ones(2, 16, 30, 30, device="cuda").half())
+
+
+def test_empty_windows_sum_to_zero_until_benchmarking_allows_winograd(monkeypatch):
+    mask, ones = (torch.rand(2, 1, 32, 32) > 0.93).float().repeat(1, 64, 1, 1), torch.ones(64, 64, 3, 3)
+    for allowed in (False, True):
+        monkeypatch.setattr(torch.backends.cudnn, "benchmark", allowed)
+        assert torch.equal(torch.conv2d(mask.cuda(), ones.cuda()).cpu(), torch.conv2d(mask, ones)) != allowed
+
+
+@pytest.mark.parametrize("dtype", TOLERANCES)
+def test_products(dtype):
+    a, b = torch.randn(3, 37, 50), torch.randn(3, 45, 50).mT
+    assert compare(nn.Linear(50, 45), a, dtype=dtype) == {"addmm", "mm"}
+    assert compare(torch.bmm, a, b, dtype=dtype) == {"bmm"}
+    assert "baddbmm" in compare(
+        lambda *x: torch.baddbmm(*x, beta=0.5, alpha=2), a[0, :, :1], a, b, dtype=dtype
+    )
+    nans, a, b = (each.to("cuda", dtype) for each in (torch.full((45,), torch.nan), a[0], b[0]))
+    assert_close(torch.addmm(nans, a, b, beta=0), a @ b)
+    with pytest.raises(RuntimeError, match=r"^mat1 and mat2 shapes cannot be multiplied \(37x50 and 45x50\)"):
+        a @ b.T
+
+
+@pytest.mark.parametrize("dtype", TOLERANCES)
+@pytest.mark.parametrize(
+    ("queries", "keys", "key_heads", "options"),
+    [
+        (70, 70, 4, {"is_causal": True}),
+        (150, 33, 2, {"is_causal": True, "enable_gqa": True}),
+        (1, 300, 1, {"enable_gqa": True, "scale": 0.3}),
+        (40, 600, 4, {"attn_mask": torch.rand(2, 1, 40, 600) > torch.linspace(0, 1, 40)[:, None]}),
+        (40, 50, 4, {"attn_mask": torch.randn(40, 50).bfloat16().float()}),
+        (9, 9, 4, {"dropout_p": 0.5}),
+    ],
+)
+def test_attention(queries, keys, key_heads, options, dtype):
+    def attend(q, k, v):
+        moved = pytree.tree_map_only(torch.Tensor, lambda each: each.to(q.device), options)
+        return functional.scaled_dot_product_attention(q, k, v, **moved)
+
+    q, (k, v) = torch.randn(2, queries, 4, 24).transpose(1, 2), torch.randn(2, 2, key_heads, keys, 24)
+    compare(attend, q, k, v, dtype=dtype)
+
+
+@pytest.mark.parametrize("dtype", TOLERANCES)
+@pytest.mark.parametrize(
+    "layer", [nn.LayerNorm(33), nn.RMSNorm(33, 1e-5), nn.BatchNorm2d(6), nn.GroupNorm(2, 6)]
+)
+def test_normalization(layer, dtype):
+    compare(copy.deepcopy(layer), torch.randn(4, 6, 5, 33) + 1, dtype=dtype)
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        nn.LSTM(6, 5, 2, dropout=0.3, bidirectional=True),
+        nn.GRU(6, 5, batch_first=True),
+        nn.RNN(6, 5, nonlinearity="relu"),
+        nn.LSTMCell(6, 5),
+        nn.GRUCell(6, 5),
+        nn.GRUCell(6, 5, bias=False),
+    ],
+    ids=str,
+)
+def test_recurrent_layers(layer):
+    x = torch.randn(4, 3, 6)
+    if isinstance(layer, nn.RNNCellBase):
+        x = x[0]
+    else:
+        packed = nn.utils.rnn.pack_padded_sequence(x, [3, 2, 1])
+        with torch.inference_mode():
+            host, model = twins(copy.deepcopy(layer).eval())
+            assert_close(model(packed.cuda())[0].data.cpu(), host(packed)[0].data)
+    compare(layer, x)
+
+
+def test_an_encoder_gives_zeros_for_padding():
+    host, model = twins(
+        nn.TransformerEncoder(nn.TransformerEncoderLayer(32, 4, 64, batch_first=True), 1).eval()
+    )
+    x, padding = torch.randn(2, 40, 32), torch.arange(40)[None] >= torch.tensor([[40], [5]])
+    with torch.no_grad():
+        found = model(x.cuda(), src_key_padding_mask=padding.cuda())
+        assert_close(found.cpu(), host(x, src_key_padding_mask=padding))
+
+
+@pytest.mark.parametrize("options", [{}, {"fused": True}, {"foreach": False}])
+def test_training_follows_the_host(options):
+    x, losses = torch.randn(3, 4), []
+    for model in twins(perceptron()):
+        torch.manual_seed(1)
+        optimizer = torch.optim.AdamW(model.parameters(), 0.1, **options)
+        for _ in range(3):
+            model.zero_grad()
+            loss = checkpoint(model, x.to(model[0].weight), use_reentrant=False).square().sum()
+            loss.backward()
+            nn.utils.clip_grad_norm_(model.parameters(), 1)
+            optimizer.step()
+            losses.append(loss.item())
+    assert losses[3:] == pytest.approx(losses[:3], rel=1e-4)
+
+
+class Scaled(torch.autograd.Function):
+    factor = 1.0
+
+    @staticmethod
+    def forward(context, x):
+        return x.clone()
+
+    @staticmethod
+    def backward(context, gradient):
+        return gradient * Scaled.factor
+
+
+class Unruly(nn.Module):
+    """Does in `forward` what a compiler would get wrong."""
+
     def __init__(self):
         super().__init__()
-        self.layer = nn.Linear(4, 4)
-        self.device = torch.device("cuda")
+        self.body, self.used, self.unused = nn.Linear(4, 4), nn.Linear(4, 2), nn.Linear(4, 2)
 
     def forward(self, x):
-        assert x.is_cuda and not x.is_cpu and x.device.type == "cuda" and x.get_device() == 0
-        assert torch.cuda.is_available() and torch.cuda.get_device_capability(x.device) == (7, 5)
-        assert x.type() == "torch.cuda.FloatTensor"
-        assert torch.cuda.get_device_properties(x.device).warp_size == 32
-        with torch.cuda.nvtx.range("layer"), torch.autocast(x.device.type, enabled=False):
-            y = self.layer(x.to(self.device))
-        side = torch.cuda.Stream()
-        side.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(side), torch.cuda.device(x.device):
-            y = y + torch.cuda.LongTensor(4).zero_().type(torch.cuda.FloatTensor)
-        torch.cuda.synchronize()
-        y = y + torch.arange(4, device=x.device) + torch.ones(4).cuda() + torch.tensor([1.0], device="cuda")
-        y = y + torch.full((4,), 1.0, device=torch.cuda.current_device()) + x.new_ones(4).to(0).float()
-        return y + torch.ones_like(y, device="cuda:0") + torch.ones(1).type_as(y).to(y.device, y.dtype)
+        x = x + torch.from_numpy(np.random.randn(4)).to(x)
+        features = self.body(x).tanh()
+        (force,) = torch.autograd.grad(features.sum(), x, create_graph=True)
+        return Scaled.apply(self.used(features)) + force.square().sum(), self.unused(features), features
 
 
-def test_naming_devices_costs_no_break_and_no_recompilation():
-    model = NamesDevices().cuda()
-    with torch.no_grad(), report() as made:
-        for x in (torch.randn(2, 4).cuda(), torch.randn(2, 4, device=0) * 2):
-            y = model(x)
-            assert y.is_cuda
-            assert_close(y, x @ model.layer.weight.T + model.layer.bias + torch.arange(4) + 6)
-    assert not counters["graph_break"] and counters["stats"]["unique_graphs"] == 1
-    assert ran_on_library(made)
+def test_models_run_as_they_are_written(monkeypatch):
+    x, seen = torch.randn(3, 4), []
+    for model in twins(Unruly()):
+        np.random.seed(3)
+        monkeypatch.setattr(Scaled, "factor", 1.0)
+        output, _, features = model(x.to(model.body.weight).detach().requires_grad_())
+        features.register_hook(torch.neg)
+        features.retain_grad()
+        Scaled.factor = -2.0
+        output.sum().backward()
+        assert model.unused.weight.grad is None and model.used.bias.grad.tolist() == [-6, -6]
+        seen.append([features.grad.cpu(), *gradients(model.body)])
+    assert_close(*seen)
+    with pytest.raises(ValueError, match="probs"):
+        torch.distributions.Categorical(probs=torch.tensor([-1.0, 2.0], device="cuda"))
 
 
-@pytest.mark.parametrize("update", ["fused", "foreach", "by hand"])
-def test_training_follows_the_host(update):
-    x, losses = torch.randn(3, 4), {}
-    for model in twins(perceptron()):
-        device = next(model.parameters()).device
-        optimizer = torch.optim.AdamW(
-            model.parameters(), 0.1, fused=update == "fused", foreach=update != "fused"
+def test_sparse_gradients():
+    tables = twins(nn.Embedding(10, 8, sparse=True, max_norm=1.0))
+    for table in tables:
+        table(torch.tensor([1, 2, 2], device=table.weight.device)).sum().backward()
+        torch.optim.SparseAdam(table.parameters()).step()
+    assert_close(tables[1].weight.cpu(), tables[0].weight)
+
+
+def test_transforms():
+    def attend(x):
+        return functional.scaled_dot_product_attention(x, x, x).sum()
+
+    x, slopes = torch.randn(3, 1, 2, 5, 4), torch.vmap(torch.func.grad(attend))
+    assert_close(slopes(x.cuda()).cpu(), slopes(x))
+
+
+class Mixed(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.conv, self.norm = nn.Conv2d(3, 8, 3).to(memory_format=LAST), nn.LayerNorm(6)
+
+    def forward(self, x):
+        y = self.conv(x).relu()
+        z = (
+            self.norm(functional.dropout(y))
+            + (y.detach().cpu() * 2).to(y.device)
+            + torch.ones(6, device=y.device)
         )
-        with report() as made:
-            for _ in range(3):
-                model.zero_grad()
-                loss = model(x.to(device)).square().sum()
-                loss.backward(retain_graph=True)
-                loss.backward()
-                if update == "by hand":
-                    for weight in model.parameters():
-                        weight.data -= 0.01 * weight.grad
-                else:
-                    optimizer.step()
-                losses.setdefault(device.type, []).append(loss.item())
-        assert ran_on_library(made) == (device.type == "cuda")
-    assert losses["cuda"] == pytest.approx(losses["cpu"], rel=1e-4)
-
-
-def test_autocast_keeps_its_types_and_the_backend():
-    host, model = twins(perceptron())
-    x = torch.randn(3, 4)
-    with torch.autocast("cuda", torch.bfloat16), report() as made:
-        y = model(x.cuda())
-    assert y.dtype == torch.bfloat16 and ran_on_library(made)
-    assert_close(y, host(x).bfloat16())
-    y.float().sum().backward()
-    host(x).sum().backward()
-    assert_close(gradients(model), gradients(host))
-
-
-def test_a_model_in_half_precision_is_computed_in_float32(monkeypatch):
-    monkeypatch.setattr("unwarp.torch.script.widening._is_native", lambda dtype: False)
-    host, model = twins(nn.Sequential(nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4)).eval().half())
-    x = torch.randn(1, 3, 5, 5).half()
-    with torch.no_grad(), report() as made:
-        assert_close(model(x.cuda()), host.float()(x.float()).half())
-    assert ran_on_library(made)
-
-
-class SpellsOutHalf(nn.Linear):
-    def forward(self, x):
-        y = super().forward(x)
-        return torch.zeros(3, 2, dtype=y.dtype, device=y.device).index_add(0, torch.tensor([2, 0]).cuda(), y)
-
-
-def test_operands_of_one_type_stay_so(capsys):
-    host, model = twins(SpellsOutHalf(4, 2))
-    x = torch.randn(2, 4)
-    with torch.no_grad(), torch.autocast("cuda"):
-        assert_close(model(x.cuda()), host(x), atol=2e-3, rtol=0)
-    assert capsys.readouterr().err == ""
+        return y, functional.scaled_dot_product_attention(z, z, z)
 
 
 def test_the_scripts_own_compile_reaches_the_backend():
-    host, model = twins(perceptron())
-    x = torch.randn(3, 4)
-    with torch.no_grad(), report() as made:
-        assert_close(torch.compile(model, mode="max-autotune", fullgraph=True)(x.cuda()), host(x))
-    assert ran_on_library(made) and counters["stats"]["unique_graphs"] == 1
+    def repeated(model):
+        compiled = torch.compile(model, mode="max-autotune", fullgraph=True)
 
+        def run(x):
+            with torch.random.fork_rng([0]):
+                results = [compiled(x) for _ in range(3)]
+            return results and compiled(x)
 
-def test_gradient_penalty(capsys):
-    models = twins(nn.Sequential(nn.Linear(4, 6), nn.Dropout(), nn.Tanh(), nn.Linear(6, 1)))
-    for model in models:
-        torch.manual_seed(1)
-        for _ in range(2):
-            x = torch.randn(3, 4, device=model[0].weight.device, requires_grad=True)
-            y = model(x).sum()
-            (slope,) = torch.autograd.grad(y, x, create_graph=True)
-            (y + slope.square().sum()).backward()
-    assert_close(*map(gradients, models))
-    assert capsys.readouterr().err.count("differentiated twice") == 1
+        return run
 
-
-def test_hooks_see_values_and_their_gradients():
-    seen = []
-    for model in twins(perceptron()):
-        x = torch.ones(3, 4, device=model[0].weight.device)
-        model(x)
-        with model[0].register_forward_hook(lambda module, inputs, output: seen.append(output)):
-            y = model(x)
-        seen.append(torch.autograd.grad(y.sum(), seen[-1])[0])
-    assert_close(seen[:2], seen[2:])
-
-
-class Printing(nn.Module):
-    def forward(self, x):
-        print(x.sum().item())
-        return x
-
-
-def test_layers_beside_a_graph_break_reach_the_backend(capfd):
-    host, model = twins(nn.Sequential(Printing(), nn.Linear(4, 9)))
-    with torch.no_grad(), report() as made:
-        assert_close(model(torch.ones(2, 4).cuda()), host(torch.ones(2, 4)))
-    assert ran_on_library(made) and capfd.readouterr() == ("8.0\n8.0\n", "")
-
-
-class Counting(nn.Linear):
-    def forward(self, x):
-        self.steps += 1
-        return super().forward(x) * self.steps
-
-
-def test_a_counter_costs_one_recompilation():
-    host, model = twins(Counting(4, 2))
-    host.steps = model.steps = 0
-    with torch.no_grad():
-        for _ in range(4):
-            assert_close(model(torch.ones(2, 4).cuda()), host(torch.ones(2, 4)))
-    assert counters["stats"]["unique_graphs"] == 2
-
-
-def test_transforms_and_checkpointing_stay_with_pytorch():
-    host, model = twins(perceptron())
-    x = torch.randn(3, 4)
-    assert_close(torch.vmap(model)(x.cuda()), host(x))
-    checkpoint(model, x.cuda(), use_reentrant=False).sum().backward()
-    host(x).sum().backward()
-    assert_close(gradients(model), gradients(host))
-
-
-def test_a_fault_in_the_script_has_pytorchs_message(capfd):
-    with pytest.raises(RuntimeError, match=r"^mat1 and mat2 shapes cannot be multiplied \(3x5 and 7x2\)"):
-        nn.Linear(7, 2).cuda()(torch.ones(3, 5, device="cuda"))
-    assert capfd.readouterr().err == ""
-
-
-def test_a_failed_compilation_falls_back_and_says_so(monkeypatch, capsys):
-    monkeypatch.setattr("unwarp.torch.backend.compile_graph", lambda *_: 1 / 0)
-    host, model = twins(nn.Linear(3, 3))
-    assert_close(model(torch.ones(3).cuda()), host(torch.ones(3)))
-    assert "runs on PyTorch (ZeroDivisionError" in capsys.readouterr().err
+    assert any(
+        each.startswith("convolution") for each in compare(Mixed(), torch.randn(2, 3, 8, 8), prepare=repeated)
+    )
+    model = torch.compile(
+        nn.Sequential(nn.Conv2d(3, 8, 3), nn.Flatten(), nn.Linear(288, 2), nn.Softmax(1)).cuda()
+    )
+    with torch.autocast("cuda"):
+        result = model(torch.randn(2, 3, 8, 8, device="cuda").contiguous(memory_format=LAST))
+    result[0, 0].backward()
+    assert result.is_cuda and result.dtype == torch.float32

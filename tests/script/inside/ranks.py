@@ -30,12 +30,12 @@ with report() as made:
         expected = nn.functional.cross_entropy(host(images), labels)
         expected.backward()
 assert output.device == device
-assert any(row.place == "library" for row in made.rows)
-assert_close([p.grad for p in model.parameters()], [p.grad for p in host.parameters()])
+assert any(row.operator == "aten.convolution" for row in made.rows)
+assert_close([p.grad.cpu() for p in model.parameters()], [p.grad for p in host.parameters()])
 
 loss = loss.detach()
 dist.all_reduce(loss, dist.ReduceOp.AVG, group=dist.new_group([0, 1], backend="nccl"))
-assert_close(loss, expected)
+assert_close(loss.cpu(), expected)
 ranks = torch.empty(2, device=device)
 dist.all_gather_into_tensor(ranks, torch.full((1,), float(rank), device=device))
 assert ranks.tolist() == [0, 1]

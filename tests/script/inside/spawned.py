@@ -25,9 +25,9 @@ def work(rank, store):
     (2 * output * weights.chunk(2)[rank].cuda()).sum().backward()
     (expected * weights).sum().backward()
     assert output.device == torch.device(rank)
-    assert_close(output, expected.chunk(2)[rank])
-    assert_close(model.state_dict(), host.state_dict())
-    assert_close([p.grad for p in model.parameters()], [p.grad for p in host.parameters()])
+    assert_close(output.cpu(), expected.chunk(2)[rank])
+    assert_close(model.state_dict(), host.state_dict(), check_device=False)
+    assert_close([p.grad.cpu() for p in model.parameters()], [p.grad for p in host.parameters()])
     dist.destroy_process_group()
     print(f"rank {rank} agrees\n", end="")
 

@@ -7,8 +7,10 @@ import torch
 from torch import Tensor, fx
 from torch.fx.graph import _BoxedCodeGen
 
-from unwarp.torch.backend import layouts, reports, tape, traced
+from unwarp.torch import reports
+from unwarp.torch.backend import layouts, tape, traced
 from unwarp.torch.backend.arena import ARENA
+from unwarp.torch.backend.operators import native
 from unwarp.torch.backend.operators.base import Operator
 from unwarp.torch.backend.operators.library import allows_winograd
 
@@ -102,7 +104,8 @@ class _Segment:
         if reports.open_reports:
             timer = _Timer(self._module)
             timer.extra_traceback = False
-            return timer.boxed_run(inputs)
+            with reports.timed_by_caller():
+                return timer.boxed_run(inputs)
         taped = self._tape_for(inputs) if self._can_be_taped else None
         if taped is None or not taped.lock.acquire(blocking=False):
             return self._module.forward(inputs)
@@ -116,6 +119,7 @@ class Program:
     def __init__(self, constants: fx.GraphModule, graph: fx.Graph, *, is_training: bool) -> None:
         # AOT autograd then passes a list, which is emptied, so that each saved tensor dies at its last use.
         self._boxed_call = True
+        self._device = traced.device_of(graph)
         stretches = _cut(graph, _OPERATORS_IN_TRAINING if is_training else len(graph.nodes))
         segments = [_Segment(constants, nodes) for nodes in stretches if nodes]
         values = [*graph.find_nodes(op="placeholder"), *(node for each in segments for node in each.results)]
@@ -138,6 +142,7 @@ class Program:
         values = arguments.copy()
         arguments.clear()
         for run, read, spent in self._steps:
+            native.current.device = self._device
             inputs = [values[slot] for slot in read]
             for slot in spent:
                 values[slot] = None

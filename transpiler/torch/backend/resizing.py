@@ -74,7 +74,7 @@ def _interpolate(
 ) -> Any:
     """Dynamo has run the original on these arguments, so they are valid."""
     given = _pair(scale_factor if size is None else size)
-    suits = input.dim() == 4 and input.dtype == torch.float32 and input.is_cpu and mode in _NAMES
+    suits = input.dim() == 4 and input.dtype == torch.float32 and not input.is_meta and mode in _NAMES
     if not suits or antialias or not all(isinstance(each, int | float | torch.SymInt) for each in given):
         settings = mode, align_corners, recompute_scale_factor, antialias
         return torch.nn.functional.interpolate(input, size, scale_factor, *settings)

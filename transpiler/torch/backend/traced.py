@@ -1,15 +1,18 @@
 """What tracing recorded about a node. Symbolic sizes are read from their examples, which adds no guard."""
 
 import operator
+import weakref
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import fx
 
+from unwarp.torch import device
 from unwarp.torch.backend.operators.base import Order, dense_strides, stride_order
 
 aten: Any = torch.ops.aten
+_devices: weakref.WeakKeyDictionary[fx.Graph, torch.device] = weakref.WeakKeyDictionary()
 
 
 def value(node: object) -> Any:
@@ -28,13 +31,22 @@ def strides(node: object) -> tuple[int, ...]:
     return _examples(value(node).stride())
 
 
+def device_of(graph: fx.Graph) -> torch.device:
+    """Where our operators run in this graph: on the first `cuda` device that it uses, or else on the CPU."""
+    if graph not in _devices:
+        used = (tensor.device for tensor in map(value, graph.nodes) if isinstance(tensor, torch.Tensor))
+        ours = (each for each in used if each.type == "cuda" and device.is_installed())
+        _devices[graph] = next(ours, torch.device("cpu"))
+    return _devices[graph]
+
+
 def is_plain(node: object, *dtypes: torch.dtype) -> bool:
     """Whether it is an ordinary tensor in memory, not empty, and of a size that no data decides."""
     tensor = value(node)
     return (
         isinstance(tensor, torch.Tensor)
         and (not dtypes or tensor.dtype in dtypes)
-        and tensor.device.type == "cpu"
+        and tensor.device == device_of(cast(fx.Node, node).graph)
         and tensor.layout == torch.strided
         and not (tensor.is_nested or tensor.is_neg() or tensor.is_conj() or tensor._is_zerotensor())
         and all(shape(node))

@@ -1,4 +1,4 @@
-"""Builds and loads PyTorch CUDA extensions, whose kernels then run on CPU tensors."""
+"""Builds and loads PyTorch CUDA extensions, for the `cuda` device or, without it, for CPU tensors."""
 
 import os
 from collections.abc import Mapping, Sequence

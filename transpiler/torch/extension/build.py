@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from unwarp import toolchain
 from unwarp.driver import arguments, files, link, objects, runtime_library
 from unwarp.driver import cache as caching
 from unwarp.driver.cache import Cache, Entry, open_cache
@@ -47,6 +48,8 @@ class Extension:
     include_paths: Sequence[Path]
     with_cuda: bool
     is_standalone: bool
+    is_installed: bool = False
+    """It will be imported as any module is, and so cannot have its kernels compiled later."""
 
 
 @dataclass(frozen=True)
@@ -69,10 +72,13 @@ def _invocation(extension: Extension, language: str, cache: Cache) -> Invocation
         words = ["-O0", "-Xcompiler", shlex.join(_words(extension.cxx_flags)).replace(",", "\\,")]
     parsed = arguments.parse(["-std=c++20", *words])
     macros = (f"-DTORCH_EXTENSION_NAME={extension.name}", "-DTORCH_API_INCLUDE_EXTENSION_H")
+    system = headers.search_path(cache, extension.with_cuda)
+    # A setup.py names PyTorch's and the toolkit's folders too, which must stay behind ours.
+    known = {path.resolve() for path in (*system, toolchain.INCLUDE_DIRECTORY)}
     preprocessor = (
         *(() if extension.is_standalone else macros),
-        *(f"-I{path}" for path in extension.include_paths),
-        *(f"-isystem{path}" for path in headers.search_path(cache, extension.with_cuda)),
+        *(f"-I{path}" for path in extension.include_paths if path.resolve() not in known),
+        *(f"-isystem{path}" for path in system),
         *parsed.options.preprocessor,
     )
     return replace(parsed, options=replace(parsed.options, preprocessor=preprocessor))
@@ -136,7 +142,7 @@ def _build(extension: Extension, cache: Cache, verbose: bool) -> Built:
         raise CompileError("unwarp: error: no input files")
     sources = [Source(path, "cuda" if path.suffix in CUDA_SUFFIXES else "c++") for path in extension.sources]
     cuda, cxx = (_invocation(extension, language, cache) for language in ("cuda", "c++"))
-    needs_all = extension.is_standalone or cuda.explain or not cuda.options.fallback
+    needs_all = extension.is_standalone or extension.is_installed or cuda.explain or not cuda.options.fallback
 
     def compile_all(deferred: bool) -> list[Entry]:
         options = {"cuda": replace(cuda.options, deferred=deferred), "c++": cxx.options}

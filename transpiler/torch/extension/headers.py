@@ -14,14 +14,28 @@ TORCH_DIRECTORY = Path(torch.__file__).parent
 _OURS = Path(__file__).parent.parent / "include"
 
 # No other header can change the inside of a class, so these edits are made to copies of the installed files.
+# include/unwarp/torch/stand_in.h says what they are for.
 _EDITS = {
     "c10/core/Device.h": {
         rb"type_\(type\),\s*index_\(index\)": (
-            rb"type_(detail::stored_type(type)), index_(detail::stored_index(type, index))"
+            rb"type_(__unwarp::stored(type)), index_(__unwarp::is_stand_in(type) ? -1 : index)"
         ),
-        rb"return index_;": rb"return detail::shown_index(type_, index_);",
+        rb"return index_;": rb"return __unwarp::is_stand_in(type_) ? 0 : index_;",
+        rb"return type_(;| == DeviceType::(CPU|CUDA);)": rb"return __unwarp::shown(type_)\1",
     },
-    "c10/core/TensorOptions.h": {rb"\bpinned_memory_ = \*pinned_memory;": rb"pinned_memory_ = false;"},
+    "c10/core/TensorOptions.h": {rb"\bpinned_memory_ = \*pinned_memory": rb"\g<0> && !__unwarp::stands_in()"},
+    "c10/core/impl/DeviceGuardImplInterface.h": {
+        rb"getDeviceGuardImpl\(DeviceType type\) {": rb"\g<0> type = __unwarp::stored(type);"
+    },
+    "ATen/core/ivalue.h": {rb"(as_device\.type = )(d\.type\(\))": rb"\1__unwarp::stored(\2)"},
+    "ATen/core/DeprecatedTypeProperties.h": {rb"backendToDeviceType\(backend_\)": rb"__unwarp::shown(\g<0>)"},
+    "torch/csrc/utils/device_lazy_init.h": {
+        rb"(?<=supported\()device\.type\(\)": rb"__unwarp::stored(\g<0>)"
+    },
+    "torch/csrc/stable/tensor_inl.h": {rb"(?<=Device\()extension_device_type": rb"__unwarp::shown(\g<0>)"},
+    "torch/csrc/stable/tensor_struct.h": {
+        rb"== aoti_torch_device_type_cpu\(\)": rb"\g<0> && __unwarp::shown(c10::kCPU) == c10::kCPU"
+    },
 }
 
 # The headers worth precompiling, each with those that it serves for. An earlier one includes the later ones.
@@ -43,7 +57,7 @@ def _edited(name: str) -> bytes:
     text = file.read_bytes()
     for pattern, replacement in _EDITS[name].items():
         text, count = re.subn(pattern, replacement, text)
-        if count != 1:
+        if not count:
             raise CompileError(
                 f"{file}: error: unwarp does not know this header of PyTorch {torch.__version__}"
             )

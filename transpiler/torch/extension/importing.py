@@ -1,5 +1,6 @@
 """Loads a built extension into this process, once."""
 
+import contextlib
 import importlib.machinery
 import importlib.util
 import re
@@ -8,6 +9,7 @@ from types import ModuleType
 
 import torch
 
+from unwarp.torch import device
 from unwarp.torch.extension import dispatch, kernels
 from unwarp.torch.extension.build import Built
 
@@ -15,7 +17,12 @@ from unwarp.torch.extension.build import Built
 _NAMESPACE_OWNER = re.compile(rb"L(\d\d+)((?:STABLE_)?TORCH_LIBRARY_static_init_)(\w+)")
 
 _modules: dict[Path, ModuleType] = {}
+_libraries: set[Path] = set()
 _owners: dict[str, Path] = {}
+
+
+def has_loaded() -> bool:
+    return bool(_libraries)
 
 
 def _claim_namespaces(file: Path) -> None:
@@ -33,10 +40,11 @@ def _claim_namespaces(file: Path) -> None:
 
 def library(built: Built) -> str:
     file = built.file
-    with kernels.lock, dispatch.cuda_kernels_for_cpu():
+    with kernels.lock, contextlib.nullcontext() if device.is_installed() else dispatch.cuda_kernels_for_cpu():
         _claim_namespaces(file)
         torch.ops.load_library(str(file))  # type: ignore[no-untyped-call]
         kernels.serve(file, built.options)
+        _libraries.add(file)
     return str(file)
 
 

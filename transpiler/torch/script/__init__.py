@@ -1,5 +1,11 @@
-"""Runs PyTorch scripts that were written for a GPU. `python -m unwarp.torch` is its only public face.
+"""Runs PyTorch code that was written for a GPU, by putting the device behind `torch.cuda`."""
 
-Every tensor is a CPU tensor, and operators are left as they are. Only the calls that name a device are
-replaced. They tell the script and its libraries that there is a GPU, and PyTorch itself the truth.
-"""
+
+def enable() -> None:
+    """Gives PyTorch a `cuda` device in this process and its children, as `python -m unwarp.torch` does.
+
+    It may come before or after `import torch`, but not after autograd has been used.
+    """
+    from unwarp.torch.script import session
+
+    session.start(session.Options())

@@ -1,18 +1,22 @@
-"""Data parallelism. A request for nccl gets gloo, and each rank's GPU is its own process."""
+"""Data parallelism. A request for nccl gets gloo, which works on the tensors' aliases on the host."""
 
 import re
+import sys
 from typing import Any
 
 import torch
 import torch.distributed as dist
 from torch.distributed import distributed_c10d
 
-from unwarp.torch.script import devices
-from unwarp.torch.script.patching import Function, answer_script, refuse, when_imported, wrap
+from unwarp import environment
+from unwarp.torch.script.imports import when_imported
+from unwarp.torch.script.patching import Function, refuse, wrap
 
 
 def _served(backend: Any) -> Any:
-    return "gloo" if backend is not None and re.search("nccl|cuda", backend.lower()) else backend
+    """A later group without a backend takes the first one's."""
+    is_for_gpus = not dist.is_initialized() if backend is None else re.search("nccl|cuda", backend.lower())
+    return "gloo" if is_for_gpus else backend
 
 
 def _with_gloo(original: Function, position: int) -> Function:
@@ -26,46 +30,10 @@ def _with_gloo(original: Function, position: int) -> Function:
             kwargs["backend"] = _served(asked)
         if _served(asked) != asked:
             kwargs.pop("pg_options", None)
-        device = kwargs.pop("device_id", None)
-        group = original(*args, **kwargs)
-        devices.show(dist.get_world_size())
-        devices.real(device)
-        return group
+        kwargs.pop("device_id", None)
+        return original(*args, **kwargs)
 
     return make_group
-
-
-def _without(keyword: str) -> Function:
-    def make(original: Function) -> Function:
-        def call(*args: Any, **kwargs: Any) -> Any:
-            kwargs.pop(keyword, None)
-            return original(*args, **kwargs)
-
-        return call
-
-    return make
-
-
-def _distributed_data_parallel(original: Function) -> Function:
-    def initialize(
-        self: Any, module: Any, device_ids: Any = None, output_device: Any = None, *args: Any, **kwargs: Any
-    ) -> None:
-        for device in device_ids or ():
-            devices.parse(device)
-        original(self, module, None, None, *args, **kwargs)
-
-    return initialize
-
-
-def _data_parallel(original: Function) -> Function:
-    def initialize(
-        self: Any, module: Any, device_ids: Any = None, output_device: Any = None, dim: int = 0
-    ) -> None:
-        indices = [devices.index_of(device) for device in device_ids or (None,)]
-        # Finding no accelerator, PyTorch makes a wrapper that only calls the module.
-        original(self, module.cuda(indices[0]), None, None, dim)
-
-    return initialize
 
 
 class _SumOverRanks(torch.autograd.Function):
@@ -117,29 +85,26 @@ class _SynchronizedBatchNorm:
         return (result if bias is None else result + bias.view(by_channel)).to(x.dtype)
 
 
-def _device_mesh(original: Function) -> Function:
-    def initialize(self: Any, device_type: str, *args: Any, **kwargs: Any) -> None:
-        original(self, device_type.replace("cuda", "cpu"), *args, **kwargs)
-
-    return initialize
-
-
 def _refuse_sharding(module: Any) -> None:
     refuse(module, ("FullyShardedDataParallel", "fully_shard"), "use DistributedDataParallel")
 
 
+def _with_a_device_each(original: Function) -> Function:
+    """Spawned ranks get a device each and a share of the cores, whose threads would wait for each other's."""
+
+    def start_processes(fn: Function, args: Any = (), nprocs: int = 1, *more: Any, **options: Any) -> Any:
+        with environment.for_ranks(nprocs, max(1, torch.get_num_threads() // nprocs)):
+            return original(fn, args, nprocs, *more, **options)
+
+    return start_processes
+
+
 def install() -> None:
-    wrap(torch.nn.DataParallel, "__init__", _data_parallel)
-    parallel = torch.nn.parallel.DistributedDataParallel
-    wrap(parallel, "__init__", _distributed_data_parallel)
-    wrap(parallel, "_passing_sync_batchnorm_handle", lambda _: lambda self, module: None)
     vars(torch.nn.modules.batchnorm)["sync_batch_norm"] = _SynchronizedBatchNorm
     for module in (dist, distributed_c10d):
         wrap(module, "init_process_group", lambda original: _with_gloo(original, 0))
         wrap(module, "new_group", lambda original: _with_gloo(original, 2))
-        answer_script(module, "is_nccl_available", lambda: True)
-    wrap(dist, "barrier", _without("device_ids"))
-    for name in ("broadcast_object_list", "send_object_list", "recv_object_list"):
-        wrap(dist, name, _without("device"))
-    wrap(dist.device_mesh.DeviceMesh, "__init__", _device_mesh)
+    vars(dist)["is_nccl_available"] = lambda: True
+    for module in (torch.multiprocessing, sys.modules["torch.multiprocessing.spawn"]):
+        wrap(module, "start_processes", _with_a_device_each)
     when_imported("torch.distributed.fsdp", _refuse_sharding)

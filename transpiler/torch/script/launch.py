@@ -5,22 +5,22 @@ import importlib.machinery
 import pkgutil
 import runpy
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType, TracebackType
 
 USAGE = """\
 usage: python -m unwarp.torch [options] (SCRIPT | -m MODULE | -c CODE) [arguments]
 
-Runs a PyTorch script that was written for a GPU on the CPU, with its models on unwarp's backend.
+Runs a PyTorch script that was written for a GPU on the CPU, which serves as its `cuda` device.
 
 options:
   --report  at exit, print which operators ran where, with their shares of the time
-  --eager   leave the models to PyTorch's own CPU operators
+  --eager   leave all operators to PyTorch's own CPU kernels, under torch.compile too
 """
 _FLAGS = ("--report", "--eager")
 _BAD_USAGE = 2
-_PACKAGE = str(Path(__file__).parent.parent)
+_GPU_ONLY_PACKAGES = ("triton", "flash_attn", "xformers", "cupy", "pycuda", "tensorrt", "pynvml")
 
 
 def _fail(message: str) -> int:
@@ -64,7 +64,7 @@ def _run(words: Sequence[str]) -> None:
         _run_file(Path(words[0]).absolute(), main)
 
 
-def _hide_launcher(explain: Callable[[BaseException], None]) -> None:
+def _hide_launcher() -> None:
     """Starts the coming traceback at the script, and leaves the rest of the exit to Python."""
     show = sys.excepthook
 
@@ -73,7 +73,8 @@ def _hide_launcher(explain: Callable[[BaseException], None]) -> None:
             traceback = traceback.tb_next
         while traceback and traceback.tb_frame.f_code.co_filename == __file__:
             traceback = traceback.tb_next
-        explain(error)
+        if isinstance(error, ModuleNotFoundError) and error.name in _GPU_ONLY_PACKAGES:
+            error.add_note(f"unwarp: the package {error.name} is not supported: it needs a real GPU")
         show(kind, error.with_traceback(traceback), traceback)
 
     sys.excepthook = hook
@@ -98,12 +99,12 @@ def main(words: Sequence[str]) -> int:
     elif not Path(words[0]).exists():
         return _fail(f"cannot open '{words[0]}': no such file or directory")
 
-    from unwarp.torch.script import refusals, session
+    from unwarp.torch.script import session
 
     session.start(session.Options(eager="--eager" in flags, report="--report" in flags))
     try:
         _run(words)
     except BaseException:
-        _hide_launcher(refusals.explain)
+        _hide_launcher()
         raise
     return 0

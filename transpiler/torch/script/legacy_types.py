@@ -1,52 +1,45 @@
-"""`torch.cuda.FloatTensor` and its kin, which older scripts use as constructors and as types."""
+"""`torch.cuda.FloatTensor` and its kin, which older scripts use as constructors. A CPU build refuses that."""
 
 from typing import Any
 
 import torch
 
-from unwarp.torch.script import devices, placement
 from unwarp.torch.script.patching import Function, wrap
 
 _KINDS = ("Float", "Double", "Half", "BFloat16", "Long", "Int", "Short", "Char", "Byte", "Bool")
+_PREFIX = "torch.cuda."
 
 
 class _GpuType(type):
+    """`Tensor.type` knows each by its name, which has the prefix."""
+
     dtype: torch.dtype
     is_cuda = True
+    is_sparse = False
+    layout = torch.strided
 
     def __call__(cls, *args: Any, device: Any = None) -> torch.Tensor:
-        target = devices.gpu(device)
-        if len(args) == 1 and isinstance(args[0], torch.Tensor):
-            return args[0].to(target, cls.dtype)
-        # The host's constructor shares the memory of an array.
-        return getattr(torch, cls.__name__)(*args).to(target, copy=True)  # type: ignore[no-any-return]
+        return torch.empty(0, dtype=cls.dtype, device="cuda" if device is None else device).new(*args)
 
     def __instancecheck__(cls, value: Any) -> bool:
-        is_kind = isinstance(value, torch.Tensor) and value.dtype == cls.dtype
-        return is_kind and placement.place(value).type == "cuda"
+        return isinstance(value, torch.Tensor) and value.type() == cls.__name__
 
 
-def gpu_dtype(kind: Any) -> torch.dtype | None:
-    """The element type, if this is one of these types or its name."""
-    if isinstance(kind, str) and kind.startswith("torch.cuda."):
-        kind = getattr(torch.cuda, kind.removeprefix("torch.cuda."), None)
-    return kind.dtype if isinstance(kind, _GpuType) else None
-
-
-def _set_default_tensor_type(original: Function) -> Function:
+def _with_default_device(original: Function) -> Function:
     def set_default_tensor_type(kind: Any) -> None:
-        dtype = gpu_dtype(kind)
-        if dtype is None:
-            original(kind)
+        if isinstance(kind, str) and kind.startswith(_PREFIX):
+            kind = getattr(torch.cuda, kind.removeprefix(_PREFIX))
+        if isinstance(kind, _GpuType):
+            torch.set_default_dtype(kind.dtype)
         else:
-            torch.set_default_dtype(dtype)
-        torch.set_default_device(None if dtype is None else "cuda")
+            original(kind)
+        torch.set_default_device("cuda" if isinstance(kind, _GpuType) else None)
 
     return set_default_tensor_type
 
 
 def install() -> None:
     for name in (f"{kind}Tensor" for kind in _KINDS):
-        members = {"dtype": getattr(torch, name).dtype, "__module__": "torch.cuda"}
-        setattr(torch.cuda, name, _GpuType(name, (), members))
-    wrap(torch, "set_default_tensor_type", _set_default_tensor_type)
+        members = {"dtype": getattr(torch, name).dtype, "__module__": "builtins"}
+        setattr(torch.cuda, name, _GpuType(_PREFIX + name, (), members))
+    wrap(torch, "set_default_tensor_type", _with_default_device)

@@ -1,16 +1,16 @@
-"""What `torch.cuda`, `torch.accelerator` and `torch.backends` say of the device, and its seeds."""
+"""What `torch.cuda` and `torch.backends` say of the devices, and the choice of the current one."""
 
+import contextlib
 import os
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import torch
 
-from unwarp.torch.script import devices, memory
-from unwarp.torch.script.patching import Function, answer, answer_script, called_by_script, ignore, wrap
+from unwarp.torch.script.patching import Function, ignore, wrap
 
 _TOOLKIT_VERSION = "12.0"
 _CUDNN_VERSION = 8900
+_C: Any = torch._C
 
 
 class _Properties(NamedTuple):
@@ -40,120 +40,66 @@ class _Properties(NamedTuple):
     uuid: str = "756e7761-7270-2d63-7075-2d6465762d30"
 
 
-class _Range:
-    """`torch.cuda.nvtx.range` and the profiler's contexts, which mark time for NVIDIA's tools."""
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        pass
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *exception: object) -> None:
-        pass
-
-    def __call__(self, function: Function) -> Function:
-        return function
+def _properties(index: int) -> _Properties:
+    return _Properties(_C._accelerator_getMemoryInfo(index)[1], len(os.sched_getaffinity(0)))
 
 
-def _properties(device: Any = None) -> _Properties:
-    devices.gpu(device)
-    return _Properties(memory.total(), len(os.sched_getaffinity(0)))
+def _exchange_device(index: int) -> int:
+    return -1 if index < 0 else int(_C._accelerator_exchangeDevice(index))
 
 
-def _capability(device: Any = None) -> tuple[int, int]:
-    properties = _properties(device)
-    return properties.major, properties.minor
+def _profile_on_host(original: Function) -> Function:
+    """The device's operators are among the CPU's, and have finished when they return."""
+
+    def initialize(self: Any, *args: Any, **kwargs: Any) -> None:
+        if kwargs.pop("use_cuda", False) or kwargs.get("use_device") == "cuda":
+            kwargs |= {"use_device": None, "use_cpu": True}
+        original(self, *args, **kwargs)
+
+    return initialize
 
 
-def _version_attribute(name: str) -> str | None:
-    if name != "cuda":
-        raise AttributeError(f"module 'torch.version' has no attribute '{name}'")
-    return _TOOLKIT_VERSION if called_by_script() else None
-
-
-def _install_device() -> None:
-    for module in (torch.cuda, torch.accelerator):
-        answer_script(module, "is_available", lambda: True)
-        answer_script(module, "device_count", devices.count)
-    answer_script(torch.cuda, "is_initialized", lambda: True)
-    answer_script(torch.cuda, "get_arch_list", lambda: ["sm_{}{}".format(*_capability())])
-    answer_script(
-        torch.accelerator, "current_accelerator", lambda check_available=False: torch.device("cuda")
-    )
-    answer_script(torch.backends.cuda, "is_built", lambda: True)
-    answer_script(torch.backends.cudnn, "is_available", lambda: True)
-    answer_script(torch.backends.cudnn, "version", lambda: _CUDNN_VERSION)
-    answer_script(torch, "get_device_module", _device_module(torch.get_device_module))
-    answer(torch.cuda, "current_device", devices.current_index)
-    answer(torch.cuda, "get_device_properties", _properties)
-    answer(torch.cuda, "get_device_name", lambda device=None: _properties(device).name)
-    answer(torch.cuda, "get_device_capability", _capability)
-    answer(torch.cuda, "is_bf16_supported", lambda including_emulation=True: True)
-    answer(torch.cuda, "is_tf32_supported", lambda: False)
-    answer(torch.cuda, "can_device_access_peer", lambda device, peer_device: False)
-    answer(torch.cuda, "is_current_stream_capturing", lambda: False)
-    for name in ("current_device_index", "current_device_idx"):
-        answer(torch.accelerator, name, devices.current_index)
-    for module, name in (
-        (torch.cuda, "set_device"),
-        (torch.accelerator, "set_device_index"),
-        (torch.accelerator, "set_device_idx"),
-    ):
-        wrap(module, name, lambda _: lambda device: devices.select(device))
-    vars(torch.accelerator)["device_index"] = devices.Selection
-    vars(torch.cuda).update(device=devices.Selection, device_of=lambda tensor: devices.Selection(None))
-    del torch.version.cuda
-    vars(torch.version)["__getattr__"] = _version_attribute
-
-
-def _device_module(original: Function) -> Function:
-    return lambda device=None: original("cuda" if device is None else device)
-
-
-def _seed(seed: int) -> None:
-    torch.default_generator.manual_seed(int(seed))
-
-
-def _set_states(new_states: Iterable[torch.Tensor]) -> None:
-    for state in new_states:
-        _set_state(state)
-
-
-def _set_state(new_state: torch.Tensor, device: Any = "cuda") -> None:
-    """A state that a GPU saved, as a seed and an offset, becomes a seed: its numbers cannot be continued."""
-    if new_state.numel() == torch.get_rng_state().numel():
-        torch.set_rng_state(new_state)
-    else:
-        seed, offset = new_state[-16:].clone().view(torch.int64).tolist()
-        _seed((seed + offset) % 2**64)
-
-
-def _install_seeds() -> None:
-    """The device draws from the host's generator, so a seed gives the numbers that it gives on the CPU."""
-    for module in (torch.cuda, torch.cuda.random):
-        vars(module).update(
-            manual_seed=_seed,
-            manual_seed_all=_seed,
-            seed=lambda: _seed(torch.default_generator.seed()),
-            seed_all=lambda: _seed(torch.default_generator.seed()),
-            initial_seed=torch.initial_seed,
-            get_rng_state=lambda device="cuda": torch.get_rng_state(),
-            get_rng_state_all=lambda: [torch.get_rng_state() for _ in range(devices.count())],
-            set_rng_state=_set_state,
-            set_rng_state_all=_set_states,
-        )
-    vars(torch.cuda)["default_generators"] = (torch.default_generator,) * devices.count()
-
-
-def install() -> None:
-    _install_device()
-    _install_seeds()
-    ignore(torch.cuda, "init", "ipc_collect", "set_sync_debug_mode", "_sleep")
-    answer(torch.cuda, "get_sync_debug_mode", lambda: 0)
+def _install_tools() -> None:
     ignore(torch.cuda.nvtx, "range_push", "range_pop", "range_start", "range_end", "mark")
     ignore(torch.cuda.profiler, "start", "stop")
-    vars(torch.cuda.nvtx)["range"] = vars(torch.cuda.profiler)["profile"] = _Range
-    vars(torch.autograd.profiler)["emit_nvtx"] = _Range
-    # Whichever of the GPU's attention kernels a script insists on, the one that takes any input must remain.
-    wrap(torch._C, "_set_sdp_use_math", lambda enable: lambda enabled: enable(True))
+    vars(torch.autograd.profiler)["emit_nvtx"] = lambda *args, **kwargs: contextlib.nullcontext()
+    wrap(torch.autograd.profiler.profile, "__init__", _profile_on_host)
+
+
+def install(count: int) -> None:
+    """Supplies what a CUDA build has in C++, or replaces it, so that `torch.cuda` itself stays PyTorch's."""
+    vars(_C).update(
+        _cuda_getDeviceCount=lambda: count,
+        _cuda_getDevice=_C._accelerator_getDeviceIndex,
+        _cuda_setDevice=_C._accelerator_setDeviceIndex,
+        _cuda_exchangeDevice=_exchange_device,
+        _cuda_maybeExchangeDevice=_exchange_device,
+        _cuda_hasPrimaryContext=lambda index: True,
+        _cuda_canDeviceAccessPeer=lambda index, peer: index != peer,
+        _cuda_getArchFlags=lambda: "sm_{0.major}{0.minor}".format(_properties(0)),
+        _cuda_getCompiledVersion=lambda: 12000,
+        _cuda_get_cudnn_benchmark_limit=lambda: 10,
+        _cuda_get_sync_debug_mode=lambda: 0,
+        _cuda_isCurrentStreamCapturing=lambda: False,
+    )
+    ignore(
+        _C, "_cuda_init", "_cuda_synchronize", "_cuda_ipc_collect", "_cuda_sleep", "_cuda_set_sync_debug_mode"
+    )
+    ignore(_C, "_cuda_clearCublasWorkspaces", "_cuda_set_cudnn_benchmark_limit")
+    vars(torch.cuda).update(
+        _initialized=True,
+        _is_in_bad_fork=lambda: False,
+        _exchange_device=_exchange_device,
+        # Dynamo keeps a handler for each.
+        _maybe_exchange_device=lambda index: _exchange_device(index),
+        _get_device_properties=_properties,
+    )
+    vars(torch.cuda.graphs)["_cuda_isCurrentStreamCapturing"] = _C._cuda_isCurrentStreamCapturing
+    vars(torch.version)["cuda"] = _TOOLKIT_VERSION
+    vars(torch.backends.cuda)["is_built"] = lambda: True
+    # The module is wrapped in an object that guards its flags.
+    cudnn: Any = torch.backends.cudnn
+    vars(cudnn.m).update(
+        is_available=lambda: True, version=lambda: _CUDNN_VERSION, is_acceptable=lambda _: False
+    )
+    _install_tools()

@@ -1,110 +1,92 @@
-"""Sets up a process for a script, and each process that it spawns."""
+"""Sets up a process for a script. Nothing is built or replaced until PyTorch is imported."""
 
 import atexit
 import contextlib
-import importlib
-import multiprocessing.spawn
+import dataclasses
 import sys
-from dataclasses import dataclass
 from typing import Any
 
-import torch
-
 from unwarp import environment
-from unwarp.torch.script import (
-    devices,
-    distributed,
-    factories,
-    legacy_types,
-    loading,
-    memory,
-    models,
-    precision,
-    queries,
-    refusals,
-    streams,
-    tensors,
-)
-from unwarp.torch.script.patching import Function, when_imported, wrap
+from unwarp.torch import device, reports
+from unwarp.torch.script import children
+from unwarp.torch.script.imports import when_imported
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Options:
     eager: bool = False
     report: bool = False
 
 
-class _Starter:
-    """Starts the session in the process that unpickles it."""
-
-    def __init__(self, options: Options) -> None:
-        self._options = options
-        # How many ranks are being spawned together.
-        self.ranks = 1
-
-    def __reduce__(self) -> tuple[Function, tuple[Options, int]]:
-        return _start_child, (self._options, self.ranks)
+_options: Options | None = None
 
 
-def _start_child(options: Options, ranks: int) -> None:
-    devices.show(ranks)
-    # On a GPU each rank would hardly use the cores. Here their threads would wait for each other's.
-    if ranks > 1 and not environment.sets_threads():
-        torch.set_num_threads(max(1, torch.get_num_threads() // ranks))
-    start(options)
-
-
-def _reach_children(options: Options) -> None:
-    """A spawned child unpickles the preparation data first, before it imports the script again."""
-    starter = _Starter(options)
-
-    def add_starter(original: Function) -> Function:
-        return lambda name: original(name) | {"unwarp": starter}
-
-    def count_ranks(original: Function) -> Function:
-        def start_processes(fn: Function, args: Any = (), nprocs: int = 1, *more: Any, **options: Any) -> Any:
-            starter.ranks = nprocs
-            try:
-                return original(fn, args, nprocs, *more, **options)
-            finally:
-                starter.ranks = 1
-
-        return start_processes
-
-    wrap(multiprocessing.spawn, "get_preparation_data", add_starter)
-    for module in (torch.multiprocessing, sys.modules["torch.multiprocessing.spawn"]):
-        wrap(module, "start_processes", count_ranks)
-
-
-def _teach_dynamo(module: Any) -> None:
-    importlib.import_module("unwarp.torch.script.tracing").install()
-
-
-def _report_at_exit() -> None:
-    from unwarp.torch import backend
-
+def _report_at_exit(is_child: bool) -> None:
     stack = contextlib.ExitStack()
-    report = stack.enter_context(backend.report())
+    report = stack.enter_context(reports.report())
 
     def show() -> None:
         stack.close()
         # Workers that only load data have nothing to say.
-        if report.rows or multiprocessing.parent_process() is None:
+        if report.rows or not is_child:
             sys.stderr.write(f"{report}\n")
 
     atexit.register(show)
 
 
-def start(options: Options) -> None:
-    if environment.hides_gpus():
+def _install(options: Options, is_child: bool) -> None:
+    if not (count := environment.visible_devices()):
         return
+    from unwarp.torch.script import (
+        compiling,
+        distributed,
+        legacy_types,
+        libraries,
+        memory,
+        parallel,
+        queries,
+        refusals,
+        seeds,
+        storages,
+        streams,
+    )
+
     environment.decline_gpu_binaries()
-    for part in (devices, tensors, factories, legacy_types, streams, memory, queries, refusals):
+    environment.tell_runtime_of_devices()
+    device.install(count, own_operators=not options.eager)
+    queries.install(count)
+    for part in (seeds, streams, memory, legacy_types, storages, parallel, distributed, libraries, refusals):
         part.install()
-    for part in (loading, precision, distributed):
-        part.install()
-    models.install(use_backend=not options.eager)
-    when_imported("torch._dynamo", _teach_dynamo)
-    _reach_children(options)
+    compiling.install("eager" if options.eager else "unwarp")
     if options.report:
-        _report_at_exit()
+        _report_at_exit(is_child)
+
+
+def _reason_to_be_late(torch: Any) -> str | None:
+    if torch.autograd._get_sequence_nr():
+        return "autograd has been used, and has counted the devices"
+    if (importing := sys.modules.get("unwarp.torch.extension.importing")) and importing.has_loaded():
+        return "an extension has been loaded for CPU tensors"
+    return "a real GPU is in use" if torch.cuda.is_initialized() else None
+
+
+def start(options: Options, *, is_child: bool = False) -> None:
+    global _options
+    if _options is not None:
+        # A child that is started with options of its own has them, if there is still time.
+        _options = options if options != Options() else _options
+        return
+    if "torch" in sys.modules and (reason := _reason_to_be_late(sys.modules["torch"])):
+        raise RuntimeError(
+            f"unwarp: enable() comes too late: {reason}. Restart Python, or the notebook's kernel, and call"
+            " unwarp.torch.enable() first; or start the program with `python -m unwarp.torch`."
+        )
+    when_imported("torch", lambda _: _install(_options or options, is_child))
+    _options = options
+    children.reach(",".join(["on", *(name for name, is_on in vars(options).items() if is_on)]))
+
+
+def start_in_child() -> None:
+    if settings := environment.inherited().get(children.SETTINGS):
+        names = (field.name for field in dataclasses.fields(Options))
+        start(Options(**{name: name in settings.split(",") for name in names}), is_child=True)

@@ -1,142 +1,81 @@
-"""Streams and events. Work is done by the time its call returns, so there is never anything to wait for."""
+"""`torch.cuda.Stream` and `torch.cuda.Event`, on PyTorch's classes for any device."""
 
-import threading
-import time
-from typing import Any
+import ctypes
+from typing import Any, Self
 
 import torch
+from torch.cuda._utils import _get_device_index
 
-from unwarp.torch.script import devices
-from unwarp.torch.script.patching import Function, answer, called_by_script, wrap_constructor
-
-
-class Event:
-    def __init__(
-        self, enable_timing: bool = False, blocking: bool = False, *args: Any, **kwargs: Any
-    ) -> None:
-        self.enable_timing = enable_timing
-        self.device: torch.device | None = None
-        self._seconds: float | None = None
-
-    def record(self, stream: "Stream | None" = None) -> None:
-        self._seconds = time.perf_counter()
-        self.device = (stream or current_stream()).device
-
-    def elapsed_time(self, end_event: "Event") -> float:
-        if not (self.enable_timing and end_event.enable_timing):
-            raise ValueError("elapsed_time needs two events that were made with enable_timing=True")
-        if self._seconds is None or end_event._seconds is None:
-            raise ValueError("elapsed_time needs two events that have been recorded")
-        return (end_event._seconds - self._seconds) * 1000
-
-    def query(self) -> bool:
-        return True
-
-    def wait(self, stream: "Stream | None" = None) -> None:
-        pass
-
-    def synchronize(self) -> None:
-        pass
+_C: Any = torch._C
+_CUDA = int(_C._autograd.DeviceType.CUDA)
 
 
-class Stream:
-    # The runtime's default stream, which is the one handle that every compiled kernel accepts.
+class Stream(torch.Stream):
     cuda_stream = 0
+    """To an extension, every stream is the runtime's legacy stream."""
+    _as_parameter_ = ctypes.c_void_p(0)
+    priority = 0
 
-    def __init__(self, device: Any = None, priority: int = 0, **kwargs: Any) -> None:
-        self.device = devices.gpu(device)
-        self.device_index = self.device.index
-        self.priority = priority
-        self._outer: list[Stream] = []
-
-    def __enter__(self) -> "Stream":
-        self._outer.append(current_stream())
-        _set_stream(self)
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        _set_stream(self._outer.pop())
-
-    def record_event(self, event: Event | None = None) -> Event:
-        event = event or Event()
-        event.record(self)
-        return event
-
-    def query(self) -> bool:
-        return True
-
-    def wait_event(self, event: Event) -> None:
-        pass
-
-    def wait_stream(self, stream: "Stream") -> None:
-        pass
-
-    def synchronize(self) -> None:
-        pass
+    def __new__(cls, device: Any = None, priority: int = 0, **identity: Any) -> Self:
+        make: Any = super().__new__
+        if not identity:
+            identity = {"device": torch.device("cuda", _get_device_index(device, optional=True))}
+        made: Self = make(cls, **identity)
+        made.priority = priority
+        return made
 
     @staticmethod
     def priority_range() -> tuple[int, int]:
-        return 0, 0
+        return 0, -1
+
+    def record_event(self, event: Any = None) -> Any:
+        event = Event() if event is None else event
+        event.record(self)
+        return event
+
+    def wait_event(self, event: Any) -> None:
+        """It has happened."""
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        return 0, self.cuda_stream
 
 
-class _Thread(threading.local):
-    stream: Stream | None = None
+class Event(torch.Event):
+    cuda_event = 0
+    _timed: torch.Event
+    """PyTorch measures time only to an event of exactly this class."""
+
+    def __new__(
+        cls,
+        enable_timing: bool = False,
+        blocking: bool = False,
+        interprocess: bool = False,
+        external: bool = False,
+    ) -> Self:
+        make: Any = super().__new__
+        made: Self = make(cls, "cuda", enable_timing=enable_timing)
+        made._timed = torch.Event("cuda", enable_timing=enable_timing)
+        return made
+
+    def record(self, stream: Any = None) -> None:
+        self._timed.record(stream)
+
+    def elapsed_time(self, other: Any) -> float:
+        return self._timed.elapsed_time(other._timed if isinstance(other, Event) else other)
 
 
-_thread = _Thread()
-_defaults: dict[int, Stream] = {}
-
-
-def _default_stream(device: Any = None) -> Stream:
-    if torch.compiler.is_dynamo_compiling():
-        return Stream(device)
-    return _defaults.setdefault(devices.index_of(device), Stream(device))
-
-
-def current_stream(device: Any = None) -> Stream:
-    if torch.compiler.is_dynamo_compiling():
-        return Stream(device)
-    return _thread.stream or _default_stream(device)
-
-
-def _set_stream(stream: Stream | None) -> None:
-    if stream is not None and not torch.compiler.is_dynamo_compiling():
-        _thread.stream = stream
-
-
-def _stream_context(stream: Stream | None) -> Stream:
-    return stream or current_stream()
-
-
-def _synchronize(device: Any = None) -> None:
-    devices.gpu(device)
-
-
-def _generic_stream(construct: Function) -> Function:
-    def new(cls: type, *args: Any, **kwargs: Any) -> Any:
-        if called_by_script() and devices.is_gpu(args[0] if args else kwargs.get("device", "cuda")):
-            return Stream(*args, **kwargs)
-        return construct(cls, *args, **kwargs)
-
-    return new
-
-
-def _generic_event(construct: Function) -> Function:
-    def new(cls: type, device: Any = None, **kwargs: Any) -> Any:
-        if called_by_script() and (device is None or devices.is_gpu(device)):
-            return Event(**kwargs)
-        return construct(cls, device, **kwargs)
-
-    return new
+def _current(index: int) -> tuple[int, int, int]:
+    stream = _C._accelerator_getStream(index)
+    return stream.stream_id, stream.device_index, stream.device_type
 
 
 def install() -> None:
+    vars(_C).update(
+        _cuda_getCurrentStream=_current,
+        _cuda_getDefaultStream=lambda index: (0, _current(index)[1], _CUDA),
+        _cuda_getCurrentRawStream=lambda index: Stream.cuda_stream,
+        _cuda_setStream=lambda **identity: _C._accelerator_setStream(torch.Stream(**identity)),
+    )
     for module in (torch.cuda, torch.cuda.streams):
         vars(module).update(Stream=Stream, Event=Event)
-    for module in (torch.cuda, torch.accelerator):
-        # Dynamo needs the two modules' functions to differ.
-        vars(module).update(current_stream=lambda device=None: current_stream(device), set_stream=_set_stream)
-        answer(module, "synchronize", _synchronize)
-    vars(torch.cuda).update(default_stream=_default_stream, stream=_stream_context)
-    wrap_constructor(torch.Stream, _generic_stream)
-    wrap_constructor(torch.Event, _generic_event)
+    Stream.__module__ = Event.__module__ = "torch.cuda.streams"

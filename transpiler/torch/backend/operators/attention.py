@@ -6,7 +6,7 @@ from typing import Any
 
 from torch import Tensor
 
-from unwarp.torch.backend import reports
+from unwarp.torch import reports
 from unwarp.torch.backend.operators.base import Operator, temporary
 from unwarp.torch.backend.operators.launch import bands
 from unwarp.torch.backend.operators.library import multiply

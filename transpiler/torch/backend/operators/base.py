@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import torch
 
-from unwarp.torch.backend import reports
+from unwarp.torch import reports
 from unwarp.torch.backend.operators.native import Allocation, allocate
 
 Order = tuple[int, ...]

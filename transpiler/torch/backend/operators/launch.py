@@ -12,7 +12,7 @@ from unwarp.driver import cache as caching
 from unwarp.driver import identity
 from unwarp.driver.inputs import Inputs
 from unwarp.errors import CompileError
-from unwarp.torch.backend import reports
+from unwarp.torch import reports
 from unwarp.torch.backend.operators import native
 
 VECTOR, WARP = 16, 32

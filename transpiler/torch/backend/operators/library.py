@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from unwarp.torch.backend import reports
+from unwarp.torch import reports
 from unwarp.torch.backend.operators import batch_norm, native, sums
 from unwarp.torch.backend.operators.base import Operator, Order, channels_last, row_major
 from unwarp.torch.backend.operators.native import Struct

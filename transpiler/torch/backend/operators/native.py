@@ -40,6 +40,7 @@ class Recorder(Protocol):
 
 class _Current(threading.local):
     recorder: Recorder | None = None
+    device = _CPU
 
 
 current = _Current()
@@ -50,8 +51,9 @@ def allocate(allocation: Allocation) -> Tensor:
     if current.recorder is not None:
         return current.recorder.allocate(allocation)
     shape, strides, dtype, escapes = allocation
-    if escapes or (size := allocation.size) < SMALLEST_BYTES:
-        return torch.empty_strided(shape, strides, dtype=dtype, device=_CPU)
+    # The `cuda` device keeps its pages itself.
+    if escapes or current.device != _CPU or (size := allocation.size) < SMALLEST_BYTES:
+        return torch.empty_strided(shape, strides, dtype=dtype, device=current.device)
     return ARENA.flat(size, dtype).as_strided_(shape, strides)
 
 

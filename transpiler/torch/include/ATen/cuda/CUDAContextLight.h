@@ -1,7 +1,7 @@
 // The device's properties, and its libraries' handles.
 #pragma once
 
-#include <c10/core/CPUAllocator.h>
+#include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAFunctions.h>
 
 #include <map>
@@ -11,13 +11,13 @@
 
 namespace at::cuda {
 
-inline int64_t getNumGPUs() { return 1; }
+inline int64_t getNumGPUs() { return c10::cuda::device_count(); }
 inline bool is_available() { return true; }
-inline bool canDeviceAccessPeer(c10::DeviceIndex, c10::DeviceIndex) { return false; }
-inline c10::Allocator* getCUDADeviceAllocator() { return c10::GetCPUAllocator(); }
+inline bool canDeviceAccessPeer(c10::DeviceIndex index, c10::DeviceIndex peer) { return index != peer; }
+inline c10::Allocator* getCUDADeviceAllocator() { return c10::cuda::CUDACachingAllocator::get(); }
 
 inline cudaDeviceProp* getDeviceProperties(c10::DeviceIndex index) {
-  c10::cuda::set_device(index);
+  c10::cuda::existing(index);
   static cudaDeviceProp properties;
   static const cudaError_t status = cudaGetDeviceProperties(&properties, 0);
   C10_CUDA_CHECK(status);

@@ -2,5 +2,5 @@
 #include_next <c10/core/Backend.h>
 
 namespace c10 {
-__UNWARP_CPU_EQUALS_CUDA(Backend)
+__UNWARP_CPU_EQUALS_CUDA(Backend, true)
 }

@@ -14,12 +14,13 @@ class CUDAEvent {
   cudaEvent_t event() const { return event_.get(); }
   operator cudaEvent_t() const { return event(); }
   bool isCreated() const { return bool(event_); }
-  DeviceIndex device_index() const { return event_ ? 0 : -1; }
+  DeviceIndex device_index() const { return index_; }
 
   void record(const CUDAStream& stream = getCurrentCUDAStream()) {
     if (cudaEvent_t made; !event_) {
       C10_CUDA_CHECK(cudaEventCreateWithFlags(&made, flags_));
       event_.reset(made);
+      index_ = stream.device_index();
     }
     C10_CUDA_CHECK(cudaEventRecord(event(), stream));
   }
@@ -40,6 +41,7 @@ class CUDAEvent {
     void operator()(cudaEvent_t event) const { cudaEventDestroy(event); }
   };
   unsigned flags_;
+  DeviceIndex index_ = -1;
   std::unique_ptr<std::remove_pointer_t<cudaEvent_t>, Destroy> event_;
 };
 

@@ -1,10 +1,9 @@
-// Work is done by the time its launch returns, so streams differ only in their handles.
+// The current stream is PyTorch's.
 #pragma once
 
 #include <c10/core/DeviceGuard.h>
 #include <c10/core/Stream.h>
 #include <c10/cuda/CUDAFunctions.h>
-#include <unwarp/torch/streams.h>
 
 #include <ostream>
 
@@ -13,20 +12,20 @@ namespace c10::cuda {
 class CUDAStream {
  public:
   enum Unchecked { UNCHECKED };
-  explicit CUDAStream(Stream stream) : id_(stream.id()) {}
+  explicit CUDAStream(Stream stream) : id_(stream.id()), index_(stream.device_index()) {}
   CUDAStream(Unchecked, Stream stream) : CUDAStream(stream) {}
 
-  cudaStream_t stream() const { return reinterpret_cast<cudaStream_t>(id_); }
+  cudaStream_t stream() const { return __unwarp::handle_of(id_); }
   Stream unwrap() const { return Stream(Stream::UNSAFE, device(), id_); }
   operator cudaStream_t() const { return stream(); }
   operator Stream() const { return unwrap(); }
-  bool operator==(const CUDAStream& other) const { return id_ == other.id_; }
-  bool operator!=(const CUDAStream& other) const { return id_ != other.id_; }
+  bool operator==(const CUDAStream& other) const { return unwrap() == other.unwrap(); }
+  bool operator!=(const CUDAStream& other) const { return !(*this == other); }
 
   StreamId id() const { return id_; }
-  Device device() const { return kCUDA; }
+  Device device() const { return {kCUDA, index_}; }
   DeviceType device_type() const { return kCUDA; }
-  DeviceIndex device_index() const { return 0; }
+  DeviceIndex device_index() const { return index_; }
   int priority() const { return 0; }
   bool query() const { return true; }
   bool is_capturing() const { return false; }
@@ -34,22 +33,23 @@ class CUDAStream {
 
  private:
   StreamId id_;
+  DeviceIndex index_;
 };
 
+inline CUDAStream stream_of(StreamId id, DeviceIndex index) {
+  return CUDAStream(Stream(Stream::UNSAFE, {kCUDA, existing(index)}, id));
+}
 inline CUDAStream getStreamFromExternal(cudaStream_t stream, DeviceIndex index) {
-  set_device(index);
-  return CUDAStream(Stream(Stream::UNSAFE, kCUDA, reinterpret_cast<StreamId>(stream)));
+  return stream_of(reinterpret_cast<StreamId>(stream), index);
 }
-inline CUDAStream getDefaultCUDAStream(DeviceIndex index = -1) {
-  return getStreamFromExternal(nullptr, index);
-}
+inline CUDAStream getDefaultCUDAStream(DeviceIndex index = -1) { return stream_of(0, index); }
 inline CUDAStream getCurrentCUDAStream(DeviceIndex index = -1) {
-  return getStreamFromExternal(__unwarp::current_stream, index);
+  return stream_of(__unwarp::current_stream(existing(index)), index);
 }
 inline CUDAStream getStreamFromPool(int /*priority*/ = 0, DeviceIndex index = -1) {
-  return getStreamFromExternal(__unwarp::pooled_stream(), index);
+  return stream_of(__unwarp::selection().new_stream(), index);
 }
-inline void setCurrentCUDAStream(CUDAStream stream) { __unwarp::current_stream = stream; }
+inline void setCurrentCUDAStream(CUDAStream stream) { __unwarp::current_stream(stream.device_index()) = stream.id(); }
 
 inline std::ostream& operator<<(std::ostream& out, const CUDAStream& stream) {
   return out << stream.unwrap();

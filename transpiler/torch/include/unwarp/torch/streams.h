@@ -1,23 +1,30 @@
-// An extension's streams, which PyTorch's C++ interface and its stable one share.
+// The current device and streams, which PyTorch's C++ interface and its stable one share.
 #pragma once
 
 #include <cuda_runtime_api.h>
-
-#include <array>
-#include <atomic>
+#include <unwarp/torch/stand_in.h>
 
 namespace __unwarp {
 
-inline thread_local cudaStream_t current_stream = nullptr;
-
-inline cudaStream_t pooled_stream() {
-  static const auto pool = [] {
-    std::array<cudaStream_t, 32> streams = {};
-    for (cudaStream_t& stream : streams) cudaStreamCreate(&stream);
-    return streams;
-  }();
-  static std::atomic<unsigned> taken;
-  return pool[taken++ % pool.size()];
+inline Selection& selection() {
+  thread_local Selection own;
+  return stands_in() ? own : *unwarp_torch_selection();
 }
+
+// Here and below, a negative index is the current device.
+inline cudaError_t select_device(int index) {
+  if (index < 0) return cudaSuccess;
+  if (index >= device_count()) return cudaErrorInvalidDevice;
+  selection().device = index;
+  return device_count() > 1 ? cudaSetDevice(index) : cudaSuccess;
+}
+
+inline int64_t& current_stream(int index) {
+  return selection().streams[index < 0 || index >= device_count() ? selection().device : index];
+}
+
+// PyTorch's operators have finished when they return. So that kernels keep in step, each of its streams is the
+// runtime's legacy stream.
+inline cudaStream_t handle_of(int64_t stream) { return stream & 1 ? nullptr : cudaStream_t(stream); }
 
 }  // namespace __unwarp

@@ -1,0 +1,40 @@
+// Our own kernels, on the operator library. Each takes an operator's arguments, with its tensors on the host.
+// It gives the results, or nothing if PyTorch's kernel is to run: that is the one to raise any error.
+#pragma once
+
+#include "../../../ops/include/unwarp_layers.h"
+
+namespace unwarp::device {
+
+using Arguments = c10::ArrayRef<IValue>;
+using Results = std::optional<Stack>;
+using OwnKernel = Results (*)(Arguments);
+
+Results mm(Arguments), bmm(Arguments), addmm(Arguments), baddbmm(Arguments);
+Results convolution(Arguments), convolution_backward(Arguments);
+
+#define UNWARP_LIBRARY_CALLS(X)                                                                        \
+  X(last_error) X(gemm) X(transpose) X(conv_forward) X(conv_backward_data) X(conv_backward_weights)
+
+struct Library {
+#define UNWARP_MEMBER(name) decltype(&unwarp_##name) name;
+  UNWARP_LIBRARY_CALLS(UNWARP_MEMBER)
+#undef UNWARP_MEMBER
+
+  void check(unwarp_status status) const;
+};
+
+// Null if it is turned off, or if so few multiplications are better left to PyTorch. The library is built and
+// loaded when it is first wanted.
+const Library* library_for(double multiplications);
+
+inline bool is_plain(const Tensor& tensor, ScalarType type) {
+  return tensor.scalar_type() == type && tensor.numel() && !tensor.is_neg() && !tensor._is_zerotensor();
+}
+
+// Of a matrix or a stack of them.
+inline unwarp_matrix matrix_of(const Tensor& tensor) {
+  return {tensor.const_data_ptr(), tensor.stride(-2), tensor.stride(-1), tensor.dim() > 2 ? tensor.stride(0) : 0};
+}
+
+}  // namespace unwarp::device
