@@ -5,7 +5,7 @@
 // own. `operators/instructions.py` writes the programs.
 #include "lanes.cuh"
 
-constexpr int kTile = 1024, kSlots = 12;
+constexpr int kTile = 1024, kSlots = 11;
 // Three outer axes, the rows and the columns.
 constexpr int kAxes = 5;
 

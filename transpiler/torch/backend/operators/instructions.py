@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import torch
 
-SLOTS = 12
+SLOTS = 11
 _INSTRUCTION = struct.Struct("5i2f")
 
 Opcode = enum.IntEnum(
