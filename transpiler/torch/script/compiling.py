@@ -1,11 +1,12 @@
 """Sends a script's own `torch.compile` to our backend, in place of those that write code for a GPU."""
 
+import logging
 from typing import Any
 
 import torch
 
 from unwarp.torch.script.imports import when_imported
-from unwarp.torch.script.patching import Function, wrap
+from unwarp.torch.script.patching import Function, ignore, wrap
 
 _FOR_GPUS = (None, "inductor", "cudagraphs")
 
@@ -40,4 +41,10 @@ def install(ours: str) -> None:
 
     wrap(torch, "compile", with_our_backend)
     wrap(torch._C, "_conv_determine_backend_memory_format", _format_as_in_eager_mode)
+    # `torch.compiler.reset` imports these of a CUDA build, and Dynamo's import warns that it lacks Triton.
+    vars(torch._C).setdefault("_cuda_CUDAAllocator_AllocatorState", object)
+    ignore(torch._C, "_set_cached_tensors_enabled")
+    logging.getLogger("torch.utils.flop_counter").addFilter(
+        lambda record: "triton" not in record.getMessage()
+    )
     when_imported("torch._dynamo.device_interface", _describe_device)
