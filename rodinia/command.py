@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from unwarp import environment, toolchain
-from unwarp.driver.arguments import parse as parse_build_options
+from unwarp.build.arguments import parse as parse_build_options
 from unwarp.errors import CompileError
 from unwarp.rodinia import build, catalog, chart, report
 from unwarp.rodinia.failure import ProgramFailure

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from unwarp.driver import runtime_library
-from unwarp.driver.cache import Entry, open_cache
-from unwarp.driver.inputs import Inputs
+from unwarp.build import runtime_library
+from unwarp.build.cache import Entry, open_cache
+from unwarp.build.inputs import Inputs
 
 TIMEOUT_SECONDS = 300
 

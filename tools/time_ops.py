@@ -22,8 +22,8 @@ import torch
 from torch.nn import functional
 
 from unwarp import ops, toolchain
-from unwarp.driver import shared_pool
-from unwarp.driver.cache import open_cache
+from unwarp.build import shared_pool
+from unwarp.build.cache import open_cache
 
 RANDOM = np.random.default_rng(0)
 PAUSE_SECONDS = 0.2

@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -10,11 +10,12 @@ from pathlib import Path
 
 from mlir import ir as mlir
 
-from unwarp import codegen, emitted, explain
+from unwarp import carried, codegen, emitted, explain
+from unwarp.carried import Carried
 from unwarp.dialects import ir, simt
 from unwarp.emitted import Program
 from unwarp.errors import CompileError
-from unwarp.frontend import deferral, host, launches, symbols, unit
+from unwarp.frontend import deferral, host, launches, relocatable, symbols, unit
 from unwarp.frontend.checks import host as host_checks
 from unwarp.frontend.checks.sites import Texts
 from unwarp.frontend.clang import Parsed
@@ -37,6 +38,7 @@ class Compiled:
     notices: str
     """Announces the kernels that fell back to fibers."""
     explanation: str
+    carried: Carried | None = None
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def _raise(
     options: Options,
     known: dict[str, launches.Launches] | None = None,
     texts: Texts | None = None,
-) -> tuple[Program, str]:
+) -> unit.DeviceSide:
     """The launches are read from the host's code unless they are `known`."""
     if options.reference:
         known = None
@@ -84,7 +86,15 @@ def _raise(
         known = launches.find(host_code, options.whole_program)
     side = unit.raise_device_code(device_code, known, name, options, texts or {})
     side.support.adopt_target(host_code)
-    notices = explain.fallback_notices(side.obstacles, options.fallback)
+    return side
+
+
+def _program(
+    side: unit.DeviceSide, host_code: Module, options: Options, excused: Container[str] = ()
+) -> tuple[Program, str]:
+    """And the notices of the kernels that run as fibers, bar those `excused`."""
+    obstacles = {kernel: each for kernel, each in side.obstacles.items() if kernel.name not in excused}
+    notices = explain.fallback_notices(obstacles, options.fallback)
     return Program("parallel", side.kernels, side.support, host_code.bitcode()), notices
 
 
@@ -115,9 +125,16 @@ def _compile(parsed: Parsed, options: Options, workdir: Path) -> Compiled:
             device_code.adopt_target(host_code)
             table = codegen.device_object(device_code, options, workdir)
             return Compiled((host_object.result(), table), "", "")
-        program, notices = _raise(host_code, device_code, name, options)
+        is_linked_later = options.relocatable and not options.reference
+        bitcode = relocatable.for_device_link(device_code, name) if is_linked_later else None
+        side = _raise(host_code, device_code, name, options)
+        program, notices = _program(side, host_code, options, excused=side.calling_out)
         device_object, explanation = _device_object(program, options, workdir)
-        return Compiled((host_object.result(), device_object), notices, explanation)
+        made = Compiled((host_object.result(), device_object), notices, explanation)
+        if bitcode is None:
+            return made
+        source, settings = str(parsed.dependencies[0]), carried.settings_of(options)
+        return replace(made, carried=Carried(name, source, settings, side.calling_out, bitcode))
 
 
 def _or_as_fibers(attempt: Callable[[Options], Compiled], source: Path, options: Options) -> Compiled:
@@ -140,8 +157,9 @@ def compile_selection(selection: Selection, options: Options, workdir: Path) -> 
     def attempt(chosen: Options) -> Compiled:
         with _compiling():
             host_code, device_code = selection.modules()
-            known = {name: launches.Launches((shape,)) for name, shape in selection.kernels.items()}
-            program, notices = _raise(host_code, device_code, selection.unit, chosen, known, selection.texts)
+            known = {name: launches.Launches(shapes) for name, shapes in selection.kernels.items()}
+            side = _raise(host_code, device_code, selection.unit, chosen, known, selection.texts)
+            program, notices = _program(side, host_code, chosen)
             lowered, explanation = _advance(program, "llvm", chosen)
             selection.export(lowered.support, chosen)
             made = codegen.device_object(lowered.support, chosen, workdir)
@@ -173,7 +191,8 @@ def compile_emitted(path: Path, options: Options, workdir: Path) -> Compiled:
 
 def emit(parsed: Parsed, stage: str, options: Options, workdir: Path) -> Emitted:
     with _compiling():
-        program, notices = _raise(*_read(parsed, options), options)
+        host_code, device_code, name = _read(parsed, options)
+        program, notices = _program(_raise(host_code, device_code, name, options), host_code, options)
         program, explanation = _advance(program, stage, options)
         return Emitted(emitted.write(program), notices, explanation)
 

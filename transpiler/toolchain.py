@@ -29,7 +29,10 @@ _LLVM_PACKAGES = {
     "opt": (f"llvm-{LLVM_VERSION}", f"llvm-tools={LLVM_VERSION}"),
     "llc": (f"llvm-{LLVM_VERSION}", f"llvm-tools={LLVM_VERSION}"),
 }
-_OTHER_PACKAGES = {"ld": ("binutils", "binutils"), "ar": ("binutils", "binutils"), "g++": ("g++", "gxx")}
+_OTHER_PACKAGES = {
+    **dict.fromkeys(("ld", "ar", "nm", "objcopy"), ("binutils", "binutils")),
+    "g++": ("g++", "gxx"),
+}
 
 
 def _llvm_packages(name: str) -> tuple[str, str] | None:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from unwarp.driver import arguments
-from unwarp.driver.invocation import Product
+from unwarp.build import arguments
+from unwarp.build.invocation import Product
 from unwarp.errors import CompileError
 
 
@@ -136,7 +136,7 @@ def test_unknown_options_reach_the_host_compiler_on_request():
     [
         ("a.cu --frobnicate", "unknown option '--frobnicate'"),
         ("a.cu --referance", "did you mean '--reference'"),
-        ("a.cu -ptx", "'-ptx' asks for GPU code"),
+        ("a.cu -ltoir", "'-ltoir' asks for GPU code"),
         ("a.cu -o", "'-o' needs a value"),
         ("a.cu -lineinfo=1", "'-lineinfo' takes no value"),
         ("a.cu -std=c++12", r"not 'c\+\+12'"),

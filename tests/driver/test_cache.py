@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from unwarp.driver import identity, inputs
-from unwarp.driver.cache import Cache, Entry
+from unwarp.build import identity, inputs
+from unwarp.build.cache import Cache, Entry
 
 pytestmark = pytest.mark.usefixtures("private_cache")
 
@@ -54,7 +54,7 @@ def test_a_hit_loads_no_compiler(project):
     project.write("a.cu", "int main() {}\n")
     project.unwarp("run", "a.cu")
     imports = project.unwarp("run", "a.cu", env={"PYTHONPROFILEIMPORTTIME": 1}).stderr
-    assert "unwarp.driver.cache" in imports and "unwarp.pipeline" not in imports and "mlir" not in imports
+    assert "unwarp.build.cache" in imports and "unwarp.pipeline" not in imports and "mlir" not in imports
 
 
 def test_a_new_header_that_hides_another_is_noticed(project):

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from unwarp import cli
-from unwarp.driver import build
+from unwarp.build import products
 
 MAIN = "int main() {}\n"
 
@@ -97,7 +97,7 @@ def test_doctor_passes_here(project):
 
 
 def test_an_internal_error_is_short_unless_asked(monkeypatch, capsys):
-    monkeypatch.setattr(build, "build", lambda invocation: {}["key"])
+    monkeypatch.setattr(products, "build", lambda invocation: {}["key"])
     monkeypatch.delenv("UNWARP_TRACEBACK", raising=False)
     assert cli.main(["build", "a.cu"]) == 70
     assert capsys.readouterr().err.startswith("unwarp: internal error: KeyError")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from unwarp.driver import arguments, build
+from unwarp.build import arguments, products
 
 HERE = Path(__file__).parent
 START = """
@@ -16,7 +16,7 @@ def threads(): return len(os.listdir("/proc/self/task"))
 
 
 def library(*words):
-    return build.library_for_python(arguments.parse([*map(str, words), "-Xcompiler", "-fopenmp"]))
+    return products.library_for_python(arguments.parse([*map(str, words), "-Xcompiler", "-fopenmp"]))
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from unwarp.driver import arguments, build
+from unwarp.build import arguments, products
 
 BAD_PARAM, NOT_SUPPORTED = 3, 9
 TYPES = {torch.float32: 0, torch.float64: 1, torch.float16: 2, torch.bfloat16: 9}
@@ -92,7 +92,7 @@ class Cudnn:
 def library(tmp_path_factory):
     source = tmp_path_factory.mktemp("cudnn") / "user.c"
     source.write_text("#include <cudnn.h>\nsize_t version(void) { return cudnnGetVersion(); }\n")
-    return ctypes.CDLL(str(build.library_for_python(arguments.parse([str(source), "-lcudnn"]))))
+    return ctypes.CDLL(str(products.library_for_python(arguments.parse([str(source), "-lcudnn"]))))
 
 
 @pytest.fixture(params=FORMS, ids=lambda form: "-".join(map(str, form)))

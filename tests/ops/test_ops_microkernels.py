@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from unwarp import toolchain
-from unwarp.driver.cache import open_cache
-from unwarp.ops import build, generator
+from unwarp.build import microkernels, operators
+from unwarp.build.cache import open_cache
 from unwarp.ops.binding import lib
 
 HERE = Path(__file__).parent
@@ -22,12 +22,12 @@ def program(machine, directory):
     """The objects are cached, so workers share them."""
     cache = open_cache()
     cross = () if machine == MACHINE else (f"--target={machine}-linux-gnu",)
-    harness, include = (HERE / "harness.h").read_bytes(), ("-I", str(build.INCLUDE_DIRECTORY))
+    harness, include = (HERE / "harness.h").read_bytes(), ("-I", str(operators.INCLUDE_DIRECTORY))
     sources = (*sorted(HERE.glob("check*.cpp")), HERE / "plug_in.cpp")
-    units = [build.Unit(file.stem, harness + file.read_bytes(), include, file) for file in sources]
+    units = [operators.Unit(file.stem, harness + file.read_bytes(), include, file) for file in sources]
     with cache.lock(f"checks-{machine}"):
-        parts = build.compile_units([*units, *(build.units(machine) if cross else ())], cross, cache)
-    rest = ["-static"] if cross else [build.archive(cache), *toolchain.openmp_flags()]
+        parts = operators.compile_units([*units, *(operators.units(machine) if cross else ())], cross, cache)
+    rest = ["-static"] if cross else [operators.archive(cache), *toolchain.openmp_flags()]
     toolchain.run("clang++", [*cross, *parts, *rest, "-o", directory / machine])
     return directory / machine
 
@@ -38,7 +38,7 @@ def features_of(family):
 
 
 def families_in_use(machine, features):
-    usable = [family for family in generator.families(machine) if not features_of(family) & ~features]
+    usable = [family for family in microkernels.families(machine) if not features_of(family) & ~features]
     return {family.word if "F" in family.word else "int8": family for family in usable}.values()
 
 
@@ -58,7 +58,7 @@ def test_the_cases_cover_every_family():
     covered = {
         family for machine, features, _ in CASES.values() for family in families_in_use(machine, features)
     }
-    assert covered == set(generator.FAMILIES)
+    assert covered == set(microkernels.FAMILIES)
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -76,5 +76,5 @@ def test_against_double_arithmetic_and_guard_pages(project, tmp_path_factory, ca
     ).stdout.splitlines()
     assert re.fullmatch(r"\d{3,} cases passed", verdict)
     assert set(tested) == {
-        name for family in families_in_use(machine, features) for name in generator.variants(family)
+        name for family in families_in_use(machine, features) for name in microkernels.variants(family)
     }

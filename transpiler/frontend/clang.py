@@ -303,20 +303,17 @@ def parse(source: Path, options: Options, workdir: Path, precompiled: Sequence[P
     return Parsed(host, device, reading.dependencies, warnings, reading.search_path, with_every_variable)
 
 
-def parse_device(source: Path, options: Options, workdir: Path) -> Parsed:
-    """Only the device side, with every variable and every type described. `host` is then an empty module."""
-    host, device = workdir / "host.bc", workdir / "device.bc"
-    describe = ("-Xclang", "-debug-info-kind=standalone", _KEEP_VARIABLES)
+def parse_device(source: Path, options: Options, workdir: Path, *, describes: bool) -> tuple[bytes, Reading]:
+    """Only the device side's bitcode. If it `describes`, it has every variable and every type."""
+    device = workdir / "device.bc"
     flags = [
-        *_cuda_flags(source, options),
-        *_BITCODE,
-        *_device_flags(replace(options, debug=True)),
-        *describe,
+        *(*_cuda_flags(source, options), *_BITCODE),
+        *_device_flags(replace(options, debug=options.debug or describes)),
+        *(("-Xclang", "-debug-info-kind=standalone", _KEEP_VARIABLES) if describes else ()),
     ]
     reading = _compile(source, [[*flags, "-o", device]], workdir, cuda=options)
-    toolchain.run("clang++", ["-xc", "-fPIC", *_BITCODE, os.devnull, "-o", host])
     warnings = reading.warnings + _left_out(source, options, workdir)
-    return Parsed(host, device, reading.dependencies, warnings, reading.search_path, device.read_bytes)
+    return device.read_bytes(), replace(reading, warnings=warnings)
 
 
 def _plain_flags(language: str, options: Options) -> list[str]:

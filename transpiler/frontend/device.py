@@ -3,7 +3,8 @@
 import ctypes
 from dataclasses import dataclass
 
-from unwarp.frontend import builtins, float_math, indices, inlining, limits, ptx, subnormals
+from unwarp.dialects.limits import MAX_THREADS
+from unwarp.frontend import builtins, child_launches, float_math, indices, inlining, limits, ptx, subnormals
 from unwarp.frontend.call_graph import CallGraph, using_functions, using_instructions
 from unwarp.frontend.llvm_api import api
 from unwarp.frontend.llvm_ir import AddressSpace, Function, Global, Linkage, SourceLine, ValueKind
@@ -16,7 +17,6 @@ PREFIX = "device."
 """Host and device code define the same names, so every device symbol carries this."""
 
 _KERNEL_CONVENTION = 71
-_MAX_THREADS = 1024
 _GPU_ATTRIBUTES = ("target-cpu", "target-features", "frame-pointer", "min-legal-vector-width", "no-builtins")
 
 
@@ -30,6 +30,8 @@ class Kernel:
     shared_bytes: int
     restricted: frozenset[int]
     """The positions of its `__restrict__` parameters."""
+    is_child: bool
+    """Device code of this file may launch it."""
 
     @property
     def title(self) -> str:
@@ -155,6 +157,10 @@ def prepare(module: Module, unit: str, options: Options) -> DeviceCode:
         if each.type.address_space in (AddressSpace.GLOBAL, AddressSpace.CONSTANT)
         and not (each.is_declaration or each.is_local)
     }
+    if used_by_host := module.variable("__clang_gpu_used_external"):
+        # It names other files' kernels for NVIDIA's linker. Here it would pass for taking their addresses.
+        api.SetInitializer(used_by_host, used_by_host.value_type.zero())
+    children = child_launches.name_kernels(module, functions) if options.relocatable else []
     for function in module.functions:
         function.remove_attributes(*_GPU_ATTRIBUTES)
     for function in functions:
@@ -184,9 +190,10 @@ def prepare(module: Module, unit: str, options: Options) -> DeviceCode:
             name=names[function],
             symbol=function.name,
             line=function.source_line or NOWHERE,
-            max_threads=int(function.string_attribute("nvvm.maxntid") or _MAX_THREADS),
+            max_threads=int(function.string_attribute("nvvm.maxntid") or MAX_THREADS),
             shared_bytes=_shared_bytes(module, graph.reachable({function})),
             restricted=restricted[function],
+            is_child=function in children,
         )
         for function in functions
     )

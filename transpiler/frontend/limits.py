@@ -4,6 +4,13 @@ import functools
 import re
 from collections.abc import Callable, Collection, Sequence
 
+from unwarp.dialects.limits import (
+    CONSTANT_BYTES,
+    LOCAL_BYTES,
+    MAX_SHARED_BYTES,
+    PARAMETER_BYTES,
+    SHARED_BYTES,
+)
 from unwarp.errors import CompileError
 from unwarp.frontend.call_graph import CallGraph, using_functions, using_instructions
 from unwarp.frontend.llvm_api import api
@@ -12,12 +19,6 @@ from unwarp.frontend.llvm_module import Module
 from unwarp.frontend.source_lines import NOWHERE, demangle, nearest_line, user_line
 from unwarp.options import Options
 
-_STATIC_SHARED_BYTES = 48 << 10
-_SPECIFIC_SHARED_BYTES = 227 << 10
-"""Code for one kind of GPU alone, as with `sm_90a`, may declare all the shared memory that there is."""
-_LOCAL_BYTES = 512 << 10
-_PARAMETER_BYTES = 32764
-_CONSTANT_BYTES = 64 << 10
 _OUR_SHARED = re.compile(r"_ZZNK?(8__unwarp|18cooperative_groups)")
 """What our own headers declare has no counterpart on a GPU."""
 _OPTIMIZE = "function(sroa,instcombine<no-verify-fixpoint>),default<O2>"
@@ -31,13 +32,13 @@ def _refusal(line: SourceLine, who: str, used: int, what: str, limit: int, advic
 
 def check_constant_memory(module: Module, variables: Sequence[Global]) -> None:
     sizes = {each: module.size_of(each.value_type) for each in variables}
-    if sum(sizes.values()) <= _CONSTANT_BYTES:
+    if sum(sizes.values()) <= CONSTANT_BYTES:
         return
     largest_first = sorted(sizes, key=sizes.__getitem__, reverse=True)
     uses = (nearest_line(user) for each in largest_first for user in reversed([*using_instructions(each)]))
     if line := next(uses, None):
         advice = f"make '{demangle(largest_first[0].name)}', the largest, a __device__ variable"
-        raise _refusal(line, "this file has", sum(sizes.values()), "constant memory", _CONSTANT_BYTES, advice)
+        raise _refusal(line, "this file has", sum(sizes.values()), "constant memory", CONSTANT_BYTES, advice)
 
 
 def _parameter_bytes(module: Module, kernel: Function) -> int:
@@ -106,7 +107,7 @@ def check_functions(
     """Of a module in which device functions have been inlined."""
     needs = _Needs(module, graph)
     is_specific = any(each.suffix for each in options.architectures)
-    shared_limit = _SPECIFIC_SHARED_BYTES if is_specific else _STATIC_SHARED_BYTES
+    shared_limit = MAX_SHARED_BYTES if is_specific else SHARED_BYTES
 
     @functools.cache
     def optimized() -> tuple[Module, _Needs]:
@@ -127,16 +128,16 @@ def check_functions(
 
     for kernel in kernels:
         line = kernel.source_line or NOWHERE
-        if (used := _parameter_bytes(module, kernel)) > _PARAMETER_BYTES:
+        if (used := _parameter_bytes(module, kernel)) > PARAMETER_BYTES:
             raise _refusal(
-                line, subject(kernel), used, "parameters", _PARAMETER_BYTES, "pass a pointer to the data"
+                line, subject(kernel), used, "parameters", PARAMETER_BYTES, "pass a pointer to the data"
             )
         if used := excess(kernel, _Needs.shared_bytes, shared_limit):
             advice = "dynamic shared memory may be larger, with cudaFuncSetAttribute"
             raise _refusal(line, subject(kernel), used, "static shared memory", shared_limit, advice)
     for function in dict.fromkeys((*kernels, *module.definitions)):
-        if used := excess(function, _Needs.local_bytes, _LOCAL_BYTES):
+        if used := excess(function, _Needs.local_bytes, LOCAL_BYTES):
             line = _line_of_largest(function, needs.locals_of(function)) or function.source_line or NOWHERE
             raise _refusal(
-                line, subject(function), used, "local memory a thread", _LOCAL_BYTES, "use global memory"
+                line, subject(function), used, "local memory a thread", LOCAL_BYTES, "use global memory"
             )

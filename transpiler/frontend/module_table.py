@@ -1,4 +1,4 @@
-"""Builds the entry points and tables of `runtime/src/kernel_abi.h`."""
+"""Builds the entry points and tables of `runtime/kernels/kernel_abi.h`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

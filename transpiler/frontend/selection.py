@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from unwarp.frontend import device
+from unwarp.frontend import device, requests
 from unwarp.frontend.checks.sites import Texts
 from unwarp.frontend.launches import Shape
 from unwarp.frontend.llvm_api import api
@@ -28,6 +28,33 @@ def _make_preemptible(module: Module, variable: Global, name: str) -> None:
     api.DeleteGlobal(variable)
 
 
+def take_requests(module: Module) -> tuple[str, ...]:
+    """The mangled name of each thing that the lines of `requests` asked for. Those lines become dead code."""
+    symbols: list[str] = []
+    while request := module.variable(f"{requests.PREFIX}{len(symbols)}"):
+        address = request.initializer
+        symbols.append(address.name or address.operands[0].name)
+        request.linkage = Linkage.INTERNAL
+    return tuple(symbols)
+
+
+def forget_used(module: Module) -> None:
+    for name in ("llvm.used", "llvm.compiler.used"):
+        if kept := module.variable(name):
+            api.DeleteGlobal(kept)
+
+
+def survey(bitcode: bytes) -> tuple[bytes, tuple[str, ...], list[str]]:
+    """Device code without its requests, their mangled names, and those of its kernels."""
+    module = Context().parse(bitcode)
+    forget_used(module)
+    requested = take_requests(module)
+    for symbol in filter(None, map(module.variable, requested)):
+        api.SetComdat(symbol, None)
+        symbol.linkage = Linkage.EXTERNAL
+    return module.bitcode(), requested, [each.name for each in device.kernel_functions(module)]
+
+
 def keep_kernels(module: Module, names: Collection[str]) -> None:
     for function in device.kernel_functions(module):
         if function.name not in names:
@@ -43,8 +70,8 @@ class Selection:
     host: bytes
     """Any bitcode for this machine."""
     device: bytes
-    kernels: Mapping[str, Shape]
-    """By mangled name, with the one block shape to compile each for."""
+    kernels: Mapping[str, tuple[Shape, ...]]
+    """By mangled name, with the block shapes to compile each for."""
     variables: Mapping[str, str]
     """The symbol to export each variable as, by mangled name. All have external linkage."""
     table: str

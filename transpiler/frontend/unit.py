@@ -20,7 +20,7 @@ from unwarp.frontend import (
 from unwarp.frontend.call_graph import CallGraph, using_functions
 from unwarp.frontend.checks.sites import Texts
 from unwarp.frontend.device import DeviceCode, Kernel
-from unwarp.frontend.launches import Launches
+from unwarp.frontend.launches import ANY_SHAPE, Launches, Shape
 from unwarp.frontend.llvm_api import api
 from unwarp.frontend.llvm_ir import Function, SourceLine
 from unwarp.frontend.llvm_module import Module
@@ -31,6 +31,8 @@ from unwarp.passes.analysis import independence
 from unwarp.passes.context import PassContext
 from unwarp.passes.raising import structure
 
+_CALLS_OUT = "calls a function of another file"
+
 
 @dataclass(frozen=True)
 class DeviceSide:
@@ -39,6 +41,8 @@ class DeviceSide:
     support: Module
     """The rest: variables, functions that were not inlined, kernels that run as fibers, and the tables."""
     obstacles: dict[Kernel, Obstacle]
+    calling_out: dict[str, tuple[Shape, ...]]
+    """By name, the kernels whose obstacle a device link may remove, with their block shapes."""
 
 
 def _needing_thread(module: Module) -> set[Function]:
@@ -66,7 +70,7 @@ def _call_obstacle(function: Function, graph: CallGraph, needing_thread: set[Fun
         callee = call.callee
         if callee is not None and callee.is_declaration:
             if callee.name.startswith(device.PREFIX):
-                return Obstacle(nearest_line(call), "calls a function of another file")
+                return Obstacle(nearest_line(call), _CALLS_OUT)
             continue
         reached = graph.reachable(targets)
         how = "recursion or a very large call tree" if callee else "an indirect call"
@@ -138,6 +142,11 @@ def _expose(code: DeviceCode, kernels: Op) -> None:
             symbol.hide()
 
 
+def _launches_of(kernel: Kernel, by_host: dict[str, Launches]) -> Launches:
+    found = by_host.get(kernel.name, Launches())
+    return Launches(tuple(dict.fromkeys((*found.shapes, ANY_SHAPE)))) if kernel.is_child else found
+
+
 def raise_device_code(
     module: Module, launches: dict[str, Launches] | None, unit: str, options: Options, texts: Texts
 ) -> DeviceSide:
@@ -150,7 +159,7 @@ def raise_device_code(
     kernels = mlir.Module.create()
     obstacles, vector_shapes, ragged = dict[Kernel, Obstacle](), {}, {}
     if launches is not None:
-        known = {kernel: launches.get(kernel.name, Launches()) for kernel in code.kernels}
+        known = {kernel: _launches_of(kernel, launches) for kernel in code.kernels}
         obstacles, partial = _raise_kernels(code, known, kernels.operation, options)
         ragged = {kernel: _ragged_rows(kernel, each, options) for kernel, each in partial.items()}
         vector_shapes = {kernel: each.shapes for kernel, each in known.items() if kernel not in obstacles}
@@ -163,4 +172,7 @@ def raise_device_code(
         checks.instrument(module, kernel_symbols, options, texts)
     if not options.debug:
         module.strip_debug_info()
-    return DeviceSide(kernels, module, obstacles)
+    calling_out = {
+        each.name: known[each].shapes for each in obstacles if obstacles[each].reason == _CALLS_OUT
+    }
+    return DeviceSide(kernels, module, obstacles, calling_out)

@@ -7,50 +7,22 @@ The parts:
                                   └ all of it, and the runtime             one library, for C programs
 """
 
-import concurrent.futures.thread  # noqa: F401 - a fork takes locks newest first, and must take ours first
 import itertools
-import os
 import pickle
 import sys
-import threading
 import traceback
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from unwarp.driver import cache as caching
-from unwarp.driver import identity, inputs
-from unwarp.driver.cache import Cache, Entry, open_cache
-from unwarp.driver.inputs import Inputs
+from unwarp.build import cache as caching
+from unwarp.build import identity, inputs
+from unwarp.build.cache import Cache, Entry, Made, open_cache
+from unwarp.build.specializer import ANY_SHAPE, Shape, lock
 from unwarp.frontend import headers
-from unwarp.loader.header import NATIVE_DIRECTORY, Header
-from unwarp.loader.interface import Interface
+from unwarp.loader.header import NATIVE_DIRECTORY
 from unwarp.loader.source import Source
-
-Shape = tuple[int, int, int]
-ANY_SHAPE: Shape = (0, 0, 0)
-Made = tuple[Entry, Inputs | None]
-
-lock = threading.RLock()
-"""Held while anything is built or loaded. A fork waits for it, so that no child inherits half a step."""
-os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
-
-
-@dataclass(frozen=True)
-class Unit:
-    """A source after one pass of clang."""
-
-    source: Source
-    digest: str
-    interface: Interface
-    header: Header
-    host: bytes
-    device: bytes
-
-
-def variable_symbol(mangled: str) -> str:
-    return f"__unwarp_variable_{inputs.digest(os.fsencode(mangled))[:24]}"
+from unwarp.loader.unit import Unit
 
 
 def _step(parts: Sequence[object], make: Callable[[Cache, Path], Made]) -> Entry:
@@ -106,7 +78,7 @@ def checker() -> Path:
     def make(cache: Cache, _: Path) -> Made:
         from unwarp.loader import steps
 
-        return steps.checker(cache)
+        return steps.checker(runtime(), cache)
 
     return _step(("checker",), make).file
 
@@ -117,7 +89,8 @@ def _library(unit: Unit, kernels: Mapping[str, Shape], *, functions: bool, for_c
     def make(cache: Cache, workdir: Path) -> Made:
         from unwarp.loader import steps
 
-        return steps.library(unit, kernels, cache, workdir, functions=functions, for_c=for_c)
+        shared = [] if for_c else [runtime(), *([checker()] if options.check else [])]
+        return steps.library(unit, kernels, shared, cache, workdir, functions=functions)
 
     target = (identity.of_options(options), options.cpu == "native" and identity.machine())
     parts = ("library", unit.digest, *target, sorted(kernels.items()), functions, for_c)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from unwarp.frontend import debug_info, device
+from unwarp.frontend import debug_info, device, requests, selection
 from unwarp.frontend.call_graph import CallGraph
 from unwarp.frontend.debug_info import Node
 from unwarp.frontend.llvm_api import api
@@ -11,7 +11,7 @@ from unwarp.frontend.llvm_module import Context, Module
 from unwarp.frontend.source_lines import demangle
 from unwarp.loader import debug_types
 from unwarp.loader.interface import Interface, Parameter, Signature, Variable
-from unwarp.loader.source import REQUEST_PREFIX, Source
+from unwarp.loader.source import Source
 
 
 def _signature(kernel: device.Kernel, node: Node, types: debug_types.Reader, has_pointers: bool) -> Signature:
@@ -24,14 +24,6 @@ def _signature(kernel: device.Kernel, node: Node, types: debug_types.Reader, has
     )
     name = debug_types.qualified_name(node)
     return Signature(kernel.name, name, parameters, kernel.max_threads, kernel.shared_bytes, has_pointers)
-
-
-def _take_requests(module: Module) -> tuple[str, ...]:
-    symbols: list[str] = []
-    while request := module.variable(f"{REQUEST_PREFIX}{len(symbols)}"):
-        symbols.append(request.initializer.name)
-        request.linkage = Linkage.INTERNAL
-    return tuple(symbols)
 
 
 def _in_device_memory(module: Module) -> list[Global]:
@@ -52,7 +44,7 @@ def _named(module: Module, nodes: Mapping[str, Node]) -> Iterator[tuple[Global, 
     """The variables that have a name outside functions, and whether each is const."""
     for variable in _in_device_memory(module):
         node = nodes.get(variable.name)
-        if node and node.text("name") and not variable.name.startswith((REQUEST_PREFIX, "_ZZ")):
+        if node and node.text("name") and not variable.name.startswith((requests.PREFIX, "_ZZ")):
             yield variable, node, debug_types.is_const(node.node("type"))
 
 
@@ -84,10 +76,8 @@ def describe(bitcode: bytes, source: Source) -> tuple[Interface, bytes]:
     nodes, types = debug_info.by_symbol(module), debug_types.Reader()
     if not source.options.debug:
         module.optimize("strip-nonlinetable-debuginfo")
-    for name in ("llvm.used", "llvm.compiler.used"):
-        if kept := module.variable(name):
-            api.DeleteGlobal(kept)
-    requested = _take_requests(module)
+    selection.forget_used(module)
+    requested = selection.take_requests(module)
     variables = tuple(_variables(module, nodes, source, types))
     named, state = {each.symbol for each in variables}, {}
     for variable in _in_device_memory(module):

@@ -4,8 +4,9 @@ import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from unwarp.loader import build, shapes, values
-from unwarp.loader.build import ANY_SHAPE, Shape
+from unwarp.build import specializer
+from unwarp.build.specializer import ANY_SHAPE, Shape
+from unwarp.loader import shapes, values
 from unwarp.loader.interface import Signature
 from unwarp.loader.libraries import Binding
 from unwarp.loader.refusals import REFUSALS, reworded
@@ -29,7 +30,7 @@ class Function:
             return self._binding.ffi.NULL
         if block in self._versions:
             return self._versions[block]
-        with build.lock:
+        with specializer.lock:
             shape = block if block in self._versions or len(self._versions) < _MOST_VERSIONS else ANY_SHAPE
             if shape not in self._versions:
                 self._versions[shape] = self._binding.code(self.signature.symbol, shape)
@@ -78,5 +79,5 @@ class Function:
         ffi = self._binding.ffi
         launch, *parameters = ffi.typeof(self.call).args
         names = ["uintptr_t" if each.kind == "pointer" else ffi.getctype(each) for each in parameters]
-        with build.lock:
+        with specializer.lock:
             return ffi.cast(f"int (*)({', '.join((ffi.getctype(launch), *names))})", self.call)

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from operator import call
 from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex
 
+from unwarp.build.specializer import Shape
 from unwarp.loader import checks, shapes
-from unwarp.loader.build import Shape
 from unwarp.loader.libraries import finish
 from unwarp.loader.overloads import Overloads
 from unwarp.loader.refusals import REFUSALS

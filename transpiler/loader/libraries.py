@@ -9,10 +9,12 @@ from typing import Any
 
 import cffi
 
-from unwarp.driver.cache import open_cache
+from unwarp.build import specializer
+from unwarp.build.cache import open_cache
+from unwarp.build.specializer import Shape
 from unwarp.errors import CompileError, DeviceError
 from unwarp.loader import build, header
-from unwarp.loader.build import Shape, Unit
+from unwarp.loader.unit import Unit, variable_symbol
 
 ffi = cffi.FFI()
 ffi.cdef((header.NATIVE_DIRECTORY / "python.h").read_text())
@@ -101,7 +103,7 @@ class Storage:
         rebind = _runtime()["rebind"]
         library = _open_anew(path) if unit.interface.state else _open(path)
         for name in unit.interface.state:
-            symbol = build.variable_symbol(name).encode()
+            symbol = variable_symbol(name).encode()
             own = _system.dlsym(library, symbol)
             rebind(own, symbol, self.addresses.setdefault(name, own))
         return library
@@ -113,7 +115,7 @@ class Binding:
     def __init__(self, unit: Unit, storage: Storage) -> None:
         self.unit = unit
         self._storage = storage
-        with build.lock:
+        with specializer.lock:
             if unit.source.options.check:
                 checker()
             self._library = storage.load(build.functions_library(unit), unit)
@@ -130,12 +132,12 @@ class Binding:
         return self.ffi.dlopen(self._library)
 
     def function(self, symbol: str) -> Any:
-        with build.lock:
+        with specializer.lock:
             return getattr(self._functions, self.unit.header.functions[symbol])
 
     def code(self, symbol: str, shape: Shape) -> Any:
         """A kernel's version for a block shape, for the `code` of an `unwarp_launch`."""
-        with build.lock:
+        with specializer.lock:
             library = self._storage.load(build.kernel_library(self.unit, symbol, shape), self.unit)
         table = _system.dlsym(library, self.unit.header.table.encode())
         return _runtime()["find_kernel"](table, os.fsencode(symbol))

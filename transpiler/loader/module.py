@@ -6,15 +6,15 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from unwarp.driver import files
+from unwarp.build import files, specializer
 from unwarp.errors import CompileError
 from unwarp.loader import build, names
 from unwarp.loader import source as sources
-from unwarp.loader.build import Unit
 from unwarp.loader.interface import Signature, Variable
 from unwarp.loader.kernel import Kernel
 from unwarp.loader.libraries import Binding, Storage
 from unwarp.loader.source import OptionWords, Source
+from unwarp.loader.unit import Unit
 
 if TYPE_CHECKING:
     import numpy as np
@@ -69,7 +69,7 @@ class Module:
             raise TypeError(f"a module is indexed by the name of a kernel or a variable, not by {name!r}")
         if name in self._kernels:
             return self._kernels[name]
-        with build.lock:
+        with specializer.lock:
             if variable := self._variable(name):
                 from unwarp.loader import variables
 

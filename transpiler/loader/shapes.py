@@ -4,13 +4,9 @@ import math
 import operator
 from typing import Any
 
-from unwarp.loader.build import Shape
+from unwarp.build.specializer import Shape
+from unwarp.dialects.limits import MAX_BLOCK, MAX_GRID, MAX_SHARED_BYTES, MAX_THREADS
 from unwarp.loader.interface import Signature
-
-_MAX_GRID: Shape = (2**31 - 1, 65535, 65535)
-_MAX_BLOCK: Shape = (1024, 1024, 64)
-_MAX_THREADS = 1024
-_MAX_SHARED_BYTES = 227 * 1024
 
 
 def _extents(given: Any, what: str, limits: Shape, kernel: str) -> Shape:
@@ -46,9 +42,9 @@ def read(key: object, kernel: str) -> tuple[Shape, Shape]:
     """The grid and the block in `kernel[key]`."""
     if not isinstance(key, tuple) or len(key) != 2:
         raise TypeError(f"kernel '{kernel}': a launch is written kernel[grid, block](..., shared_mem=bytes)")
-    grid, block = _extents(key[0], "grid", _MAX_GRID, kernel), _extents(key[1], "block", _MAX_BLOCK, kernel)
-    if (threads := math.prod(block)) > _MAX_THREADS:
-        raise ValueError(f"kernel '{kernel}': a block has at most {_MAX_THREADS} threads, not {threads}")
+    grid, block = _extents(key[0], "grid", MAX_GRID, kernel), _extents(key[1], "block", MAX_BLOCK, kernel)
+    if (threads := math.prod(block)) > MAX_THREADS:
+        raise ValueError(f"kernel '{kernel}': a block has at most {MAX_THREADS} threads, not {threads}")
     return grid, block
 
 
@@ -59,7 +55,7 @@ def check_resources(kernel: Signature, block: Shape, shared_mem: Any) -> int:
         raise ValueError(f"kernel '{kernel.name}': {problem}")
     if not hasattr(shared_mem, "__index__"):
         raise TypeError(f"kernel '{kernel.name}': shared_mem must be a number of bytes, not {shared_mem!r}")
-    room = max(_MAX_SHARED_BYTES - kernel.shared_bytes, 0)
+    room = max(MAX_SHARED_BYTES - kernel.shared_bytes, 0)
     if not 0 <= shared_mem <= room:
         raise ValueError(
             f"kernel '{kernel.name}': shared_mem must be from 0 to {room} bytes, not {shared_mem}"

@@ -9,16 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from unwarp import toolchain
-from unwarp.driver import inputs, link, objects, runtime_library
-from unwarp.driver.cache import Cache, Entry
-from unwarp.driver.inputs import Inputs
-from unwarp.driver.invocation import Invocation, Product
+from unwarp.build import inputs, libraries, link, objects, runtime_library, specializer
+from unwarp.build.cache import Cache, Entry, Made
+from unwarp.build.inputs import Inputs
+from unwarp.build.invocation import Invocation, Product
+from unwarp.build.specializer import Shape
 from unwarp.frontend import clang
-from unwarp.libraries import build as libraries
-from unwarp.loader import build, header
-from unwarp.loader.build import Made, Shape, Unit
+from unwarp.loader import header
 from unwarp.loader.header import NATIVE_DIRECTORY, Header
 from unwarp.loader.source import Source
+from unwarp.loader.unit import Unit, variable_symbol
 
 _CALL_SOURCE, _REBIND_SOURCE = NATIVE_DIRECTORY / "call.cpp", NATIVE_DIRECTORY / "rebind.cpp"
 _RUNTIME_NAME, _CHECKER_NAME = "libunwarp-python.so", "libunwarp-checker.so"
@@ -31,13 +31,13 @@ def unit(source: Source, text: bytes, workdir: Path) -> Made:
     file.write_bytes(text)
     started = time.time_ns()
     with ThreadPoolExecutor(1) as pool:
-        parsing = pool.submit(clang.parse_device, file, source.options, workdir)
+        parsing = pool.submit(clang.parse_device, file, source.options, workdir, describes=True)
         from unwarp.loader import describe
 
         objects.check_options(source.options)
-        parsed = parsing.result()
-    interface, device = describe.describe(parsed.device.read_bytes(), source)
-    parts = (interface, header.write(source.name, interface), parsed.host.read_bytes(), device)
+        bitcode, parsed = parsing.result()
+    interface, device = describe.describe(bitcode, source)
+    parts = (interface, header.write(source.name, interface), device)
     (workdir / "unit").write_bytes(pickle.dumps(parts))
     read = inputs.of_compilation(parsed.dependencies, parsed.search_path, started)
     lasting = read and Inputs([each for each in read.present if each.path != str(file)], read.absent)
@@ -58,9 +58,9 @@ def runtime(cache: Cache) -> Made:
     return Entry(_link(made, [f"-Wl,-soname,{_RUNTIME_NAME}"], cache)), Inputs()
 
 
-def checker(cache: Cache) -> Made:
+def checker(runtime: Path, cache: Cache) -> Made:
     arguments: list[str | Path] = [
-        build.runtime(),
+        runtime,
         "-Wl,-u,__unwarp_check_lend",
         f"-Wl,-soname,{_CHECKER_NAME}",
     ]
@@ -77,30 +77,32 @@ def _compile_functions(made: Header, workdir: Path) -> Path:
 
 
 def library(
-    unit: Unit, kernels: Mapping[str, Shape], cache: Cache, workdir: Path, *, functions: bool, for_c: bool
+    unit: Unit,
+    kernels: Mapping[str, Shape],
+    shared: Sequence[Path],
+    cache: Cache,
+    workdir: Path,
+    *,
+    functions: bool,
 ) -> Made:
-    from unwarp import pipeline
-    from unwarp.frontend.selection import Selection
-
-    symbols = {name: build.variable_symbol(name) for name in unit.interface.state}
-    selection = Selection(
+    """With no `shared` libraries to use, it is for C, and has a runtime of its own."""
+    for_c = not shared
+    symbols = {name: variable_symbol(name) for name in unit.interface.state}
+    order = specializer.Order(
         source=Path(unit.source.label),
         unit=unit.source.name,
-        host=unit.host,
         device=unit.device,
-        kernels=kernels,
+        kernels={name: (shape,) for name, shape in kernels.items()},
         variables=unit.header.variables if for_c else symbols,
         table=unit.header.table,
         texts={unit.source.label: unit.source.text},
     )
     # A C program cannot say where its arrays end.
     options = replace(unit.source.options, check=None) if for_c else unit.source.options
-    compiled = pipeline.compile_selection(selection, options, workdir)
-    made = [*compiled.objects, *([_compile_functions(unit.header, workdir)] if functions else [])]
+    compiled = specializer.specialize(order, options, cache)
+    made = [compiled.file, *([_compile_functions(unit.header, workdir)] if functions else [])]
     if for_c:
         linked = _link([*made, runtime_library.compile_part(_CALL_SOURCE, cache)], [], cache, for_c=True)
     else:
-        linked = _link(
-            made, [build.runtime(), *([build.checker()] if options.check else []), "-Wl,-z,norelro"], cache
-        )
-    return Entry(linked, compiled.notices, compiled.explanation), Inputs()
+        linked = _link(made, [*shared, "-Wl,-z,norelro"], cache)
+    return Entry(linked, compiled.messages, compiled.explanation), Inputs()

@@ -5,20 +5,22 @@ from typing import Any
 
 import cffi
 
-from unwarp.driver.cache import open_cache
-from unwarp.ops import build
+from unwarp.build import operators
+from unwarp.build.cache import open_cache
 
 _NOT_DECLARATIONS = re.compile(r"^#ifdef __cplusplus\n.*?^#endif|^#[^\n]*", re.MULTILINE | re.DOTALL)
 
 
 def _declarations() -> str:
-    headers = sorted(build.INCLUDE_DIRECTORY.glob("unwarp_*.h"), key=lambda h: (h.stem != "unwarp_ops", h))
+    headers = sorted(
+        operators.INCLUDE_DIRECTORY.glob("unwarp_*.h"), key=lambda h: (h.stem != "unwarp_ops", h)
+    )
     return "".join(_NOT_DECLARATIONS.sub("", header.read_text(encoding="utf-8")) for header in headers)
 
 
 ffi: Any = cffi.FFI()
 ffi.cdef(_declarations())
-LIBRARY = str(build.shared_library(open_cache()))
+LIBRARY = str(operators.shared_library(open_cache()))
 lib: Any = ffi.dlopen(LIBRARY)
 
 

@@ -32,11 +32,52 @@ template <class Work> cublasStatus_t status_of(const Work& work) {
   return CUBLAS_STATUS_SUCCESS;
 }
 
-template <class Work> cublasStatus_t serve(cublasHandle_t handle, const Work& work) {
+// A captured call's arguments are checked only when it runs. Then it fails the device.
+void fail_in_graph(cublasStatus_t status);
+
+// For a call that the host waits for, since it borrows its arguments or gives the host a result.
+template <class Work> cublasStatus_t serve_in_turn(cublasHandle_t handle, const Work& work) {
   if (!handle) return CUBLAS_STATUS_NOT_INITIALIZED;
   cublasStatus_t status = CUBLAS_STATUS_EXECUTION_FAILED;
   __unwarp::run_in_turn(handle->stream, [&] { status = status_of(work); });
   return status;
+}
+
+// An alpha or a beta. One on the host is read at the call, and one on the device when the work runs.
+template <class T> class Factor {
+ public:
+  Factor(cublasHandle_t handle, const T* given, size_t bytes = sizeof(T))
+      : given_(given), is_copied_(given && handle && handle->pointer_mode == CUBLAS_POINTER_MODE_HOST) {
+    if (is_copied_) __builtin_memcpy(copy_, given, bytes);
+  }
+  const T* get() const { return is_copied_ ? reinterpret_cast<const T*>(copy_) : given_; }
+
+ private:
+  const T* given_;
+  bool is_copied_;
+  alignas(16) char copy_[16];
+};
+
+template <class T> Factor<T> as_factor(cublasHandle_t handle, const T* given) { return {handle, given}; }
+template <class T> Factor<T> as_factor(cublasHandle_t, Factor<T> factor) { return factor; }
+
+// A graph may capture `work`, so it must own its arguments. It takes a pointer to each of the factors.
+template <class Work, class... Given>
+cublasStatus_t serve(cublasHandle_t handle, const Work& work, Given... factors) {
+  auto whole = [work, ... held = as_factor(handle, factors)] { work(held.get()...); };
+  cudaStreamCaptureStatus capture;
+  if (!handle || cudaStreamIsCapturing(handle->stream, &capture) || !capture)
+    return serve_in_turn(handle, whole);
+  auto replay = [whole] {
+    if (const cublasStatus_t status = status_of(whole)) fail_in_graph(status);
+  };
+  return __unwarp::enqueue(handle->stream, replay) ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;
+}
+
+// For a call with a scalar result, which only on the device can wait for a graph's launch.
+template <class Work> cublasStatus_t serve_with_result(cublasHandle_t handle, const Work& work) {
+  return handle && handle->pointer_mode == CUBLAS_POINTER_MODE_DEVICE ? serve(handle, work)
+                                                                      : serve_in_turn(handle, work);
 }
 
 // As `for_each`, for a body that may throw.

@@ -49,7 +49,7 @@ void solve_factored(Index n, Index sides, Matrix<const T> lu, bool transposed, c
 
 template <class Body>
 cublasStatus_t each_matrix(cublasHandle_t handle, Index n, int count, bool valid, const Body& body) {
-  return serve(handle, [&] {
+  return serve_in_turn(handle, [&] {
     require(valid && n >= 0 && count >= 0);
     each_in_batch(count, n * n * n, body);
   });

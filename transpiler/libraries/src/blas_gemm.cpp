@@ -154,6 +154,14 @@ template <class T, class Stored = T, class Scalar = T> void gemm(const Call& cal
   each_member(call, [&](Index i) { run(i, {}); });
 }
 
+Factor<char> factor_of(cublasHandle_t handle, const void* given, cudaDataType c,
+                       cublasComputeType_t compute) {
+  const bool is_half = compute == CUBLAS_COMPUTE_16F || compute == CUBLAS_COMPUTE_16F_PEDANTIC;
+  const bool is_double = compute == CUBLAS_COMPUTE_64F || compute == CUBLAS_COMPUTE_64F_PEDANTIC;
+  const size_t parts = c == CUDA_C_32F || c == CUDA_C_64F ? 2 : 1;
+  return {handle, static_cast<const char*>(given), parts * (is_half ? 2 : is_double ? 8 : 4)};
+}
+
 // The combinations of types that NVIDIA lists. Faster, rougher arithmetic is never taken up on.
 void gemm_of_types(const Call& call, cudaDataType a, cudaDataType b, cudaDataType c,
                    cublasComputeType_t compute, cublasGemmAlgo_t algorithm) {
@@ -215,20 +223,22 @@ void unwarp::libraries::multiply(Index m, Index n, Index k, T alpha, Matrix<cons
 #define CALL(listed, ...) \
   Call { transa, transb, m, n, k, alpha, A, lda, B, ldb, beta, C, ldc, {__VA_ARGS__}, listed }
 
-#define GEMM(name, X, Given, T)                                                                             \
-  cublasStatus_t name(OPERANDS(Given), const Given* A, int lda, const Given* B, int ldb, const Given* beta, \
-                      Given* C, int ldc) {                                                                  \
-    return serve(handle, [&] { gemm<T>(CALL(false)); });                                                    \
-  }                                                                                                         \
-  cublasStatus_t cublas##X##gemmBatched(OPERANDS(Given), const Given* const A[], int lda,                   \
-                                        const Given* const B[], int ldb, const Given* beta,                 \
-                                        Given* const C[], int ldc, int count) {                             \
-    return serve(handle, [&] { gemm<T>(CALL(true, count)); });                                              \
-  }                                                                                                         \
-  cublasStatus_t cublas##X##gemmStridedBatched(                                                             \
-      OPERANDS(Given), const Given* A, int lda, long long stride_a, const Given* B, int ldb,                \
-      long long stride_b, const Given* beta, Given* C, int ldc, long long stride_c, int count) {            \
-    return serve(handle, [&] { gemm<T>(CALL(false, count, stride_a, stride_b, stride_c)); });               \
+#define GEMM(name, X, Given, T)                                                                              \
+  cublasStatus_t name(OPERANDS(Given), const Given* A, int lda, const Given* B, int ldb, const Given* beta,  \
+                      Given* C, int ldc) {                                                                   \
+    return serve(handle, [=](auto* alpha, auto* beta) { gemm<T>(CALL(false)); }, alpha, beta);               \
+  }                                                                                                          \
+  cublasStatus_t cublas##X##gemmBatched(OPERANDS(Given), const Given* const A[], int lda,                    \
+                                        const Given* const B[], int ldb, const Given* beta,                  \
+                                        Given* const C[], int ldc, int count) {                              \
+    return serve(handle, [=](auto* alpha, auto* beta) { gemm<T>(CALL(true, count)); }, alpha, beta);         \
+  }                                                                                                          \
+  cublasStatus_t cublas##X##gemmStridedBatched(                                                              \
+      OPERANDS(Given), const Given* A, int lda, long long stride_a, const Given* B, int ldb,                 \
+      long long stride_b, const Given* beta, Given* C, int ldc, long long stride_c, int count) {             \
+    return serve(                                                                                            \
+        handle, [=](auto* alpha, auto* beta) { gemm<T>(CALL(false, count, stride_a, stride_b, stride_c)); }, \
+        alpha, beta);                                                                                        \
   }
 
 #define EVERY_TYPE(X, T)                                                                                 \
@@ -245,23 +255,36 @@ GEMM(cublasHgemm, H, __half, Half)
 cublasStatus_t cublasGemmEx(OPERANDS(void), const void* A, cudaDataType a_type, int lda, const void* B,
                             cudaDataType b_type, int ldb, const void* beta, void* C, cudaDataType c_type,
                             int ldc, cublasComputeType_t compute, cublasGemmAlgo_t algorithm) {
-  return serve(handle, [&] { gemm_of_types(CALL(false), a_type, b_type, c_type, compute, algorithm); });
+  return serve(
+      handle,
+      [=](auto* alpha, auto* beta) {
+        gemm_of_types(CALL(false), a_type, b_type, c_type, compute, algorithm);
+      },
+      factor_of(handle, alpha, c_type, compute), factor_of(handle, beta, c_type, compute));
 }
 
 cublasStatus_t cublasSgemmEx(OPERANDS(float), const void* A, cudaDataType a_type, int lda, const void* B,
                              cudaDataType b_type, int ldb, const float* beta, void* C, cudaDataType c_type,
                              int ldc) {
-  return serve(handle, [&] {
-    if (c_type == CUDA_C_32F) throw CUBLAS_STATUS_NOT_SUPPORTED;
-    gemm_of_types(CALL(false), a_type, b_type, c_type, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
-  });
+  return serve(
+      handle,
+      [=](auto* alpha, auto* beta) {
+        if (c_type == CUDA_C_32F) throw CUBLAS_STATUS_NOT_SUPPORTED;
+        gemm_of_types(CALL(false), a_type, b_type, c_type, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+      },
+      alpha, beta);
 }
 
 cublasStatus_t cublasGemmBatchedEx(OPERANDS(void), const void* const A[], cudaDataType a_type, int lda,
                                    const void* const B[], cudaDataType b_type, int ldb, const void* beta,
                                    void* const C[], cudaDataType c_type, int ldc, int count,
                                    cublasComputeType_t compute, cublasGemmAlgo_t algorithm) {
-  return serve(handle, [&] { gemm_of_types(CALL(true, count), a_type, b_type, c_type, compute, algorithm); });
+  return serve(
+      handle,
+      [=](auto* alpha, auto* beta) {
+        gemm_of_types(CALL(true, count), a_type, b_type, c_type, compute, algorithm);
+      },
+      factor_of(handle, alpha, c_type, compute), factor_of(handle, beta, c_type, compute));
 }
 
 cublasStatus_t cublasGemmStridedBatchedEx(OPERANDS(void), const void* A, cudaDataType a_type, int lda,
@@ -269,8 +292,11 @@ cublasStatus_t cublasGemmStridedBatchedEx(OPERANDS(void), const void* A, cudaDat
                                           long long stride_b, const void* beta, void* C, cudaDataType c_type,
                                           int ldc, long long stride_c, int count, cublasComputeType_t compute,
                                           cublasGemmAlgo_t algorithm) {
-  return serve(handle, [&] {
-    gemm_of_types(CALL(false, count, stride_a, stride_b, stride_c), a_type, b_type, c_type, compute,
-                  algorithm);
-  });
+  return serve(
+      handle,
+      [=](auto* alpha, auto* beta) {
+        gemm_of_types(CALL(false, count, stride_a, stride_b, stride_c), a_type, b_type, c_type, compute,
+                      algorithm);
+      },
+      factor_of(handle, alpha, c_type, compute), factor_of(handle, beta, c_type, compute));
 }

@@ -1,4 +1,7 @@
 // cuBLAS's handles, statuses and copies.
+#include <stdio.h>
+#include <unwarp/builtins.h>
+
 #include <new>
 
 #include "blas.h"
@@ -61,6 +64,11 @@ cublasStatus_t copy(Index rows, Index columns, Index size, const void* from, Ind
 }
 
 }  // namespace
+
+void unwarp::libraries::fail_in_graph(cublasStatus_t status) {
+  fprintf(stderr, "unwarp: error: a call of cuBLAS in a graph has failed: %s\n", text_of(status).description);
+  __unwarp_trap(cudaErrorLaunchFailure);
+}
 
 cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
   if (!handle) return CUBLAS_STATUS_INVALID_VALUE;

@@ -342,7 +342,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t prod
                               cublasLtMatrixLayout_t c, void* D, cublasLtMatrixLayout_t d,
                               const cublasLtMatmulAlgo_t*, void*, size_t, cudaStream_t stream) {
   cublasContext context = {stream};
-  return serve(handle ? &context : nullptr, [&] {
+  return serve_in_turn(handle ? &context : nullptr, [&] {
     Call call(product, A, a, B, b, C, c ? c : d, D, d);
     require(alpha && beta);
     if (!call.d.rows || !call.d.columns) return;

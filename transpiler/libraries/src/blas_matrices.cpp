@@ -13,7 +13,7 @@ template <class Body> void each_element(Index m, Index n, const Body& body) {
   for_each(ceil_div(n, WIDTH), WIDTH * m, [=](Index band) {
     for (Index top = 0; top < m; top += HEIGHT)
       for (Index j = band * WIDTH; j < min(n, (band + 1) * WIDTH); ++j) UNWARP_SCALAR
-        for (Index i = top, end = min(m, top + HEIGHT); i < end; ++i) body(i, j);
+    for (Index i = top, end = min(m, top + HEIGHT); i < end; ++i) body(i, j);
   });
 }
 
@@ -78,7 +78,7 @@ template <class T> void update_lower(Index n, Index k, T alpha, Matrix<const T> 
     Scratch<T> square(n * n);
     multiply<T>(n, n, k, alpha, a, a.transposed(), number<T>(0), {square, 1, n});
     for (Index j = 0; j < n; ++j) UNWARP_SCALAR
-      for (Index i = j; i < n; ++i) c.at(i, j) = blend(square[j * n + i], beta, c.at(i, j));
+    for (Index i = j; i < n; ++i) c.at(i, j) = blend(square[j * n + i], beta, c.at(i, j));
     return;
   }
   Index half = ceil_div(n / 2, SIDE) * SIDE;
@@ -160,63 +160,84 @@ void unwarp::libraries::solve(Index m, Index n, Matrix<const T> a, bool lower, b
   cublasStatus_t cublas##X##gemvBatched(cublasHandle_t handle, cublasOperation_t trans, int m, int n,        \
                                         const T* alpha, const T* const A[], int lda, const T* const x[],     \
                                         int incx, const T* beta, T* const y[], int incy, int count) {        \
-    return serve(handle, [&] {                                                                               \
-      gemv(trans, m, n, alpha, listed(A), lda, listed(x), incx, beta, listed(y), incy, count);               \
-    });                                                                                                      \
+    return serve(                                                                                            \
+        handle,                                                                                              \
+        [=](auto* alpha, auto* beta) {                                                                       \
+          gemv(trans, m, n, alpha, listed(A), lda, listed(x), incx, beta, listed(y), incy, count);           \
+        },                                                                                                   \
+        alpha, beta);                                                                                        \
   }                                                                                                          \
   cublasStatus_t cublas##X##gemvStridedBatched(cublasHandle_t handle, cublasOperation_t trans, int m, int n, \
                                                const T* alpha, const T* A, int lda, long long stride_a,      \
                                                const T* x, int incx, long long stride_x, const T* beta,      \
                                                T* y, int incy, long long stride_y, int count) {              \
-    return serve(handle, [&] {                                                                               \
-      gemv(trans, m, n, alpha, strided(A, stride_a), lda, strided(x, stride_x), incx, beta,                  \
-           strided(y, stride_y), incy, count);                                                               \
-    });                                                                                                      \
+    return serve(                                                                                            \
+        handle,                                                                                              \
+        [=](auto* alpha, auto* beta) {                                                                       \
+          gemv(trans, m, n, alpha, strided(A, stride_a), lda, strided(x, stride_x), incx, beta,              \
+               strided(y, stride_y), incy, count);                                                           \
+        },                                                                                                   \
+        alpha, beta);                                                                                        \
   }                                                                                                          \
   cublasStatus_t cublas##X##trsv_v2(cublasHandle_t handle, cublasFillMode_t uplo, cublasOperation_t trans,   \
                                     cublasDiagType_t diag, int n, const T* A, int lda, T* x, int incx) {     \
-    return serve(handle, [&] {                                                                               \
+    return serve(handle, [=] {                                                                               \
       trsm(CUBLAS_SIDE_LEFT, uplo, trans, diag, n, 1, number<T>(1), A, lda, column(x, n, incx));             \
     });                                                                                                      \
   }                                                                                                          \
   cublasStatus_t cublas##X##symm_v2(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t uplo,     \
                                     int m, int n, const T* alpha, const T* A, int lda, const T* B, int ldb,  \
                                     const T* beta, T* C, int ldc) {                                          \
-    return serve(handle, [&] {                                                                               \
-      symm(side, uplo, m, n, scalar(alpha), A, lda, operand(B, m, n, ldb), scalar(beta),                     \
-           operand(C, m, n, ldc));                                                                           \
-    });                                                                                                      \
+    return serve(                                                                                            \
+        handle,                                                                                              \
+        [=](auto* alpha, auto* beta) {                                                                       \
+          symm(side, uplo, m, n, scalar(alpha), A, lda, operand(B, m, n, ldb), scalar(beta),                 \
+               operand(C, m, n, ldc));                                                                       \
+        },                                                                                                   \
+        alpha, beta);                                                                                        \
   }                                                                                                          \
   cublasStatus_t cublas##X##syrk_v2(cublasHandle_t handle, cublasFillMode_t uplo, cublasOperation_t trans,   \
                                     int n, int k, const T* alpha, const T* A, int lda, const T* beta, T* C,  \
                                     int ldc) {                                                               \
-    return serve(handle, [&] {                                                                               \
-      syrk(uplo, n, k, scalar(alpha), operand(A, n, k, lda, trans), scalar(beta), operand(C, n, n, ldc));    \
-    });                                                                                                      \
+    return serve(                                                                                            \
+        handle,                                                                                              \
+        [=](auto* alpha, auto* beta) {                                                                       \
+          syrk(uplo, n, k, scalar(alpha), operand(A, n, k, lda, trans), scalar(beta),                        \
+               operand(C, n, n, ldc));                                                                       \
+        },                                                                                                   \
+        alpha, beta);                                                                                        \
   }                                                                                                          \
   cublasStatus_t cublas##X##trsm_v2(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t uplo,     \
                                     cublasOperation_t trans, cublasDiagType_t diag, int m, int n,            \
                                     const T* alpha, const T* A, int lda, T* B, int ldb) {                    \
     return serve(                                                                                            \
-        handle, [&] { trsm(side, uplo, trans, diag, m, n, scalar(alpha), A, lda, operand(B, m, n, ldb)); }); \
+        handle,                                                                                              \
+        [=](auto* alpha) {                                                                                   \
+          trsm(side, uplo, trans, diag, m, n, scalar(alpha), A, lda, operand(B, m, n, ldb));                 \
+        },                                                                                                   \
+        alpha);                                                                                              \
   }                                                                                                          \
   cublasStatus_t cublas##X##geam(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb,  \
                                  int m, int n, const T* alpha, const T* A, int lda, const T* beta,           \
                                  const T* B, int ldb, T* C, int ldc) {                                       \
-    return serve(handle, [&] {                                                                               \
-      geam(m, n, scalar(alpha), operand(A, m, n, lda, transa), scalar(beta), operand(B, m, n, ldb, transb),  \
-           operand(C, m, n, ldc));                                                                           \
-    });                                                                                                      \
+    return serve(                                                                                            \
+        handle,                                                                                              \
+        [=](auto* alpha, auto* beta) {                                                                       \
+          geam(m, n, scalar(alpha), operand(A, m, n, lda, transa), scalar(beta),                             \
+               operand(B, m, n, ldb, transb), operand(C, m, n, ldc));                                        \
+        },                                                                                                   \
+        alpha, beta);                                                                                        \
   }                                                                                                          \
   cublasStatus_t cublas##X##dgmm(cublasHandle_t handle, cublasSideMode_t side, int m, int n, const T* A,     \
                                  int lda, const T* x, int incx, T* C, int ldc) {                             \
-    return serve(handle, [&] { dgmm(side, m, n, operand(A, m, n, lda), x, incx, operand(C, m, n, ldc)); });  \
+    return serve(handle, [=] { dgmm(side, m, n, operand(A, m, n, lda), x, incx, operand(C, m, n, ldc)); });  \
   }
 
 #define GER(name, T, conjugated)                                                                             \
   cublasStatus_t name(cublasHandle_t handle, int m, int n, const T* alpha, const T* x, int incx, const T* y, \
                       int incy, T* A, int lda) {                                                             \
-    return serve(handle, [&] { ger(m, n, alpha, x, incx, y, incy, A, lda, conjugated); });                   \
+    return serve(                                                                                            \
+        handle, [=](auto* alpha) { ger(m, n, alpha, x, incx, y, incy, A, lda, conjugated); }, alpha);        \
   }
 
 #define REAL(X, T)                                                                                       \
@@ -226,10 +247,13 @@ void unwarp::libraries::solve(Index m, Index n, Matrix<const T> a, bool lower, b
   cublasStatus_t cublas##X##symv_v2(cublasHandle_t handle, cublasFillMode_t uplo, int n, const T* alpha, \
                                     const T* A, int lda, const T* x, int incx, const T* beta, T* y,      \
                                     int incy) {                                                          \
-    return serve(handle, [&] {                                                                           \
-      multiply_symmetric(uplo, n, 1, scalar(alpha), A, lda, column(x, n, incx), scalar(beta),            \
-                         column(y, n, incy));                                                            \
-    });                                                                                                  \
+    return serve(                                                                                        \
+        handle,                                                                                          \
+        [=](auto* alpha, auto* beta) {                                                                   \
+          multiply_symmetric(uplo, n, 1, scalar(alpha), A, lda, column(x, n, incx), scalar(beta),        \
+                             column(y, n, incy));                                                        \
+        },                                                                                               \
+        alpha, beta);                                                                                    \
   }
 
 #define COMPLEX(X, T)               \

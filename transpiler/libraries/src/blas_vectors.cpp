@@ -15,23 +15,25 @@ template <class T> using Wide = std::conditional_t<sizeof(T) == 2, float, T>;
 // Runs `body(x[i], y[i])` for each i. A step of zero names one element many times, so threads cannot share
 // it.
 template <class X, class Y, class Body>
-cublasStatus_t each_pair(cublasHandle_t handle, int n, X* x, int incx, Y* y, int incy, const Body& body) {
-  return serve(handle, [&] {
-    if (n <= 0) return;
-    require(x && y);
-    Vector<X> xs(x, n, incx);
-    Vector<Y> ys(y, n, incy);
-    in_ranges(n, incx && incy ? 1 : 0, [&](Index begin, Index end) {
-      if constexpr (sizeof(Y) > 2)
-        if (incx == 1 && incy == 1)
-          return vectorized([=] {
+void for_each_pair(int n, X* x, int incx, Y* y, int incy, const Body& body) {
+  if (n <= 0) return;
+  require(x && y);
+  Vector<X> xs(x, n, incx);
+  Vector<Y> ys(y, n, incy);
+  in_ranges(n, incx && incy ? 1 : 0, [&](Index begin, Index end) {
+    if constexpr (sizeof(Y) > 2)
+      if (incx == 1 && incy == 1)
+        return vectorized([=] {
 #pragma clang loop vectorize(assume_safety)
-            for (Index i = begin; i < end; ++i) body(x[i], y[i]);
-          });
-      UNWARP_SCALAR for (Index i = begin; i < end; ++i)
-        body(xs[i], ys[i]);
-    });
+          for (Index i = begin; i < end; ++i) body(x[i], y[i]);
+        });
+    UNWARP_SCALAR for (Index i = begin; i < end; ++i) body(xs[i], ys[i]);
   });
+}
+
+template <class X, class Y, class Body>
+cublasStatus_t each_pair(cublasHandle_t handle, int n, X* x, int incx, Y* y, int incy, const Body& body) {
+  return serve(handle, [=] { for_each_pair(n, x, incx, y, incy, body); });
 }
 
 // The sum of `term(x[i], y[i])`. Its pieces are fixed, so the result does not depend on the number of
@@ -50,8 +52,7 @@ Sum sum_of(Index n, Vector<const T> x, Vector<const T> y, const Term& term) {
           return sum;
         });
     Sum sum = number<Sum>(0);
-    UNWARP_SCALAR for (Index i = begin; i < end; ++i)
-      sum = sum + term(x[i], y[i]);
+    UNWARP_SCALAR for (Index i = begin; i < end; ++i) sum = sum + term(x[i], y[i]);
     return sum;
   };
   Index count = ceil_div(n, PIECE);
@@ -60,7 +61,7 @@ Sum sum_of(Index n, Vector<const T> x, Vector<const T> y, const Term& term) {
   for_each(count, PIECE,
            [&](Index piece) { sums[piece] = add_up(piece * PIECE, min(n, (piece + 1) * PIECE)); });
   for (Index apart = 1; apart < count; apart *= 2) UNWARP_SCALAR
-    for (Index i = 0; i + apart < count; i += 2 * apart) sums[i] = sums[i] + sums[i + apart];
+  for (Index i = 0; i + apart < count; i += 2 * apart) sums[i] = sums[i] + sums[i + apart];
   return sums[0];
 }
 
@@ -75,7 +76,7 @@ template <class T> double square_of(T x) {
 template <class T, class Result, class Reduce>
 cublasStatus_t reduce(cublasHandle_t handle, int n, const T* x, int incx, Result* result,
                       const Reduce& body) {
-  return serve(handle, [&] {
+  return serve_with_result(handle, [=] {
     require(result && (x || n <= 0));
     *result = n > 0 && incx > 0 ? Result(body(Vector<const T>(x, n, incx))) : Result(0);
   });
@@ -84,7 +85,7 @@ cublasStatus_t reduce(cublasHandle_t handle, int n, const T* x, int incx, Result
 // The first place, counting from 1, of the largest size (`sign` is 1) or the smallest (-1).
 template <class T>
 cublasStatus_t extreme(cublasHandle_t handle, int n, const T* x, int incx, int* result, int sign) {
-  return reduce(handle, n, x, incx, result, [&](Vector<const T> xs) {
+  return reduce(handle, n, x, incx, result, [=](Vector<const T> xs) {
     int place = 0;
     Real<T> best = sign * size_of(xs[0]);
     for (int i = 1; i < n; ++i)
@@ -94,13 +95,13 @@ cublasStatus_t extreme(cublasHandle_t handle, int n, const T* x, int incx, int* 
 }
 
 template <class T> cublasStatus_t asum(cublasHandle_t handle, int n, const T* x, int incx, Real<T>* result) {
-  return reduce(handle, n, x, incx, result, [&](Vector<const T> xs) {
+  return reduce(handle, n, x, incx, result, [=](Vector<const T> xs) {
     return sum_of<Real<T>>(n, xs, xs, [](T x, T) { return size_of(x); });
   });
 }
 
 template <class T> cublasStatus_t nrm2(cublasHandle_t handle, int n, const T* x, int incx, Real<T>* result) {
-  return reduce(handle, n, x, incx, result, [&](Vector<const T> xs) {
+  return reduce(handle, n, x, incx, result, [=](Vector<const T> xs) {
     auto norm = [&](Real<Wide<T>> scale) {
       return sqrt(sum_of<double>(n, xs, xs, [=](T x, T) { return square_of(scale * Wide<T>(x)); })) / scale;
     };
@@ -114,7 +115,7 @@ template <class T> cublasStatus_t nrm2(cublasHandle_t handle, int n, const T* x,
 
 template <bool CONJUGATE, class T>
 cublasStatus_t dot(cublasHandle_t handle, int n, const T* x, int incx, const T* y, int incy, T* result) {
-  return serve(handle, [&] {
+  return serve_with_result(handle, [=] {
     require(result && ((x && y) || n <= 0));
     Vector<const T> xs(x, n, incx), ys(y, n, incy);
     auto first = [](Wide<T> value) { return CONJUGATE ? conjugate(value) : value; };
@@ -125,14 +126,31 @@ cublasStatus_t dot(cublasHandle_t handle, int n, const T* x, int incx, const T* 
 template <class T>
 cublasStatus_t axpy(cublasHandle_t handle, int n, const Wide<T>* alpha, const T* x, int incx, T* y,
                     int incy) {
-  if (!alpha || equals(*alpha, 0)) return serve(handle, [&] { require(alpha); });
-  return each_pair(handle, n, x, incx, y, incy, [a = *alpha](T x, T& y) { y = a * Wide<T>(x) + Wide<T>(y); });
+  auto work = [=](const Wide<T>* alpha) {
+    if (equals(scalar(alpha), 0)) return;
+    for_each_pair(n, x, incx, y, incy, [a = *alpha](T x, T& y) { y = a * Wide<T>(x) + Wide<T>(y); });
+  };
+  return serve(handle, work, alpha);
 }
 
-template <class T, class Factor>
-cublasStatus_t scal(cublasHandle_t handle, int n, const Factor* alpha, T* x, int incx) {
-  if (!alpha || incx <= 0) return serve(handle, [&] { require(alpha); });
-  return each_pair(handle, n, x, incx, x, incx, [a = *alpha](T&, T& x) { x = a * Wide<T>(x); });
+template <class T, class Scalar>
+cublasStatus_t scal(cublasHandle_t handle, int n, const Scalar* alpha, T* x, int incx) {
+  auto work = [=](const Scalar* alpha) {
+    for_each_pair(incx > 0 ? n : 0, x, incx, x, incx, [a = scalar(alpha)](T&, T& x) { x = a * Wide<T>(x); });
+  };
+  return serve(handle, work, alpha);
+}
+
+template <class T>
+cublasStatus_t rot(cublasHandle_t handle, int n, T* x, int incx, T* y, int incy, const T* cosine,
+                   const T* sine) {
+  auto work = [=](const T* cosine, const T* sine) {
+    for_each_pair(n, x, incx, y, incy, [c = scalar(cosine), s = scalar(sine)](T& x, T& y) {
+      T old = x;
+      x = c * old + s * y, y = c * y - s * old;
+    });
+  };
+  return serve(handle, work, cosine, sine);
 }
 
 // Calls `work` with a null pointer of the elements' type. Scalars have `compute`, which must be its wide
@@ -199,11 +217,7 @@ cudaDataType real_type(cudaDataType type) {
   DOT(cublas##X##dot_v2, T, false)                                                               \
   cublasStatus_t cublas##X##rot_v2(cublasHandle_t handle, int n, T* x, int incx, T* y, int incy, \
                                    const T* cosine, const T* sine) {                             \
-    if (!cosine || !sine) return serve(handle, [] { require(false); });                          \
-    return each_pair(handle, n, x, incx, y, incy, [c = *cosine, s = *sine](T& x, T& y) {         \
-      T old = x;                                                                                 \
-      x = c * old + s * y, y = c * y - s * old;                                                  \
-    });                                                                                          \
+    return rot(handle, n, x, incx, y, incy, cosine, sine);                                       \
   }
 
 #define COMPLEX(X, x_, Norm, r_, T) \

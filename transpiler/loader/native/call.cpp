@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../runtime/src/launch.h"
-#include "../../runtime/src/streams.h"
+#include "kernels/launch.h"
+#include "queue/streams.h"
 
 extern "C" {
 #include "launch.h"

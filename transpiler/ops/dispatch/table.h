@@ -7,7 +7,7 @@ namespace unwarp::ops {
 
 constexpr int kMaxRows = 16, kMaxColumns = 64;
 
-// What generator.py makes: one word on one target, narrow tiles first.
+// What build/microkernels.py makes: one word on one target, narrow tiles first.
 struct Family {
   const unwarp_microkernel* members;
   int count, lanes;

@@ -1,4 +1,4 @@
-// The templates from which generator.py makes every microkernel. unwarp_tile says what they compute.
+// The templates from which build/microkernels.py makes every microkernel. unwarp_tile says what they compute.
 #pragma once
 
 #include "dispatch/table.h"

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from unwarp.driver import files
+from unwarp.build import files
 from unwarp.errors import CompileError
 from unwarp.ops.binding import ffi, lib
 from unwarp.ops.tuning.schedule import Problem, Schedule

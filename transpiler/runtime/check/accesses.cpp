@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "../src/context.h"
-#include "../src/fiber_block.h"
+#include "queue/context.h"
+#include "fibers/fiber_block.h"
 #include "arena.h"
 #include "races.h"
 #include "settings.h"

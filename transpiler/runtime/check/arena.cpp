@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "../src/heap.h"
-#include "../src/system.h"
+#include "memory/heap.h"
+#include "base/system.h"
 
 namespace unwarp::check {
 

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <map>
 
-#include "../src/allocation.h"
-#include "../src/observer.h"
-#include "../src/streams.h"
-#include "../src/turns.h"
+#include "memory/allocation.h"
+#include "base/observer.h"
+#include "queue/streams.h"
+#include "queue/turns.h"
 #include "arena.h"
 #include "host.h"
 #include "meetings.h"

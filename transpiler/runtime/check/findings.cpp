@@ -10,8 +10,8 @@
 #include <tuple>
 #include <utility>
 
-#include "../src/address_map.h"
-#include "../src/context.h"
+#include "base/address_map.h"
+#include "queue/context.h"
 #include "rendering.h"
 #include "settings.h"
 

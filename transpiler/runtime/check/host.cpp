@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "../src/queue.h"
+#include "queue/queue.h"
 #include "arena.h"
 #include "races.h"
 #include "settings.h"

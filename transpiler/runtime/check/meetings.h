@@ -4,7 +4,7 @@
 // by going round a barrier has skipped it.
 #pragma once
 
-#include "../src/fiber_block.h"
+#include "fibers/fiber_block.h"
 #include "threads.h"
 
 namespace unwarp::check {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "../src/address_map.h"
+#include "base/address_map.h"
 #include "regions.h"
 
 namespace unwarp::check {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "../src/address_map.h"
+#include "base/address_map.h"
 #include "arena.h"
 #include "settings.h"
 

@@ -10,7 +10,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "../src/address_map.h"
+#include "base/address_map.h"
 #include "shadow.h"
 
 namespace unwarp::check {

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "../src/system.h"
+#include "base/system.h"
 
 namespace unwarp::check {
 namespace {

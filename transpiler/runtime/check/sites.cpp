@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "../src/address_map.h"
+#include "base/address_map.h"
 
 namespace unwarp::check {
 

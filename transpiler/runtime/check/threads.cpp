@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "../src/fiber_block.h"
+#include "fibers/fiber_block.h"
 #include "settings.h"
 
 namespace unwarp::check {

@@ -4,7 +4,7 @@
 // one new value, so that every stamp of the block below that value comes before every thread.
 #pragma once
 
-#include "../src/device.h"
+#include "queue/device.h"
 #include "loans.h"
 #include "order.h"
 #include "regions.h"

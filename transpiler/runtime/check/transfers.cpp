@@ -1,6 +1,6 @@
 #include "transfers.h"
 
-#include "../src/allocation.h"
+#include "memory/allocation.h"
 #include "arena.h"
 #include "host.h"
 #include "races.h"

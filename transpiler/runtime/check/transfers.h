@@ -1,7 +1,7 @@
 // Checks the copies and fills that the host asks for.
 #pragma once
 
-#include "../src/copies.h"
+#include "memory/copies.h"
 #include "order.h"
 
 namespace unwarp::check {

@@ -7,12 +7,7 @@
 
 #define CUDART_VERSION 12000
 
-#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
-#define __UNWARP_PRAGMA(text) _Pragma(#text)
-#define __UNWARP_STREAM_CALL(name) __UNWARP_PRAGMA(redefine_extname name name##_ptsz)
-#include "unwarp/stream_calls.def"
-#endif
-
+#include "unwarp/default_stream.h"
 #include "unwarp/graph_api.h"
 
 #define __UNWARP_STREAM cudaStream_t stream __UNWARP_DEFAULT(0)
@@ -124,6 +119,20 @@ cudaError_t cudaMemPoolGetAccess(enum cudaMemAccessFlags* flags, cudaMemPool_t p
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void* value);
 cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void* value);
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t bytes);
+
+// Sharing with other processes
+cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t* handle, void* pointer);
+cudaError_t cudaIpcOpenMemHandle(void** pointer, cudaIpcMemHandle_t handle, unsigned flags);
+cudaError_t cudaIpcCloseMemHandle(void* pointer);
+cudaError_t cudaIpcGetEventHandle(cudaIpcEventHandle_t* handle, cudaEvent_t event);
+cudaError_t cudaIpcOpenEventHandle(cudaEvent_t* event, cudaIpcEventHandle_t handle);
+cudaError_t cudaMemPoolExportToShareableHandle(void* file, cudaMemPool_t pool,
+                                               enum cudaMemAllocationHandleType type, unsigned flags);
+cudaError_t cudaMemPoolImportFromShareableHandle(cudaMemPool_t* pool, void* file,
+                                                 enum cudaMemAllocationHandleType type, unsigned flags);
+cudaError_t cudaMemPoolExportPointer(struct cudaMemPoolPtrExportData* data, void* pointer);
+cudaError_t cudaMemPoolImportPointer(void** pointer, cudaMemPool_t pool,
+                                     struct cudaMemPoolPtrExportData* data);
 
 // Copies and fills
 cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, enum cudaMemcpyKind kind);

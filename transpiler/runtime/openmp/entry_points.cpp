@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "../src/float_environment.h"
+#include "base/float_environment.h"
 #include "pool.h"
 #include "team.h"
 

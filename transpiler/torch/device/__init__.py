@@ -36,11 +36,11 @@ def on_host(tensor: "Tensor") -> "Tensor":
 
 @functools.cache
 def _operator_library() -> int | None:
-    from unwarp.driver.cache import open_cache
-    from unwarp.ops import build
+    from unwarp.build import operators
+    from unwarp.build.cache import open_cache
 
     try:
-        _path.value = os.fsencode(build.shared_library(open_cache()))
+        _path.value = os.fsencode(operators.shared_library(open_cache()))
     except Exception as error:  # No Python exception can pass through the operator that asks.
         warnings.warn(f"products and convolutions run on PyTorch's kernels: {error}", RuntimeWarning, 1)
         return None

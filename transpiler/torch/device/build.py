@@ -8,9 +8,9 @@ from pathlib import Path
 import torch
 
 from unwarp import toolchain
-from unwarp.driver import cache as caching
-from unwarp.driver import identity, inputs
-from unwarp.driver.cache import Cache, Entry, open_cache
+from unwarp.build import cache as caching
+from unwarp.build import identity, inputs
+from unwarp.build.cache import Cache, Entry, open_cache
 
 _SOURCES = Path(__file__).parent / "src"
 _PRELUDE = _SOURCES / "prelude.h"

@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from unwarp import toolchain
-from unwarp.driver import arguments, files, link, objects, runtime_library
-from unwarp.driver import cache as caching
-from unwarp.driver.cache import Cache, Entry, open_cache
-from unwarp.driver.invocation import Invocation, Product, Source
+from unwarp.build import arguments, files, link, objects, runtime_library, specializer, symbols
+from unwarp.build import cache as caching
+from unwarp.build.cache import Cache, Entry, open_cache
+from unwarp.build.invocation import Invocation, Product, Source
 from unwarp.errors import CompileError
 from unwarp.frontend import clang
 from unwarp.options import Options
-from unwarp.torch.extension import headers, kernels
+from unwarp.torch.extension import headers
 
 CUDA_SUFFIXES = (".cu", ".cuh")
 
@@ -29,7 +29,7 @@ _NVCC_FLAGS = (
 )
 _OMITTED_LINK_FLAG = re.compile(r"-l(c10_cuda|torch_cuda\w*)|-fopenmp")
 _FALLBACK_NOTICE = re.compile(r"^\S.*: warning: .*\bfibers\b.*", re.MULTILINE)
-_THREAD_STARTERS = (b"_M_start_thread", b"pthread_create\0", b"_ZN2at6launch")
+_THREAD_STARTERS = ("_M_start_thread", "pthread_create", "_ZN2at6launch")
 
 _Unit = tuple[Source, Options]
 
@@ -110,10 +110,10 @@ def _compile(units: Sequence[_Unit], cache: Cache, verbose: bool) -> list[Entry]
 
 def _starts_threads(compiled: Sequence[Entry], options: Sequence[Options]) -> bool:
     """A thread whose starter waits for it while holding the GIL could not have a kernel compiled."""
-    contents = [entry.file.read_bytes() for entry in compiled]
+    called = symbols.undefined(entry.file for entry in compiled)
     has_openmp = any("-fopenmp" in each.host_flags for each in options)
-    symbols = (*_THREAD_STARTERS, *([b"__kmpc_fork_call\0"] if has_openmp else []))
-    return any(symbol in text for text in contents for symbol in symbols)
+    starters = (*_THREAD_STARTERS, *(["__kmpc_fork_call"] if has_openmp else []))
+    return any(starter in name for name in called for starter in starters)
 
 
 def _link(extension: Extension, compiled: Sequence[Path], cache: Cache) -> Path:
@@ -163,7 +163,7 @@ def build(extension: Extension, verbose: bool) -> Built:
     try:
         cache = open_cache()
         # Processes that start together, as the ranks of a job do, wait for one to build.
-        with kernels.lock, cache.lock(f"extension-{caching.key(extension.name)[:2]}"):
+        with specializer.lock, cache.lock(f"extension-{caching.key(extension.name)[:2]}"):
             built = _build(extension, cache, verbose)
             cache.trim_if_due()
     except CompileError as error:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from unwarp.driver.cache import Cache
+from unwarp.build.cache import Cache
 from unwarp.errors import CompileError
 
 TORCH_DIRECTORY = Path(torch.__file__).parent

@@ -9,12 +9,13 @@ from types import ModuleType
 
 import torch
 
+from unwarp.build import specializer, symbols
 from unwarp.torch import device
 from unwarp.torch.extension import dispatch, kernels
 from unwarp.torch.extension.build import Built
 
 # The variable that TORCH_LIBRARY and STABLE_TORCH_LIBRARY define, in a mangled name.
-_NAMESPACE_OWNER = re.compile(rb"L(\d\d+)((?:STABLE_)?TORCH_LIBRARY_static_init_)(\w+)")
+_NAMESPACE_OWNER = re.compile(r"L(\d\d+)((?:STABLE_)?TORCH_LIBRARY_static_init_)(\w+)")
 
 _modules: dict[Path, ModuleType] = {}
 _libraries: set[Path] = set()
@@ -27,8 +28,8 @@ def has_loaded() -> bool:
 
 def _claim_namespaces(file: Path) -> None:
     """PyTorch would end the process at a second definition of a namespace."""
-    found = _NAMESPACE_OWNER.findall(file.read_bytes())
-    namespaces = [rest[: int(length) - len(prefix)].decode() for length, prefix, rest in found]
+    found = _NAMESPACE_OWNER.findall(" ".join(symbols.names([file])))
+    namespaces = [rest[: int(length) - len(prefix)] for length, prefix, rest in found]
     for namespace in namespaces:
         if _owners.get(namespace, file) != file:
             raise RuntimeError(
@@ -40,7 +41,8 @@ def _claim_namespaces(file: Path) -> None:
 
 def library(built: Built) -> str:
     file = built.file
-    with kernels.lock, contextlib.nullcontext() if device.is_installed() else dispatch.cuda_kernels_for_cpu():
+    redirected = contextlib.nullcontext() if device.is_installed() else dispatch.cuda_kernels_for_cpu()
+    with specializer.lock, redirected:
         _claim_namespaces(file)
         torch.ops.load_library(str(file))  # type: ignore[no-untyped-call]
         kernels.serve(file, built.options)
@@ -50,7 +52,7 @@ def library(built: Built) -> str:
 
 def module(name: str, built: Built) -> ModuleType:
     file = built.file
-    with kernels.lock:
+    with specializer.lock:
         if file not in _modules:
             library(built)
             # pybind11 keeps modules by their full names, and would answer with an earlier build.

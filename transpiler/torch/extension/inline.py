@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from unwarp.driver import files
-from unwarp.driver.cache import open_cache
+from unwarp.build import files
+from unwarp.build.cache import open_cache
 
 _IMPLICIT_HEADERS = {
     "main.cpp": ("torch/extension.h",),

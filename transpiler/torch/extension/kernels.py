@@ -9,47 +9,24 @@ from typing import Any
 
 import torch
 
-from unwarp import toolchain
-from unwarp.driver import cache as caching
-from unwarp.driver import identity, inputs, link, objects
-from unwarp.driver.cache import Cache, Entry, open_cache
-from unwarp.driver.inputs import Inputs
-from unwarp.driver.invocation import Invocation, Product
+from unwarp.build import cache as caching
+from unwarp.build import identity, inputs, link, specializer
+from unwarp.build.cache import Cache, open_cache
+from unwarp.build.inputs import Inputs
+from unwarp.build.invocation import Invocation, Product
+from unwarp.build.specializer import Shape
 from unwarp.errors import CompileError
 from unwarp.options import Options
 
-Shape = tuple[int, int, int]
-
 _TABLE = "__unwarp_deferred_table"
-# As `__unwarp_compile_kernel` in runtime/src/specializer.cpp.
+# As `__unwarp_compile_kernel` in runtime/kernels/specializer.cpp.
 _Callback = ctypes.CFUNCTYPE(
     *(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_char_p),
     *(ctypes.POINTER(ctypes.c_uint32), ctypes.POINTER(ctypes.c_void_p)),
 )
 
-lock = threading.RLock()
-"""Held while anything is built or loaded. A fork waits for it, so that no child inherits half a step."""
-os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
-
 _callbacks: dict[Path, object] = {}
 _failure = threading.local()
-
-
-def _object(bitcode: bytes, name: str, shape: Shape, options: Options, cache: Cache) -> Entry:
-    target = (identity.of_options(options), identity.machine())
-    step = caching.key("deferred kernel", identity.compiler(), *target, inputs.digest(bitcode), name, shape)
-    if found := cache.lookup(step):
-        return found
-    from unwarp import pipeline
-    from unwarp.frontend.selection import Selection
-
-    with cache.workdir() as workdir:
-        host = workdir / "host.bc"
-        toolchain.run("clang++", ["-xc", "-fPIC", "-emit-llvm", "-c", os.devnull, "-o", host])
-        selection = Selection(Path(name), "deferred", host.read_bytes(), bitcode, {name: shape}, {}, _TABLE)
-        compiled = pipeline.compile_selection(selection, options, workdir)
-        made = Entry(objects.merge(compiled.objects, workdir / "kernel.o"), compiled.notices)
-        return cache.store(step, made, Inputs())
 
 
 def _library(kernel: Path, extension: bytes, cache: Cache) -> Path:
@@ -69,9 +46,10 @@ def _library(kernel: Path, extension: bytes, cache: Cache) -> Path:
 
 
 def _table(bitcode: bytes, name: str, shape: Shape, options: Options, extension: bytes) -> int:
-    with lock:
+    with specializer.lock:
         cache = open_cache()
-        kernel = _object(bitcode, name, shape, options, cache)
+        order = specializer.Order(Path(name), "deferred", bitcode, {name: (shape,)}, _TABLE)
+        kernel = specializer.specialize(order, options, cache)
         library = ctypes.CDLL(str(_library(kernel.file, extension, cache)))
         cache.trim_if_due()
     if kernel.messages:

@@ -5,9 +5,9 @@
 #include <stdexcept>
 #include <string>
 
-#include "../../runtime/src/context.h"
-#include "../../runtime/src/modules.h"
-#include "../../runtime/src/specializer.h"
+#include "queue/context.h"
+#include "kernels/modules.h"
+#include "kernels/specializer.h"
 
 using namespace unwarp;
 

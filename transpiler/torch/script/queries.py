@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import torch
 
+from unwarp.dialects import limits
 from unwarp.torch.script.patching import Function, ignore, wrap
 
 _TOOLKIT_VERSION = "12.0"
@@ -25,9 +26,9 @@ class _Properties(NamedTuple):
     max_threads_per_block: int = 1024
     max_threads_per_multi_processor: int = 1024
     regs_per_multiprocessor: int = 65536
-    shared_memory_per_block: int = 48 << 10
-    shared_memory_per_block_optin: int = 227 << 10
-    shared_memory_per_multiprocessor: int = 227 << 10
+    shared_memory_per_block: int = limits.SHARED_BYTES
+    shared_memory_per_block_optin: int = limits.MAX_SHARED_BYTES
+    shared_memory_per_multiprocessor: int = limits.MAX_SHARED_BYTES
     L2_cache_size: int = 4 << 20
     clock_rate: int = 1_000_000
     memory_clock_rate: int = 1_000_000

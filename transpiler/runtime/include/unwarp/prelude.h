@@ -56,3 +56,7 @@ template <class T> constexpr bool __unwarp_is_closure() {
 #include "device/synchronization.h"
 #include "device/textures.h"
 #include "device/warp.h"
+
+#ifdef __CUDACC_RDC__
+#include "device/runtime_api.h"
+#endif

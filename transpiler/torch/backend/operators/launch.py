@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from unwarp import loader, toolchain
-from unwarp.driver import cache as caching
-from unwarp.driver import identity
-from unwarp.driver.inputs import Inputs
+from unwarp.build import cache as caching
+from unwarp.build import identity
+from unwarp.build.inputs import Inputs
 from unwarp.errors import CompileError
 from unwarp.torch import reports
 from unwarp.torch.backend.operators import native

@@ -1,0 +1,1 @@
+"""From options to programs, objects, images and libraries: the cache, compiling and linking."""

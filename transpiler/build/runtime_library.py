@@ -1,0 +1,53 @@
+"""Builds the CUDA runtime from the folders of `runtime/`, once, into a static library in the cache."""
+
+import time
+from pathlib import Path
+
+from unwarp import toolchain
+from unwarp.build import archives, identity, inputs, symbols
+from unwarp.build import cache as caching
+from unwarp.build.cache import Cache, Entry
+from unwarp.dialects import limits
+from unwarp.frontend import headers
+
+_EXPORTS = toolchain.RUNTIME_DIRECTORY / "driver" / "exports.cpp"
+_FOLDERS = ("base", "queue", "memory", "kernels", "fibers", "graphs", "driver")
+_LIMITS = {name: value for name, value in vars(limits).items() if name.isupper()}
+_FLAGS = (
+    *("-std=c++17", "-O2", "-fPIC", "-ffp-contract=off", "-ffunction-sections", "-fdata-sections"),
+    *("-I", str(toolchain.INCLUDE_DIRECTORY), "-iquote", str(toolchain.RUNTIME_DIRECTORY)),
+    *(f"-DUNWARP_{name}={str(value).strip('()')}" for name, value in _LIMITS.items()),
+)
+
+
+def identify() -> str:
+    return caching.key(identity.tree(toolchain.RUNTIME_DIRECTORY), identity.tool("clang++"), _FLAGS)
+
+
+def compile_part(source: Path, cache: Cache, flags: tuple[str, ...] = ()) -> Path:
+    step = caching.key(str(source), identity.tool("clang++"), _FLAGS, flags)
+    if found := cache.lookup(step):
+        return found.file
+    started = time.time_ns()
+    with cache.workdir() as workdir:
+        output, rules = workdir / "unit.o", workdir / "unit.d"
+        record_headers = ("-MD", "-MT", headers.DEPENDENCY_TARGET, "-MF", rules)
+        toolchain.run("clang++", [*_FLAGS, *flags, *record_headers, "-c", source, "-o", output])
+        read = inputs.of_compilation(headers.read_dependencies(rules), [toolchain.INCLUDE_DIRECTORY], started)
+        return cache.store(step, Entry(output), read).file
+
+
+def parts(cache: Cache, flags: tuple[str, ...] = ()) -> list[Path]:
+    """The last lists the functions of the others, for images to bind to."""
+    sources = sorted(
+        file for folder in _FOLDERS for file in (toolchain.RUNTIME_DIRECTORY / folder).glob("*.cpp")
+    )
+    sources.remove(_EXPORTS)
+    made = archives.compile_all(sources, lambda source: compile_part(source, cache, flags))
+    names = sorted(name for name in symbols.functions(made) if name.startswith("__unwarp_"))
+    listed = " ".join(f"X({name})" for name in names)
+    return [*made, compile_part(_EXPORTS, cache, (*flags, f"-DUNWARP_EXPORTS={listed}"))]
+
+
+def build(cache: Cache) -> Path:
+    return archives.build("runtime", identify(), cache, lambda: parts(cache))

@@ -1,1 +1,0 @@
-"""From a command line to programs, objects and libraries: options, the cache and linking."""

@@ -1,1 +1,0 @@
-"""Our cuBLAS and cuDNN, on top of the operator library."""

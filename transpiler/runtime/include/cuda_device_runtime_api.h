@@ -1,0 +1,4 @@
+// The runtime API includes this.
+#pragma once
+
+#include "cuda_runtime.h"

@@ -1,0 +1,54 @@
+// The kernels and variables of every loaded module, by the addresses that host code knows them by. All of it
+// needs ApiLock.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "kernels/kernel_abi.h"
+#include "base/list.h"
+
+namespace unwarp {
+using Function = CUfunc_st;
+struct LoadedModule;
+}  // namespace unwarp
+
+struct CUfunc_st {
+  const unwarp::Kernel* kernel;
+  unwarp::LoadedModule* module;
+  int dynamic_shared_limit;
+  int shared_carveout = cudaSharedmemCarveoutDefault;
+  bool is_deferred = false;
+};
+
+namespace unwarp {
+
+struct LoadedModule {
+  LoadedModule(const Module& table, int architecture, bool is_on_every_device);
+  ~LoadedModule();
+
+  // Each is null if there is no such thing.
+  Function* function_named(const char* name) const;
+  const Variable* variable_named(const char* name) const;
+
+  const Module& table;
+  const int architecture;  // what it was built for, such as 75
+  List<Function*> functions;
+  List<const void*> bound;  // the host's addresses that lead here
+};
+
+inline bool is_readable(const Module& table) {
+  return table.abi_version >= kOldestAbiVersion && table.abi_version <= kAbiVersion;
+}
+
+// 75, or the highest architecture that a loaded module was built for.
+int compute_capability();
+
+// `address` is a kernel's host stub, or the Function itself.
+cudaError_t find_function(const void* address, Function*& function);
+// In the newest module that has one. Null if none has.
+Function* function_named(const char* name);
+// `symbol` is the variable's host shadow, its own address, or its name as a string. Null if there is none.
+const Variable* find_variable(const void* symbol);
+const Variable* variable_named(void** module_handle, const char* name);
+
+}  // namespace unwarp

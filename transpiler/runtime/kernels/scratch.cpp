@@ -1,0 +1,59 @@
+// Each system thread's memory for the shared variables and per-thread state of the block that it is running.
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "kernels/kernel_abi.h"
+#include "base/system.h"
+
+namespace {
+
+constexpr size_t kSlack = 256 << 10;
+// Keeps the two slots, and the first global buffer, out of each other's cache sets.
+constexpr size_t kOffsets[2] = {kSlack + 1280, kSlack + 2816};
+
+struct Slot {
+  char* mapping;
+  size_t capacity;
+
+  void release() {
+    if (mapping) munmap(mapping, capacity + 2 * kSlack);
+    *this = {};
+  }
+};
+
+thread_local Slot slots[2];
+
+void release_at_thread_exit() {
+  static const pthread_key_t key = [] {
+    pthread_key_t created;
+    pthread_key_create(&created, [](void*) {
+      for (Slot& slot : slots) slot.release();
+    });
+    return created;
+  }();
+  pthread_setspecific(key, slots);
+}
+
+void grow(Slot& slot, size_t bytes) {
+  slot.release();
+  size_t capacity = unwarp::round_up(2 * bytes + 1, 1 << 20);
+  void* mapping = mmap(nullptr, capacity + 2 * kSlack, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (mapping == MAP_FAILED) {
+    fprintf(stderr, "unwarp: error: no memory for a block's %zu bytes of shared and local variables\n",
+            bytes);
+    abort();
+  }
+  slot = {static_cast<char*>(mapping), capacity};
+  release_at_thread_exit();
+}
+
+}  // namespace
+
+void* __unwarp_scratch(uint32_t index, uint64_t bytes) {
+  Slot& slot = slots[index];
+  if (bytes >= slot.capacity) grow(slot, bytes);
+  return slot.mapping + kOffsets[index];
+}

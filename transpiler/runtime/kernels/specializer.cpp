@@ -1,0 +1,65 @@
+#include "kernels/specializer.h"
+
+#include "base/api_lock.h"
+#include "base/errors.h"
+
+using namespace unwarp;
+
+// Set by whoever loads deferred code. Gives the table of a library that holds the one kernel, or returns why
+// it cannot.
+const char* (*__unwarp_compile_kernel)(const char* bitcode, uint64_t bytes, const char* name,
+                                       const uint32_t* block, const Module** table);
+
+thread_local const char* unwarp::specializer_failure;
+
+namespace {
+
+// Beyond these, a kernel whose block shape follows its input gets one version for all shapes.
+constexpr uint32_t kMostShapes = 4;
+
+// Commands refer to its versions, so it is never freed.
+struct GrownKernel : Kernel {
+  const DeferredCode* code;
+  KernelVersion own[kMostShapes + 1];
+};
+
+GrownKernel* growable(Function& function) {
+  if (const Kernel& kernel = *function.kernel; !kernel.version_count && !function.is_deferred) {
+    auto* grown = new GrownKernel{kernel, reinterpret_cast<const DeferredCode*>(kernel.versions)};
+    grown->versions = grown->own;
+    function.kernel = grown;
+    function.is_deferred = true;
+  }
+  return function.is_deferred ? static_cast<GrownKernel*>(const_cast<Kernel*>(function.kernel)) : nullptr;
+}
+
+// Null if it fails.
+const Module* compile(const GrownKernel& kernel, const uint32_t* shape) {
+  Unlocked unlocked;
+  const Module* table = nullptr;
+  const char* failure = "only unwarp.torch.load can load this extension";
+  if (__unwarp_compile_kernel)
+    failure = __unwarp_compile_kernel(kernel.code->bitcode, kernel.code->bytes, kernel.name, shape, &table);
+  specializer_failure = failure ? failure : "the compilation of a kernel was interrupted";
+  return table;
+}
+
+}  // namespace
+
+cudaError_t unwarp::specialize(Function& function, const uint32_t (&block)[3],
+                               const KernelVersion*& version) {
+  while (!(version = function.kernel->version_for(block))) {
+    GrownKernel* kernel = growable(function);
+    if (!kernel) {
+      fprintf(stderr, "unwarp: error: kernel %s was not compiled for blocks of %u x %u x %u threads\n",
+              function.kernel->name, block[0], block[1], block[2]);
+      return fail(cudaErrorNoKernelImageForDevice);
+    }
+    const uint32_t any_shape[3] = {}, count = kernel->version_count;
+    const Module* table = compile(*kernel, count < kMostShapes ? block : any_shape);
+    if (!table) return fail(cudaErrorInvalidPtx);
+    // Another thread may have added a version meanwhile.
+    if (kernel->version_count == count) kernel->own[kernel->version_count++] = table->kernels[0].versions[0];
+  }
+  return cudaSuccess;
+}
