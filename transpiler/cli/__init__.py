@@ -93,7 +93,7 @@ def _opt(words: Sequence[str]) -> int:
 
 
 def _home(words: Sequence[str]) -> int:
-    from unwarp.cli import home
+    from unwarp.build import home
 
     places = [word for word in words if word != "--lazy"]
     if len(places) > 1 or any(word.startswith("-") for word in places):

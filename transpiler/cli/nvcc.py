@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from unwarp import environment, toolchain
-from unwarp.build import arguments, libraries, nvcc_options, products, symbols
+from unwarp.build import arguments, home, libraries, nvcc_options, products, symbols
 from unwarp.build.invocation import Invocation, Product
-from unwarp.cli import home
 from unwarp.errors import CompileError
 from unwarp.options import ARCHITECTURES, CUDA_VERSION, DEFAULT_ARCHITECTURE
 

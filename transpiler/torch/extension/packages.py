@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from unwarp import environment
-from unwarp.cli import home
+from unwarp.build import home
 
 _CUDA_LIBRARY = "torch_cuda"
 

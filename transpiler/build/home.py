@@ -14,9 +14,8 @@ from pathlib import Path
 
 from unwarp import toolchain
 from unwarp.build import cache as caching
-from unwarp.build import files, libraries, library_dependencies, link, runtime_library
+from unwarp.build import files, home_headers, libraries, library_dependencies, link, runtime_library
 from unwarp.build.cache import Cache, open_cache
-from unwarp.cli import home_headers
 from unwarp.errors import CompileError
 from unwarp.options import CUDA_VERSION
 
