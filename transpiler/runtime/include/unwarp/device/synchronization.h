@@ -14,3 +14,6 @@ static __UNWARP_DEVICE void __threadfence_system() { __atomic_thread_fence(__ATO
 
 // CUDA allows any delay from zero to twice the one asked for.
 static __UNWARP_DEVICE void __nanosleep(unsigned) {}
+
+// CUB 1 names this in a branch that is never taken.
+extern "C" __host__ __device__ cudaError_t __cudaDeviceSynchronizeDeprecationAvoidance();
