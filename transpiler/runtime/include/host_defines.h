@@ -1,5 +1,6 @@
 // CUDA's qualifiers. Outside CUDA they vanish, so that C and C++ files can share headers with .cu files.
 #pragma once
+#define __HOST_DEFINES_H__
 
 #ifdef __CUDA__
 #define __host__ __attribute__((host))
