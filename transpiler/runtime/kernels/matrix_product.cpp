@@ -23,9 +23,9 @@ constexpr int kLanes = 32, kMostWarps = 32;
 
 template <class T, int Count> using Vector __attribute__((vector_size(Count * sizeof(T)))) = T;
 template <int Count> using Floats = Vector<float, Count>;
-using Words __attribute__((aligned(64))) = Vector<uint32_t, kLanes>;
+using Words = uint32_t[kLanes];
 
-struct Registers {
+struct alignas(64) Registers {
   Words a[4], b[4], c[8];
 };
 
@@ -70,7 +70,7 @@ template <int W> INLINE Floats<W> element(Vector<uint32_t, W> words, Factor fact
 
 // The vectors of W lanes that make up a register.
 template <int W, class T = uint32_t> INLINE auto* parts(Words& words) {
-  using Part __attribute__((may_alias)) = Vector<T, W>;
+  using Part __attribute__((may_alias, aligned(4 * (W < 16 ? W : 16)))) = Vector<T, W>;
   return reinterpret_cast<Part*>(&words);
 }
 
@@ -85,8 +85,9 @@ template <int... Lane> INLINE auto for_each_row(Floats<4> x, std::integer_sequen
 
 // Reorders B so that the four lanes of a row find their factors side by side: for each source lane, those of
 // the lanes' first columns, then those of their second.
-template <int... Lane> INLINE void by_source(Words& ordered, const Words& b, std::integer_sequence<int, Lane...>) {
-  ordered = __builtin_shufflevector(b, b, ((Lane % 4 * 2 + Lane / 4 % 2) * 4 + Lane / 8)...);
+template <int... Lane> INLINE void by_source(Words& ordered, Words& words, std::integer_sequence<int, Lane...>) {
+  Vector<uint32_t, kLanes> b = *parts<kLanes>(words);
+  *parts<kLanes>(ordered) = __builtin_shufflevector(b, b, ((Lane % 4 * 2 + Lane / 4 % 2) * 4 + Lane / 8)...);
 }
 
 // `b` holds one element of B's registers for each tile across.
@@ -105,10 +106,11 @@ template <int W, int Across> INLINE void multiply_narrow(Kind kind, Registers& r
   constexpr int kParts = kLanes / W, kColumns = 2 * Across, kRows = W == 16 ? 4 : 8 / kColumns;
   const int width = width_of(kind.a);
   const bool is_integer = kind.a >= Factor::kS8;
-  Words widened[16 * Across], *b = widened;
+  alignas(64) Words widened[16 * Across];
+  Words* b = widened;
   for (int step = 0; step < kind.steps; step++, b += 32 / width * Across) {
     UNROLL for (int tile = 0; tile < Across; tile++) {
-      Words words;
+      alignas(64) Words words;
       by_source(words, r.b[2 * tile + step], std::make_integer_sequence<int, kLanes>());
       for (int bit = 0; bit < 32; bit += width)
         UNROLL for (int i = 0; i < kParts; i++)
@@ -138,18 +140,23 @@ template <int W, int Across> INLINE void multiply_narrow(Kind kind, Registers& r
   }
 }
 
-INLINE double double_at(const Words* pair, int lane) {
-  return __builtin_bit_cast(double, uint64_t(pair[1][lane]) << 32 | pair[0][lane]);
+INLINE void join(double (&numbers)[kLanes], const Words* halves) {
+  for (int lane = 0; lane < kLanes; lane++)
+    numbers[lane] = __builtin_bit_cast(double, uint64_t(halves[1][lane]) << 32 | halves[0][lane]);
 }
 
 INLINE void multiply_doubles(Registers& r) {
-  for (int lane = 0; lane < kLanes; lane++) {
-    for (int column = 0; column < 2; column++) {
-      Words* c = r.c + 2 * column;
-      double sum = double_at(c, lane);
-      for (int k = 0; k < 4; k++)
-        sum = __builtin_fma(double_at(r.a, lane / 4 * 4 + k), double_at(r.b, (lane % 4 * 2 + column) * 4 + k), sum);
-      uint64_t bits = __builtin_bit_cast(uint64_t, sum);
+  double a[kLanes], b[kLanes], sums[kLanes];
+  join(a, r.a), join(b, r.b);
+  for (int column = 0; column < 2; column++) {
+    Words* c = r.c + 2 * column;
+    join(sums, c);
+    for (int k = 0; k < 4; k++)
+      for (int row = 0; row < 8; row++)
+        for (int i = 0; i < 4; i++)
+          sums[4 * row + i] = __builtin_fma(a[4 * row + k], b[(2 * i + column) * 4 + k], sums[4 * row + i]);
+    for (int lane = 0; lane < kLanes; lane++) {
+      uint64_t bits = __builtin_bit_cast(uint64_t, sums[lane]);
       c[0][lane] = bits, c[1][lane] = bits >> 32;
     }
   }
@@ -167,28 +174,32 @@ INLINE void multiply_bits(Kind kind, Registers& r) {
   }
 }
 
-// The common kinds get code of their own.
-template <int W, int Across> INLINE void multiply_by_factor(Kind kind, Registers& r) {
-  auto as = [&](Factor factor) { return Kind(product_kind(factor, factor, kind.steps, kind.down, Across)); };
-  if (kind.a == Factor::kHalf) return multiply_narrow<W, Across>(as(Factor::kHalf), r);
-  if (kind.a == Factor::kBrain) return multiply_narrow<W, Across>(as(Factor::kBrain), r);
-  if (kind.a == Factor::kS8 && kind.b == Factor::kS8) return multiply_narrow<W, Across>(as(Factor::kS8), r);
-  multiply_narrow<W, Across>(kind, r);
+template <int W, int Across, Factor Common> INLINE bool multiply_if(unsigned kind, Registers& r) {
+  constexpr unsigned kWhole = product_kind(Common, Common, 2, 2, Across);
+  if (kind == kWhole) multiply_narrow<W, Across>(Kind(kWhole), r);
+  return kind == kWhole;
 }
 
-template <int W> INLINE void multiply(Kind kind, Registers& r) {
+// The common kinds get code of their own.
+template <int W, int Across> INLINE void multiply_by_factor(unsigned kind, Registers& r) {
+  if (multiply_if<W, Across, Factor::kHalf>(kind, r) || multiply_if<W, Across, Factor::kBrain>(kind, r)) return;
+  if (!multiply_if<W, Across, Factor::kS8>(kind, r)) multiply_narrow<W, Across>(Kind(kind), r);
+}
+
+template <int W> INLINE void multiply(unsigned bits, Registers& r) {
+  Kind kind(bits);
   if (kind.a == Factor::kDouble) return multiply_doubles(r);
   if (kind.a >= Factor::kXor) return multiply_bits(kind, r);
-  return kind.across == 2 ? multiply_by_factor<W, 2>(kind, r) : multiply_by_factor<W, 1>(kind, r);
+  return kind.across == 2 ? multiply_by_factor<W, 2>(bits, r) : multiply_by_factor<W, 1>(bits, r);
 }
 
-using Multiply = void(Kind, Registers&);
+using Multiply = void(unsigned kind, Registers&);
 
-void multiply_anywhere(Kind kind, Registers& r) { multiply<4>(kind, r); }
+void multiply_anywhere(unsigned kind, Registers& r) { multiply<4>(kind, r); }
 
 #ifdef __x86_64__
-__attribute__((target("arch=x86-64-v3"))) void multiply_avx2(Kind kind, Registers& r) { multiply<8>(kind, r); }
-__attribute__((target("arch=x86-64-v4"), min_vector_width(512))) void multiply_avx512(Kind kind, Registers& r) {
+__attribute__((target("arch=x86-64-v3"))) void multiply_avx2(unsigned kind, Registers& r) { multiply<8>(kind, r); }
+__attribute__((target("arch=x86-64-v4"), min_vector_width(512))) void multiply_avx512(unsigned kind, Registers& r) {
   multiply<16>(kind, r);
 }
 
@@ -206,7 +217,7 @@ Multiply* fastest() { return multiply_anywhere; }
 // For Grid entries. `registers` holds each operand after `kind` for all lanes, and D takes the place of C.
 extern "C" void __unwarp_multiply_tiles(unsigned kind, void* registers) {
   static Multiply* const chosen = fastest();
-  chosen(Kind(kind), *static_cast<Registers*>(registers));
+  chosen(kind, *static_cast<Registers*>(registers));
 }
 
 __unwarp_tiles __unwarp_mma(unsigned members, unsigned kind, unsigned a0, unsigned a1, unsigned a2, unsigned a3,
