@@ -111,8 +111,7 @@ template <int M, int N, int K, class T>
 __UNWARP_DEVICE void load_matrix_sync(fragment<accumulator, M, N, K, T>& f, const T* p, unsigned ldm,
                                       layout_t layout) {
   __syncwarp();
-#pragma unroll
-  for (int i = 0; i < f.num_elements; i++) f.x[i] = *__unwarp::SumLayout<M, N>::place(p, ldm, layout, i);
+  __unwarp::SumLayout<M, N>::visit(f.x, p, ldm, layout == mem_col_major, __unwarp::Load());
   __syncwarp();
 }
 
@@ -120,8 +119,7 @@ template <int M, int N, int K, class T>
 __UNWARP_DEVICE void store_matrix_sync(T* p, const fragment<accumulator, M, N, K, T>& f, unsigned ldm,
                                        layout_t layout) {
   __syncwarp();
-#pragma unroll
-  for (int i = 0; i < f.num_elements; i++) *__unwarp::SumLayout<M, N>::place(p, ldm, layout, i) = f.x[i];
+  __unwarp::SumLayout<M, N>::visit(f.x, p, ldm, layout == mem_col_major, __unwarp::Store());
   __syncwarp();
 }
 

@@ -9,11 +9,11 @@
 
 namespace __unwarp {
 
-typedef unsigned __attribute__((may_alias)) Word;
+typedef unsigned Word;
 
 // Lines are the rows of A, or the columns of B. A tile is 8 of them, and a step is a register's worth of each.
 template <bool IsLeft, int Lines, int K, int Bits> struct FactorLayout {
-  typedef typename std::conditional<Bits == 64, unsigned long __attribute__((may_alias)), Word>::type Register;
+  typedef typename std::conditional<Bits == 64, unsigned long, Word>::type Register;
   static constexpr int kPacked = 8 * sizeof(Register) / Bits, kSteps = K / (4 * kPacked);
   static constexpr int kTilesAtOnce = IsLeft && Lines > 8 ? 2 : 1, kRegisters = Lines / 8 * kSteps;
 
@@ -55,12 +55,32 @@ template <bool IsLeft, int Lines, int K, int Bits> struct FactorLayout {
 template <int M, int N> struct SumLayout {
   static constexpr int kTilesAtOnce = M > 8 ? 2 : 1;
 
-  template <class T> static __UNWARP_DEVICE T* place(T* start, size_t leading, bool is_by_columns, int element) {
-    unsigned lane = __unwarp_lane_id(), product = element / (2 * kTilesAtOnce);
-    size_t down = is_by_columns ? 1 : leading, across = is_by_columns ? leading : 1;
-    unsigned row = product / (N / 8) * 16 + element / 2 % kTilesAtOnce * 8, column = product % (N / 8) * 8;
-    return start + row * down + (column + element % 2) * across + (lane / 4 * down + lane % 4 * 2 * across);
+  // Calls `copy(element, place)` for each element of a fragment. Along rows, it moves a lane's pair as one.
+  template <class T, class Copy>
+  static __UNWARP_DEVICE void visit(const T* x, const T* start, size_t leading, bool is_by_columns, Copy copy) {
+    typedef typename std::conditional<sizeof(T) == 2, unsigned, unsigned long>::type Pair;
+    unsigned lane = __unwarp_lane_id();
+#pragma unroll
+    for (int i = 0; i < M * N / 32; i += 2) {
+      unsigned product = i / (2 * kTilesAtOnce), column = product % (N / 8) * 8;
+      unsigned row = product / (N / 8) * 16 + i / 2 % kTilesAtOnce * 8;
+      if (is_by_columns) {
+        T* first = (T*)start + (column * leading + row) + (lane % 4 * 2 * leading + lane / 4);
+        copy((T&)x[i], first[0]), copy((T&)x[i + 1], first[leading]);
+      } else {
+        Pair* pair = (Pair*)(start + (row * leading + column) + lane / 4 * leading) + lane % 4 * (sizeof(T) / 8 + 1);
+        copy((Pair&)x[i], pair[0]);
+        if (sizeof(T) == 8) copy((Pair&)x[i + 1], pair[1]);
+      }
+    }
   }
+};
+
+struct Load {
+  template <class T> __UNWARP_DEVICE void operator()(T& element, T& place) const { element = place; }
+};
+struct Store {
+  template <class T> __UNWARP_DEVICE void operator()(T& element, T& place) const { place = element; }
 };
 
 // Products of halves are summed as floats, and rounded once. Saturating, a NaN becomes zero.
@@ -85,7 +105,7 @@ template <> struct Sum<__half> {
 
 template <int M, int N, int K, int Bits, class D, class T, class C>
 __UNWARP_DEVICE void multiply_fragments(Factor factor, D* d, const T* a, const T* b, const C* c, bool saturates) {
-  typedef typename Sum<C>::Wide __attribute__((may_alias)) Wide;
+  typedef typename Sum<C>::Wide Wide;
   constexpr int kDown = M > 8 ? 2 : 1, kAcross = N > 8 ? 2 : 1, kSums = 2 * kDown * kAcross;
   constexpr int kWords = K * Bits / 128, kSteps = FactorLayout<true, M, K, Bits>::kSteps, kStep = kWords / kSteps;
   const bool adds_later = __is_same(C, int) && saturates;
