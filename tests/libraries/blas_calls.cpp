@@ -209,7 +209,8 @@ template <class T> void level2(auto gemv, auto batched, auto ger) {
     }
 }
 
-template <class T> void level3(auto symm, auto syrk, auto trsm, auto trsv, auto geam, auto dgmm) {
+template <class T>
+void level3(auto symm, auto syrk, auto trsm, auto trsm_batched, auto trsv, auto geam, auto dgmm) {
   const int m = 71, n = 19;
   T alpha = make<T>(2, -1), beta = make<T>(0.5, 1);
   for (cublasFillMode_t fill : FILLS) {
@@ -226,13 +227,17 @@ template <class T> void level3(auto symm, auto syrk, auto trsm, auto trsv, auto 
       }));
       for (cublasOperation_t op : OPERATIONS)
         for (cublasDiagType_t unit : {CUBLAS_DIAG_NON_UNIT, CUBLAS_DIAG_UNIT}) {
-          Matrix<T> a(order, order, op), x = b;
+          Matrix<T> a(order, order, op), x = b, first = b, second = b;
           for (T& value : a.data) value = make<T>(exact(value).real() / 16, exact(value).imag() / 16);
           for (int i = 0; i < order; ++i) a.data[i * a.ld + i] = make<T>(2, 1);
           auto triangle = [&](int i, int j) {
             return i == j && unit ? 1 : (op ? stored(j, i) : stored(i, j)) ? a(i, j) : 0;
           };
           OK(trsm(handle, side, fill, op, unit, m, n, &alpha, a, a.ld, x, x.ld));
+          const T* triangles[] = {a, a};
+          T* const unknowns[] = {first, second};
+          OK(trsm_batched(handle, side, fill, op, unit, m, n, &alpha, triangles, a.ld, unknowns, x.ld, 2));
+          for (auto* each : {&first, &second}) CHECK(each->holds(b, [&](int i, int j, int) { return x(i, j); }));
           CHECK(b.holds(b, [&](int i, int j, int) {
             return sum(order,
                        [&](int p) { return side ? x(i, p) * triangle(p, j) : triangle(i, p) * x(p, j); }) /
@@ -276,8 +281,8 @@ template <class T> void level3(auto symm, auto syrk, auto trsm, auto trsv, auto 
   level1<T, R>(cublasI##x##amax, cublasI##x##amin, cublas##Norm##asum, cublas##Norm##nrm2, cublas##X##axpy, \
                cublas##X##copy, cublas##X##scal, cublas##X##swap, cublas##X##dot##c);                       \
   level2<T>(cublas##X##gemv, cublas##X##gemvBatched, cublas##X##ger##c);                                    \
-  level3<T>(cublas##X##symm, cublas##X##syrk, cublas##X##trsm, cublas##X##trsv, cublas##X##geam,            \
-            cublas##X##dgmm)
+  level3<T>(cublas##X##symm, cublas##X##syrk, cublas##X##trsm, cublas##X##trsmBatched, cublas##X##trsv,     \
+            cublas##X##geam, cublas##X##dgmm)
 
 template <class T> void factors(auto getrf, auto getrs, auto getri) {
   const int n = 21, count = 3;

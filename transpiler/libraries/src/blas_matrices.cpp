@@ -217,6 +217,17 @@ void unwarp::libraries::solve(Index m, Index n, Matrix<const T> a, bool lower, b
         },                                                                                                   \
         alpha);                                                                                              \
   }                                                                                                          \
+  cublasStatus_t cublas##X##trsmBatched(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t uplo, \
+                                        cublasOperation_t trans, cublasDiagType_t diag, int m, int n,        \
+                                        const T* alpha, const T* const A[], int lda, T* const B[], int ldb,  \
+                                        int count) {                                                         \
+    return serve(handle, [&] {                                                                               \
+      require(count >= 0 && (!count || (A && B)));                                                           \
+      each_in_batch(count, Index(m) * n * (side == CUBLAS_SIDE_LEFT ? m : n), [&](Index i) {                 \
+        trsm(side, uplo, trans, diag, m, n, scalar(alpha), A[i], lda, operand(B[i], m, n, ldb));             \
+      });                                                                                                    \
+    });                                                                                                      \
+  }                                                                                                          \
   cublasStatus_t cublas##X##geam(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb,  \
                                  int m, int n, const T* alpha, const T* A, int lda, const T* beta,           \
                                  const T* B, int ldb, T* C, int ldc) {                                       \

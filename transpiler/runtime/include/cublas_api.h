@@ -155,6 +155,10 @@ __UNWARP_COPIES(Get)
   cublasStatus_t cublas##X##trsm_v2(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t uplo,  \
                                     cublasOperation_t trans, cublasDiagType_t diag, int m, int n,         \
                                     const T* alpha, const T* A, int lda, T* B, int ldb);                  \
+  cublasStatus_t cublas##X##trsmBatched(                                                                  \
+      cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t uplo, cublasOperation_t trans,       \
+      cublasDiagType_t diag, int m, int n, const T* alpha, const T* const A[], int lda, T* const B[],     \
+      int ldb, int count);                                                                                \
   cublasStatus_t cublas##X##geam(cublasHandle_t handle, cublasOperation_t transa,                         \
                                  cublasOperation_t transb, int m, int n, const T* alpha, const T* A,      \
                                  int lda, const T* beta, const T* B, int ldb, T* C, int ldc);             \
