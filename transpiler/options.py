@@ -52,8 +52,8 @@ class Options:
     check: Literal["all", "memory"] | None = None
     """What to instrument host and device code for. It implies `reference`."""
     warnings: bool = True
-    deferred: bool = False
-    """Whoever loads the object will compile each kernel at its first launch, where the file allows that."""
+    deferred: Literal["loader", "jit"] | None = None
+    """Who compiles each kernel at its first launch, where the file allows that: Python, or the program."""
     precompiled_header: str | None = None
     """A system header that the source starts by including, and that is worth parsing only once."""
 

@@ -264,6 +264,7 @@ def _options(reader: _Reader) -> Options:
         relocatable="-dc" in reader.switches or reader.truth("-rdc", False),
         check=check,
         warnings="-w" not in reader.switches,
+        deferred="jit" if "--jit" in reader.switches else None,
     )
 
 

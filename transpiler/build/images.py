@@ -21,7 +21,7 @@ from pathlib import Path
 
 from unwarp import toolchain
 from unwarp.build import cache as caching
-from unwarp.build import inputs, link, objects, runtime_library, specializer, symbols
+from unwarp.build import identity, inputs, link, objects, runtime_library, specializer, symbols
 from unwarp.build.cache import Cache, Entry, Made
 from unwarp.build.invocation import Source
 from unwarp.errors import CompileError
@@ -86,3 +86,16 @@ def build(source: Source, options: Options, cache: Cache) -> Entry:
         return found
     with cache.workdir() as workdir:
         return cache.store(step, *_make(source.path, options, cache, workdir))
+
+
+def of_kernel(device: bytes, name: str, shape: specializer.Shape, options: Options, cache: Cache) -> Entry:
+    """For `--jit`: one kernel of a file's device code, for one block shape."""
+    order = specializer.Order(Path(name), "image", device, {name: (shape,)}, _TABLE)
+    compiled = specializer.specialize(order, options, cache)
+    step = caching.key("kernel image", identity.compiler(), compiled.file.name, name)
+    if found := cache.lookup(step):
+        return found
+    with cache.workdir() as workdir:
+        image = workdir / "image"
+        image.write_bytes(_text(_library(compiled.file, cache, workdir), options, (), [name]))
+        return cache.store(step, Entry(image, compiled.messages), inputs.Inputs())

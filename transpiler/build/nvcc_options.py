@@ -20,7 +20,7 @@ _SWITCHES = _spellings("""
     -MD|--generate-dependencies-with-compile -MMD|--generate-nonsystem-dependencies-with-compile
     -use_fast_math|--use_fast_math -w|--disable-warnings -v|--verbose
     -ptx|--ptx -cubin|--cubin -fatbin|--fatbin -r|--relocatable-link -clean|--clean-targets
-    --check --reference --no-fallback --explain
+    --check --reference --no-fallback --explain --jit
 """)
 _VALUED = _spellings("""
     -o|--output-file -odir|--output-directory -I|--include-path -isystem|--system-include

@@ -34,6 +34,7 @@ options:
   --reference         run every thread as a fiber, with no optimizations
   --no-fallback       make a kernel that would need fibers an error
   --explain           report what was done to each kernel, by source line
+  --jit               compile each kernel at its first launch, for projects with thousands of them
   --cpu NAME          native (the default), avx512, avx2, baseline, or a name for clang's -march
   --check             build with the checks of `unwarp check`; --sanitize=address selects those of memory
   --disable-pass A,B  leave optimizations out
@@ -117,6 +118,12 @@ def _nvrtc(_: Sequence[str]) -> int:
     return nvrtc.main()
 
 
+def _jit(_: Sequence[str]) -> int:
+    from unwarp.cli import jit
+
+    return jit.main()
+
+
 def _doctor(words: Sequence[str]) -> int:
     from unwarp.cli import doctor
 
@@ -147,6 +154,7 @@ _COMMANDS: dict[str, Callable[[Sequence[str]], int]] = {
     "home": _home,
     "nvcc": _nvcc,
     "nvrtc": _nvrtc,
+    "jit": _jit,
     "rodinia": _rodinia,
     "tune": _tune,
     "doctor": _doctor,

@@ -1,8 +1,9 @@
-"""Leaves a file's kernels as bitcode in its object, for a loader that compiles each at its first launch.
+"""Leaves a file's kernels as bitcode in its object, so that each is compiled at its first launch.
 
 Templates dispatched on many types make far more kernels than one run uses, and a launch knows its shape.
 """
 
+from unwarp import jit_code
 from unwarp.frontend import device, module_table
 from unwarp.frontend.llvm_api import api
 from unwarp.frontend.llvm_ir import AddressSpace, Global
@@ -26,6 +27,9 @@ def defer(module: Module, unit: str, options: Options) -> None:
     """Reduces device code, as clang wrote it, to its table. Refuses what no kernel may do, as usual."""
     bitcode = module.bitcode()
     code = device.prepare(module, unit, options)
-    module_table.add_deferred(code, bitcode, unit)
+    if options.deferred == "jit":
+        module_table.add_deferred(code, jit_code.pack(bitcode, options), unit, "__unwarp_jit")
+    else:
+        module_table.add_deferred(code, bitcode, unit, None)
     module.optimize("globaldce")
     module.strip_debug_info()

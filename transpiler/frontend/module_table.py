@@ -149,11 +149,12 @@ def add(
     _add_table(device, kernels, unit)
 
 
-def add_deferred(device: DeviceCode, bitcode: bytes, unit: str) -> None:
-    """Each kernel has no version, and the file's bitcode in their place."""
+def add_deferred(device: DeviceCode, source: bytes, unit: str, compiler: str | None) -> None:
+    """Each kernel has no version. In their place are the file's code, and any function that compiles it."""
     module, context = device.module, device.module.context
-    contents = module.add_constant(context.string(bitcode))
-    code = module.add_constant(context.struct([contents, context.integer(64).integer(len(bitcode))]))
+    contents, size = module.add_constant(context.string(source)), context.integer(64).integer(len(source))
+    function = module.declare(compiler, context.void, []) if compiler else context.pointer().zero()
+    code = module.add_constant(context.struct([contents, size, function]))
     _add_table(device, [_kernel_record(module, kernel, 0, code) for kernel in device.kernels], unit)
 
 

@@ -1,11 +1,8 @@
 // NVRTC starts `unwarp nvrtc`, whose module says what goes in and out.
 #include <cuda_runtime_api.h>
-#include <errno.h>
 #include <nvrtc.h>
-#include <spawn.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unwarp/shared_file.h>
+#include <unwarp/compiler_process.h>
 
 #include <algorithm>
 #include <string>
@@ -42,33 +39,18 @@ struct Stream {
   const int file = unwarp::file_in_memory(0);
 };
 
-// The unwarp that built this library, or else the one on PATH. Returns an error number.
-int start_compiler(const Stream (&streams)[3], pid_t& process) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (int number = 0; number < 3; number++)
-    posix_spawn_file_actions_adddup2(&actions, streams[number].file, number);
-  const char *own[] = {UNWARP_PYTHON, "-P", "-m", "unwarp", "nvrtc", nullptr},
-             *other[] = {"unwarp", "nvrtc", nullptr};
-  const char** words = access(own[0], X_OK) == 0 ? own : other;
-  const int error = posix_spawnp(&process, words[0], &actions, nullptr, const_cast<char**>(words), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  return error;
-}
-
 nvrtcResult compile(_nvrtcProgram& program, const std::string& request) {
   const Stream streams[3];
-  pid_t process;
+  const int files[] = {streams[0].file, streams[1].file, streams[2].file};
   int status = 0;
   const bool is_written =
       pwrite(streams[0].file, request.data(), request.size(), 0) == ssize_t(request.size());
-  if (const int error = is_written ? start_compiler(streams, process) : errno) {
+  if (const int error = is_written ? unwarp::run_compiler(UNWARP_PYTHON, "nvrtc", files, status) : errno) {
     program.log = std::string("unwarp: error: NVRTC needs unwarp on this machine, and cannot start it: ") +
                   strerror(error) + "\n";
     return NVRTC_ERROR_BUILTIN_OPERATION_FAILURE;
   }
-  // A program that ignores SIGCHLD is given no status, so the image says whether it went well.
-  while (waitpid(process, &status, 0) < 0 && errno == EINTR) {}
+  // There may be no status, so the image says whether it went well.
   program.image = streams[1].contents();
   program.log = streams[2].contents();
   if (program.image.ends_with("// end\n")) return NVRTC_SUCCESS;

@@ -43,10 +43,17 @@ struct KernelVersion {
   }
 };
 
+struct Module;
+
+// Gives the table of a library that holds the one kernel, or returns why it cannot.
+using CompileKernel = const char*(const char* code, uint64_t bytes, const char* name, const uint32_t* block,
+                                  const Module** table);
+
 // What `versions` points to in a kernel that has none yet: its file's device code, as clang wrote it.
 struct DeferredCode {
-  const char* bitcode;
+  const char* code;
   uint64_t bytes;
+  CompileKernel* compile;  // or null, if whoever loads the file will see to that
 };
 
 struct Kernel {

@@ -5,10 +5,8 @@
 
 using namespace unwarp;
 
-// Set by whoever loads deferred code. Gives the table of a library that holds the one kernel, or returns why
-// it cannot.
-const char* (*__unwarp_compile_kernel)(const char* bitcode, uint64_t bytes, const char* name,
-                                       const uint32_t* block, const Module** table);
+// Set by whoever loads deferred code.
+CompileKernel* __unwarp_compile_kernel;
 
 thread_local const char* unwarp::specializer_failure;
 
@@ -38,8 +36,8 @@ const Module* compile(const GrownKernel& kernel, const uint32_t* shape) {
   Unlocked unlocked;
   const Module* table = nullptr;
   const char* failure = "only unwarp.torch.load can load this extension";
-  if (__unwarp_compile_kernel)
-    failure = __unwarp_compile_kernel(kernel.code->bitcode, kernel.code->bytes, kernel.name, shape, &table);
+  if (CompileKernel* compiler = kernel.code->compile ? kernel.code->compile : __unwarp_compile_kernel)
+    failure = compiler(kernel.code->code, kernel.code->bytes, kernel.name, shape, &table);
   specializer_failure = failure ? failure : "the compilation of a kernel was interrupted";
   return table;
 }

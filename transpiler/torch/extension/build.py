@@ -145,7 +145,7 @@ def _build(extension: Extension, cache: Cache, verbose: bool) -> Built:
     needs_all = extension.is_standalone or extension.is_installed or cuda.explain or not cuda.options.fallback
 
     def compile_all(deferred: bool) -> list[Entry]:
-        options = {"cuda": replace(cuda.options, deferred=deferred), "c++": cxx.options}
+        options = {"cuda": replace(cuda.options, deferred="loader" if deferred else None), "c++": cxx.options}
         return _compile(_units(extension, sources, options), cache, verbose)
 
     compiled = compile_all(deferred=not needs_all)

@@ -19,7 +19,7 @@ from unwarp.errors import CompileError
 from unwarp.options import Options
 
 _TABLE = "__unwarp_deferred_table"
-# As `__unwarp_compile_kernel` in runtime/kernels/specializer.cpp.
+# As `CompileKernel` in runtime/kernels/kernel_abi.h.
 _Callback = ctypes.CFUNCTYPE(
     *(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_char_p),
     *(ctypes.POINTER(ctypes.c_uint32), ctypes.POINTER(ctypes.c_void_p)),
