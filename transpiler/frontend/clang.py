@@ -25,7 +25,7 @@ _LENIENT_CXX = (
     *("-Wno-dynamic-exception-spec", "-Wno-vla-cxx-extension", "-Wno-invalid-constexpr"),
     *("-Wno-missing-template-arg-list-after-template-kw", "-Wno-undefined-bool-conversion"),
     *("-Wno-tautological-undefined-compare", "-Wno-error=return-mismatch", "-Wno-c99-designator"),
-    *("-Wno-cuda-compat", "-Wno-static-float-init"),
+    *("-Wno-cuda-compat", "-Wno-static-float-init", "-Wno-deprecated-attributes"),
 )
 _LENIENT_C = (
     *("-fcommon", "-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int"),

@@ -15,12 +15,6 @@ namespace {
 
 constexpr size_t kAddressSpace = size_t(1) << 56;
 
-struct SharedRange {
-  SharedFile file;
-  uintptr_t start;
-  size_t bytes;
-};
-
 SharedFile own_file() {
   static SharedFile file;
   if (file.process != getpid()) file = {getpid(), file_in_memory(kAddressSpace)};
@@ -71,19 +65,16 @@ void unmap(Allocation& memory) {
 
 }  // namespace
 
-cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t* handle, void* pointer) {
-  ApiLock lock;
+cudaError_t unwarp::share_range(void* pointer, SharedRange& range) {
   const Ref<Allocation> memory = allocation_at(pointer);
-  if (!handle || !memory || memory->kind != Memory::Device || memory->give_back == unmap)
+  if (!memory || memory->kind != Memory::Device || memory->give_back == unmap)
     return fail(cudaErrorInvalidValue);
   UNWARP_TRY(wait_for_device(memory->context->device));
   UNWARP_TRY(share(*memory));
-  return write_handle(handle, SharedRange{own_file(), uintptr_t(memory->start), memory->bytes});
+  return answer(&range, SharedRange{own_file(), uintptr_t(memory->start), memory->bytes});
 }
 
-cudaError_t cudaIpcOpenMemHandle(void** pointer, cudaIpcMemHandle_t handle, unsigned) {
-  ApiLock lock;
-  const auto range = read_handle<SharedRange>(handle);
+cudaError_t unwarp::open_range(SharedRange range, void** pointer) {
   UNWARP_TRY(answer(pointer, nullptr));
   if (range.file.process == getpid()) return fail(cudaErrorDeviceUninitialized);
   const Pages pages(reinterpret_cast<void*>(range.start), range.bytes, kSlack);
@@ -94,36 +85,20 @@ cudaError_t cudaIpcOpenMemHandle(void** pointer, cudaIpcMemHandle_t handle, unsi
   return cudaSuccess;
 }
 
+cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t* handle, void* pointer) {
+  ApiLock lock;
+  SharedRange range;
+  UNWARP_TRY(share_range(pointer, range));
+  return write_handle(handle, range);
+}
+
+cudaError_t cudaIpcOpenMemHandle(void** pointer, cudaIpcMemHandle_t handle, unsigned) {
+  ApiLock lock;
+  return open_range(read_handle<SharedRange>(handle), pointer);
+}
+
 cudaError_t cudaIpcCloseMemHandle(void* pointer) {
   ApiLock lock;
   const Allocation* memory = allocation_at(pointer);
   return memory && memory->give_back == unmap ? cudaFree(pointer) : fail(cudaErrorInvalidValue);
-}
-
-// Each pointer of a pool is shared by itself, so a pool's handle carries nothing.
-
-cudaError_t cudaMemPoolExportToShareableHandle(void* file, cudaMemPool_t pool,
-                                               cudaMemAllocationHandleType type, unsigned flags) {
-  UNWARP_TRY(cudaMemPoolTrimTo(pool, 0));
-  if (!file || flags || type != cudaMemHandleTypePosixFileDescriptor) return fail(cudaErrorInvalidValue);
-  const int made = file_in_memory(0);
-  return made < 0 ? fail(cudaErrorOperatingSystem) : answer(static_cast<int*>(file), made);
-}
-
-cudaError_t cudaMemPoolImportFromShareableHandle(cudaMemPool_t* pool, void*, cudaMemAllocationHandleType type,
-                                                 unsigned flags) {
-  cudaMemPoolProps properties = {cudaMemAllocationTypePinned, type, {cudaMemLocationTypeDevice}};
-  if (flags || type != cudaMemHandleTypePosixFileDescriptor) return fail(cudaErrorInvalidValue);
-  UNWARP_TRY(cudaGetDevice(&properties.location.id));
-  return cudaMemPoolCreate(pool, &properties);
-}
-
-cudaError_t cudaMemPoolExportPointer(cudaMemPoolPtrExportData* data, void* pointer) {
-  return cudaIpcGetMemHandle(reinterpret_cast<cudaIpcMemHandle_t*>(data), pointer);
-}
-
-cudaError_t cudaMemPoolImportPointer(void** pointer, cudaMemPool_t pool, cudaMemPoolPtrExportData* data) {
-  UNWARP_TRY(cudaMemPoolTrimTo(pool, 0));
-  return data ? cudaIpcOpenMemHandle(pointer, read_handle<cudaIpcMemHandle_t>(*data), 0)
-              : fail(cudaErrorInvalidValue);
 }

@@ -3,8 +3,20 @@
 #include "memory/pools.h"
 
 #include "graphs/capture.h"
+#include "memory/ipc.h"
 
 using namespace unwarp;
+
+namespace {
+
+// What other processes know a pool by. One that they import has the same.
+struct PoolName {
+  int process, number;
+};
+
+int pool_count;
+
+}  // namespace
 
 struct CUmemPoolHandle_st : Account {
   explicit CUmemPoolHandle_st(int device) : device(device) {
@@ -12,6 +24,7 @@ struct CUmemPoolHandle_st : Account {
   }
 
   const int device;
+  PoolName name = {getpid(), ++pool_count};
   uint64_t limit = UINT64_MAX, release_threshold = 0;
   int reuse_policies[3] = {1, 1, 1};
   cudaMemAccessFlags access[kMostDevices] = {};
@@ -20,6 +33,11 @@ struct CUmemPoolHandle_st : Account {
 namespace {
 
 using Pool = CUmemPoolHandle_st;
+
+struct ExportedPointer {
+  SharedRange range;
+  PoolName pool;
+};
 
 struct DevicePools {
   Pool *usual, *current;
@@ -211,6 +229,47 @@ cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribut
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t) {
   ApiLock lock;
   return pools.check(pool);
+}
+
+// Each pointer is shared by itself, so a pool's file holds only its name.
+cudaError_t cudaMemPoolExportToShareableHandle(void* file, cudaMemPool_t pool,
+                                               cudaMemAllocationHandleType type, unsigned flags) {
+  ApiLock lock;
+  UNWARP_TRY(pools.check(pool));
+  if (!file || flags || type != cudaMemHandleTypePosixFileDescriptor) return fail(cudaErrorInvalidValue);
+  const int made = file_in_memory(0);
+  if (write(made, &pool->name, sizeof pool->name) < 0) return fail(cudaErrorOperatingSystem);
+  return answer(static_cast<int*>(file), made);
+}
+
+cudaError_t cudaMemPoolImportFromShareableHandle(cudaMemPool_t* pool, void* file,
+                                                 cudaMemAllocationHandleType type, unsigned flags) {
+  ApiLock lock;
+  PoolName name;
+  if (!pool || flags || type != cudaMemHandleTypePosixFileDescriptor ||
+      pread(intptr_t(file), &name, sizeof name, 0) != sizeof name)
+    return fail(cudaErrorInvalidValue);
+  *pool = pools.add(new Pool(current_device().ordinal));
+  return answer(&(*pool)->name, name);
+}
+
+cudaError_t cudaMemPoolExportPointer(cudaMemPoolPtrExportData* data, void* pointer) {
+  ApiLock lock;
+  const Allocation* memory = allocation_at(pointer);
+  const Pool* pool = memory ? dynamic_cast<Pool*>(static_cast<Account*>(memory->account)) : nullptr;
+  if (!pool) return fail(cudaErrorInvalidValue);
+  ExportedPointer exported = {{}, pool->name};
+  UNWARP_TRY(share_range(pointer, exported.range));
+  return write_handle(data, exported);
+}
+
+cudaError_t cudaMemPoolImportPointer(void** pointer, cudaMemPool_t pool, cudaMemPoolPtrExportData* data) {
+  ApiLock lock;
+  UNWARP_TRY(pools.check(pool));
+  if (!data) return fail(cudaErrorInvalidValue);
+  const auto [range, name] = read_handle<ExportedPointer>(*data);
+  const bool is_its = name.process == pool->name.process && name.number == pool->name.number;
+  return is_its ? open_range(range, pointer) : fail(cudaErrorInvalidValue);
 }
 
 cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void* value) {

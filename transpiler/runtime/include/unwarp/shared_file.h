@@ -4,12 +4,14 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace unwarp {
 
 // Its descriptor, or -1. Its pages take no memory until they are used.
 inline int file_in_memory(size_t bytes) {
+  if (rlimit limit; getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur) return -1;
   const int file = memfd_create("unwarp", MFD_CLOEXEC);
   return file < 0 || ftruncate(file, bytes) == 0 ? file : (close(file), -1);
 }
