@@ -163,6 +163,21 @@ void memory_lives_from_its_node_to_its_free() {
   CHECK(replay(instantiate(graph, cudaGraphInstantiateFlagAutoFreeOnLaunch)), 8);
 }
 
+void a_user_object_lasts_until_its_launch_is_done() {
+  static sem_t destroyed;
+  sem_init(&destroyed, 0, 0);
+  cudaUserObject_t object;
+  cudaGraph_t graph = capture([] { cudaLaunchHostFunc(stream, [](void*) { *history = 4; }, nullptr); });
+  CHECK(cudaUserObjectCreate(&object, nullptr, [](void*) { *history *= 2, sem_post(&destroyed); }, 1, 1), 0);
+  CHECK(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove), cudaSuccess);
+  cudaGraphExec_t exec = instantiate(graph);
+  Gate gate(stream);
+  cudaGraphLaunch(exec, stream), cudaGraphExecDestroy(exec), cudaGraphDestroy(graph);
+  gate.open();
+  sem_wait(&destroyed);
+  CHECK(*history, 8);
+}
+
 int main() {
   alarm(120);
   history = managed<int>(1), stream = new_stream();
@@ -172,5 +187,6 @@ int main() {
   updates_leave_earlier_launches_alone();
   a_loop_runs_until_its_kernel_says();
   memory_lives_from_its_node_to_its_free();
+  a_user_object_lasts_until_its_launch_is_done();
   return pass();
 }

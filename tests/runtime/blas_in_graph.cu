@@ -19,8 +19,11 @@ int main() {
   CHECK(cudaStreamEndCapture(stream, &graph), cudaSuccess);
   alpha = beta = 0;
   cudaGraphInstantiate(&exec, graph);
+  Gate gate(stream);
   cudaGraphLaunch(exec, stream), cudaGraphLaunch(exec, stream);
+  CHECK(cublasSscal(handle, 4, factor, y, 1), 0);
+  gate.open();
   finish();
-  CHECK(y[3], 2 * (18 + 18 * 3));
+  CHECK(y[3], 2 * (18 + 18 * 3) * 18);
   return pass();
 }

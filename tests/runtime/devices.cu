@@ -114,6 +114,10 @@ void two_processes_share() {
   if (!rank) cudaEventCreate(&event, cudaEventInterprocess | cudaEventDisableTiming);
   if (!rank) OK(cudaIpcGetEventHandle(&board->event, event));
   OK(ncclCommInitRank(&comm, 2, board->id, rank));
+  ncclComm_t reversed;
+  OK(ncclCommSplit(comm, 0, -rank, &reversed, nullptr));
+  OK(ncclCommUserRank(reversed, &value));
+  CHECK(value, 1 - rank);
   if (rank) {
     for (int i = 0; i < 2; i++) OK(cudaIpcOpenMemHandle((void**)memory + i, board->memory[i], 1));
     OK(cudaIpcOpenEventHandle(&event, board->event));

@@ -19,7 +19,7 @@ void modules_have_their_own_variables(const char* path, const std::string& image
   int count;
   for (int i = 0; i < 50; i++) values[i] = i;
   OK(cuModuleLoad(&first, path));
-  OK(cuModuleLoadData(&second, image.c_str()));
+  OK(cuLibraryLoadData(&second, image.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0));
   OK(cuModuleGetFunction(&reverse, first, "reverse"));
   CHECK(cuModuleGetFunction(&missing, first, "missing"), CUDA_ERROR_NOT_FOUND);
   OK(cuModuleGetGlobal(&scale, nullptr, first, "scale"));
@@ -122,6 +122,19 @@ void two_addresses_show_one_memory() {
   OK(cuMemAddressFree(start, 2 * bytes));
 }
 
+void a_stream_waits_for_a_word() {
+  unsigned* words = managed<unsigned>(2);
+  decltype(&cuStreamWriteValue32) write;
+  CUstream stream = new_stream(cudaStreamNonBlocking);
+  OK(cuGetProcAddress("cuStreamWriteValue32", (void**)&write, CUDA_VERSION, 0, nullptr));
+  OK(cuStreamWaitValue32(stream, CUdeviceptr(words), 2, CU_STREAM_WAIT_VALUE_GEQ));
+  OK(write(stream, CUdeviceptr(words + 1), 5, 0));
+  CHECK(cuStreamQuery(stream), CUDA_ERROR_NOT_READY);
+  OK(write(0, CUdeviceptr(words), 3, 0));
+  OK(cuStreamSynchronize(stream));
+  CHECK(words[1], 5);
+}
+
 void a_fault_ends_with_its_context(const char* path, CUcontext context) {
   CUmodule module;
   CUfunction wait_for;
@@ -155,6 +168,7 @@ int main(int, char** words) {
   foreign_and_damaged_images_are_refused(image);
   nvrtc_gives_names_and_logs();
   two_addresses_show_one_memory();
+  a_stream_waits_for_a_word();
   a_fault_ends_with_its_context(words[1], context);
   return pass();
 }

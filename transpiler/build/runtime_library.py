@@ -1,5 +1,6 @@
 """Builds the CUDA runtime from the folders of `runtime/`, once, into a static library in the cache."""
 
+import re
 import time
 from pathlib import Path
 
@@ -38,13 +39,13 @@ def compile_part(source: Path, cache: Cache, flags: tuple[str, ...] = ()) -> Pat
 
 
 def parts(cache: Cache, flags: tuple[str, ...] = ()) -> list[Path]:
-    """The last lists the functions of the others, for images to bind to."""
+    """The last lists the functions of the others, for images and `cuGetProcAddress`."""
     sources = sorted(
         file for folder in _FOLDERS for file in (toolchain.RUNTIME_DIRECTORY / folder).glob("*.cpp")
     )
     sources.remove(_EXPORTS)
     made = archives.compile_all(sources, lambda source: compile_part(source, cache, flags))
-    names = sorted(name for name in symbols.functions(made) if name.startswith("__unwarp_"))
+    names = sorted(name for name in symbols.functions(made) if re.match("__unwarp_|cu[A-Z]", name))
     listed = " ".join(f"X({name})" for name in names)
     return [*made, compile_part(_EXPORTS, cache, (*flags, f"-DUNWARP_EXPORTS={listed}"))]
 

@@ -36,6 +36,7 @@ _ADVICE = {
     r"cannot jump from switch statement": "put braces around the case that declares the variable",
     r"cast from pointer to smaller type": "cast it to size_t first",
     r"invalid % escape in inline assembly": "write a register's name with two signs, as in %%laneid",
+    r"kernel launch from .* requires relocatable device code": "add -rdc=true",
 }
 
 

@@ -32,8 +32,9 @@ template <class Work> cublasStatus_t status_of(const Work& work) {
   return CUBLAS_STATUS_SUCCESS;
 }
 
-// A captured call's arguments are checked only when it runs. Then it fails the device.
-void fail_in_graph(cublasStatus_t status);
+// Work checks its arguments when it runs. If its call has returned by then, a failure is the device's.
+inline thread_local cublasStatus_t* status_of_call;
+void report(cublasStatus_t status);
 
 // For a call that the host waits for, since it borrows its arguments or gives the host a result.
 template <class Work> cublasStatus_t serve_in_turn(cublasHandle_t handle, const Work& work) {
@@ -61,20 +62,19 @@ template <class T> class Factor {
 template <class T> Factor<T> as_factor(cublasHandle_t handle, const T* given) { return {handle, given}; }
 template <class T> Factor<T> as_factor(cublasHandle_t, Factor<T> factor) { return factor; }
 
-// A graph may capture `work`, so it must own its arguments. It takes a pointer to each of the factors.
+// `work` may run after the call, so it must own its arguments. It takes a pointer to each of the factors.
 template <class Work, class... Given>
 cublasStatus_t serve(cublasHandle_t handle, const Work& work, Given... factors) {
   auto whole = [work, ... held = as_factor(handle, factors)] { work(held.get()...); };
-  cudaStreamCaptureStatus capture;
-  if (!handle || cudaStreamIsCapturing(handle->stream, &capture) || !capture)
-    return serve_in_turn(handle, whole);
-  auto replay = [whole] {
-    if (const cublasStatus_t status = status_of(whole)) fail_in_graph(status);
-  };
-  return __unwarp::enqueue(handle->stream, replay) ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;
+  if (!handle) return CUBLAS_STATUS_NOT_INITIALIZED;
+  cublasStatus_t status = CUBLAS_STATUS_SUCCESS;
+  status_of_call = &status;
+  const cudaError_t error = __unwarp::enqueue(handle->stream, [whole] { report(status_of(whole)); });
+  status_of_call = nullptr;
+  return error ? CUBLAS_STATUS_EXECUTION_FAILED : status;
 }
 
-// For a call with a scalar result, which only on the device can wait for a graph's launch.
+// For a call with a scalar result, which the host waits for unless it goes to the device.
 template <class Work> cublasStatus_t serve_with_result(cublasHandle_t handle, const Work& work) {
   return handle && handle->pointer_mode == CUBLAS_POINTER_MODE_DEVICE ? serve(handle, work)
                                                                       : serve_in_turn(handle, work);

@@ -65,8 +65,10 @@ cublasStatus_t copy(Index rows, Index columns, Index size, const void* from, Ind
 
 }  // namespace
 
-void unwarp::libraries::fail_in_graph(cublasStatus_t status) {
-  fprintf(stderr, "unwarp: error: a call of cuBLAS in a graph has failed: %s\n", text_of(status).description);
+void unwarp::libraries::report(cublasStatus_t status) {
+  if (status_of_call) *status_of_call = status;
+  if (status_of_call || !status) return;
+  fprintf(stderr, "unwarp: error: a queued call of cuBLAS has failed: %s\n", text_of(status).description);
   __unwarp_trap(cudaErrorLaunchFailure);
 }
 

@@ -167,6 +167,39 @@ ncclResult_t ncclCommInitAll(ncclComm_t* comms, int size, const int* devices) {
   return result;
 }
 
+// The first rank of each colour makes an id, and all learn it.
+ncclResult_t ncclCommSplit(ncclComm_t comm, int colour, int key, ncclComm_t* made, ncclConfig_t*) {
+  struct Choice {
+    int colour, key, rank;
+    ncclUniqueId id;
+  };
+  if (!comm || !made || colour < NCCL_SPLIT_NOCOLOR) return ncclInvalidArgument;
+  if (group_depth && comm->rank->size > 1) {
+    fputs("unwarp: error: NCCL does not support ncclCommSplit inside a group\n", stderr);
+    return ncclInvalidUsage;
+  }
+  Rank& own = *comm->rank;
+  Choice choice = {colour, key, own.rank};
+  std::vector<Choice> all(own.size);
+  auto gather = [&] {
+    std::lock_guard lock(own.in_use);
+    run_calls(own, {{Kind::AllGather, &choice, all.data(), sizeof choice, ncclChar}});
+  };
+  cudaEventSynchronize(comm->last);
+  gather();
+  if (colour != NCCL_SPLIT_NOCOLOR && std::ranges::find(all, colour, &Choice::colour)->rank == own.rank)
+    ncclGetUniqueId(&choice.id);
+  gather();
+  *made = nullptr;
+  if (own.failure || colour == NCCL_SPLIT_NOCOLOR) return own.failure;
+  std::erase_if(all, [=](const Choice& other) { return other.colour != colour; });
+  const ncclUniqueId id = all[0].id;
+  std::ranges::stable_sort(all, {}, &Choice::key);
+  OnDevice scope(comm->device);
+  return ncclCommInitRank(made, all.size(), id,
+                          std::ranges::find(all, own.rank, &Choice::rank) - all.begin());
+}
+
 ncclResult_t ncclCommFinalize(ncclComm_t comm) { return comm ? ncclSuccess : ncclInvalidArgument; }
 
 ncclResult_t ncclCommDestroy(ncclComm_t comm) {

@@ -3,6 +3,7 @@
 #include "graphs/capture.h"
 #include "queue/device.h"
 #include "driver/driver_call.h"
+#include "driver/exports.h"
 
 using namespace unwarp;
 
@@ -81,6 +82,25 @@ CUresult cuGetErrorName(CUresult error, const char** name) {
 CUresult cuGetErrorString(CUresult error, const char** description) {
   if (CUresult refusal = cuGetErrorName(error, description)) return refusal;
   return *description = cudaGetErrorString(cudaError_t(error)), CUDA_SUCCESS;
+}
+
+// Every version of a call is the one that cuda.h declares.
+CUresult cuGetProcAddress(const char* name, void** function, int, cuuint64_t flags,
+                          CUdriverProcAddressQueryResult* result) {
+  if (!name || !function) return CUDA_ERROR_INVALID_VALUE;
+  char twin[128];
+  snprintf(twin, sizeof twin, "%s%s", name,
+           flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM ? "_ptsz" : "");
+  *function = const_cast<void*>(find_export(find_export(twin) ? twin : name));
+  if (result) *result = *function ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+  return CUDA_SUCCESS;
+}
+
+cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
+                                    cudaDriverEntryPointQueryResult* result) {
+  auto* outcome = reinterpret_cast<CUdriverProcAddressQueryResult*>(result);
+  return cuGetProcAddress(name, function, CUDA_VERSION, flags, outcome) ? fail(cudaErrorInvalidValue)
+                                                                        : cudaSuccess;
 }
 
 #define __UNWARP_RETIRED(name, parameters) \

@@ -60,7 +60,7 @@ struct CUmod_st : Counted {
     unload(units);
   }
 
-  Ref<DeviceContext> context = &current_context();
+  Ref<DeviceContext> context;  // null for a library, which is every device's
   List<LoadedUnit> units;
   List<LoadedModule*> parts;
 };
@@ -77,9 +77,10 @@ namespace {
 Registry<CUmod_st> loaded;
 Registry<CUlinkState_st> links;
 
-cudaError_t load(CUmodule* handle, const void* image, size_t bytes, Logs logs) {
+cudaError_t load(CUmodule* handle, const void* image, size_t bytes, Logs logs, DeviceContext* context) {
   if (!handle || (!image && bytes)) return cudaErrorInvalidValue;
   const Ref<CUmod_st> module = new CUmod_st;
+  module->context = context;
   {
     Unlocked unlocked;
     Complaint complaint;
@@ -87,7 +88,7 @@ cudaError_t load(CUmodule* handle, const void* image, size_t bytes, Logs logs) {
         logs.report(load_image(static_cast<const char*>(image), bytes, module->units, complaint), complaint));
   }
   for (const LoadedUnit& unit : module->units)
-    module->parts.add(new LoadedModule(*unit.table, unit.architecture, false));
+    module->parts.add(new LoadedModule(*unit.table, unit.architecture, !context));
   return answer(handle, loaded.add(module));
 }
 
@@ -99,6 +100,12 @@ cudaError_t find_in(CUmodule module, T* (LoadedModule::*find)(const char*) const
   for (const LoadedModule* part : module->parts)
     if ((found = (part->*find)(name))) return cudaSuccess;
   return cudaErrorSymbolNotFound;
+}
+
+cudaError_t load_file(CUmodule* module, const char* path, DeviceContext* context) {
+  List<char> image;
+  UNWARP_TRY(read_file(path, image));
+  return load(module, image.begin(), image.size(), {0, nullptr, nullptr}, context);
 }
 
 cudaError_t add(CUlinkState link, const void* image, size_t bytes) {
@@ -119,7 +126,7 @@ void unwarp::unload_modules_of(DeviceContext& context) {
 UNWARP_CONTEXT_CALL(cuModuleLoadDataEx,
                     (CUmodule * module, const void* image, unsigned count, CUjit_option* options,
                      void** values),
-                    load(module, image, SIZE_MAX, {count, options, values}))
+                    load(module, image, SIZE_MAX, {count, options, values}, &current_context()))
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return cuModuleLoadDataEx(module, image, 0, nullptr, nullptr);
@@ -128,18 +135,15 @@ CUresult cuModuleLoadFatBinary(CUmodule* module, const void* image) {
   return cuModuleLoadData(module, image);
 }
 
-CUresult cuModuleLoad(CUmodule* module, const char* path) {
-  return serve_in_context([&] {
-    List<char> image;
-    UNWARP_TRY(read_file(path, image));
-    return load(module, image.begin(), image.size(), {0, nullptr, nullptr});
-  });
-}
+UNWARP_CONTEXT_CALL(cuModuleLoad, (CUmodule * module, const char* path),
+                    load_file(module, path, &current_context()))
 
 CUresult cuModuleUnload(CUmodule module) {
   return serve([&] {
     UNWARP_TRY(loaded.check(module));
-    UNWARP_TRY(wait_for_device(module->context->device));
+    for (int device = 0; device < device_count(); device++)
+      if (!module->context || module->context->device.ordinal == device)
+        UNWARP_TRY(wait_for_device(device_at(device)));
     return loaded.remove(module);
   });
 }
@@ -158,6 +162,29 @@ CUresult cuModuleGetGlobal(CUdeviceptr* pointer, size_t* bytes, CUmodule module,
     if (bytes) *bytes = variable->bytes;
     return cudaSuccess;
   });
+}
+
+// A library is a module, and its kernels are functions.
+
+UNWARP_CALL(cuLibraryLoadData,
+            (CUlibrary * library, const void* image, CUjit_option* options, void** values, unsigned count,
+             CUlibraryOption*, void**, unsigned),
+            load(library, image, SIZE_MAX, {count, options, values}, nullptr))
+UNWARP_CALL(cuLibraryLoadFromFile,
+            (CUlibrary * library, const char* path, CUjit_option*, void**, unsigned, CUlibraryOption*, void**,
+             unsigned),
+            load_file(library, path, nullptr))
+UNWARP_CALL(cuLibraryGetModule, (CUmodule * module, CUlibrary library),
+            loaded.check(library) ? cudaErrorInvalidResourceHandle : answer(module, library))
+UNWARP_CALL(cuKernelGetFunction, (CUfunction * function, CUkernel kernel),
+            cudaGetFuncBySymbol(function, kernel) ? cudaErrorInvalidResourceHandle : cudaSuccess)
+
+CUresult cuLibraryUnload(CUlibrary library) { return cuModuleUnload(library); }
+CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary library, const char* name) {
+  return cuModuleGetFunction(kernel, library, name);
+}
+CUresult cuLibraryGetGlobal(CUdeviceptr* pointer, size_t* bytes, CUlibrary library, const char* name) {
+  return cuModuleGetGlobal(pointer, bytes, library, name);
 }
 
 CUresult cuLinkCreate(unsigned count, CUjit_option* options, void** values, CUlinkState* link) {

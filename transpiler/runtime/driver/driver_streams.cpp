@@ -1,5 +1,6 @@
 // The driver API's streams, events, launches and graphs.
 #include <cuda_runtime.h>
+#include <unwarp/stream_work.h>
 
 #include "driver/driver_call.h"
 #include "kernels/launch.h"
@@ -28,6 +29,43 @@ template <class Use> cudaError_t with_kernel(const CUDA_KERNEL_NODE_PARAMS* give
   if (!given) return cudaErrorInvalidValue;
   const cudaKernelNodeParams parameters = converted(*given);
   return reworded(use(&parameters));
+}
+
+// Holds up its stream until a word in memory passes a test.
+template <class T> struct WordWait : Command {
+  WordWait(CUdeviceptr word, T value, unsigned test)
+      : Command(cudaGraphNodeTypeEmpty, Runner::Background),
+        word(reinterpret_cast<T*>(word)),
+        value(value),
+        test(test) {
+    takes_turn = false;
+  }
+
+  bool passes(T seen) const {
+    const bool outcomes[] = {!(T(seen - value) >> (8 * sizeof(T) - 1)), seen == value, (seen & value) != 0,
+                             T(~(seen | value)) != 0};
+    return outcomes[test];
+  }
+
+  void run() override {
+    poll_until([&] { return passes(__atomic_load_n(word, __ATOMIC_ACQUIRE)); });
+  }
+
+  T* const word;
+  const T value;
+  const unsigned test;
+};
+
+template <class T> cudaError_t wait_for_word(CUstream stream, CUdeviceptr word, T value, unsigned flags) {
+  const unsigned test = flags & ~CU_STREAM_WAIT_VALUE_FLUSH;
+  if (!word || word % sizeof value || test > CU_STREAM_WAIT_VALUE_NOR) return cudaErrorInvalidValue;
+  return submit(stream, new WordWait<T>(word, value, test));
+}
+
+template <class T> cudaError_t write_word(CUstream stream, CUdeviceptr word, T value) {
+  if (!word || word % sizeof value) return cudaErrorInvalidValue;
+  return __unwarp::enqueue(stream,
+                           [=] { __atomic_store_n(reinterpret_cast<T*>(word), value, __ATOMIC_RELEASE); });
 }
 
 cudaError_t context_of(CUstream handle, CUcontext* context) {
@@ -74,6 +112,16 @@ UNWARP_CALL(cuStreamAddCallback, (CUstream stream, CUstreamCallback callback, vo
             cudaStreamAddCallback(stream, reinterpret_cast<cudaStreamCallback_t>(callback), data, flags))
 UNWARP_CALL(cuLaunchHostFunc, (CUstream stream, CUhostFn function, void* data),
             cudaLaunchHostFunc(stream, function, data))
+UNWARP_CONTEXT_CALL(cuStreamWaitValue32,
+                    (CUstream stream, CUdeviceptr word, cuuint32_t value, unsigned flags),
+                    wait_for_word(stream, word, value, flags))
+UNWARP_CONTEXT_CALL(cuStreamWaitValue64,
+                    (CUstream stream, CUdeviceptr word, cuuint64_t value, unsigned flags),
+                    wait_for_word(stream, word, value, flags))
+UNWARP_CONTEXT_CALL(cuStreamWriteValue32, (CUstream stream, CUdeviceptr word, cuuint32_t value, unsigned),
+                    write_word(stream, word, value))
+UNWARP_CONTEXT_CALL(cuStreamWriteValue64, (CUstream stream, CUdeviceptr word, cuuint64_t value, unsigned),
+                    write_word(stream, word, value))
 
 // Events
 

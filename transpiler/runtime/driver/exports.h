@@ -1,4 +1,5 @@
-// The functions that device code may call, by name. The build lists them from the rest of the runtime.
+// The functions of the driver API, and those that device code may call, by name. The build lists them from
+// the rest of the runtime.
 #pragma once
 
 namespace unwarp {

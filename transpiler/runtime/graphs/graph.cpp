@@ -89,9 +89,11 @@ Node* CUgraph_st::add(Device& device, Command* command, const List<Node*>& after
 Ref<Graph> CUgraph_st::clone() const {
   Ref<Graph> copy = new Graph;
   copy->predicates = predicates;
+  copy->user_objects = user_objects;
   for (const Node* node : nodes) {
     Node* twin = copy->add(*node->device, clone_command(*node), {});
     twin->origin = node->id;
+    twin->hints = node->hints;
     twin->is_enabled = node->is_enabled;
   }
   for (const Node* node : nodes)

@@ -13,6 +13,7 @@ struct CUgraphNode_st : unwarp::Known<CUgraphNode_st> {
   size_t index;  // among its graph's nodes
   const uint64_t id;
   uint64_t origin = 0;  // the id of the node that it is a clone of
+  unwarp::Hints hints;
   bool is_enabled = true;
 };
 
@@ -51,5 +52,6 @@ struct CUgraph_st : unwarp::Known<CUgraph_st> {
 
   unwarp::List<unwarp::Ref<unwarp::Node>> nodes;  // oldest first
   unwarp::List<unwarp::Ref<unwarp::Predicate>> predicates;
+  unwarp::List<unwarp::Ref<CUuserObject_st>> user_objects;
   bool is_being_captured = false, belongs_to_program = false;
 };

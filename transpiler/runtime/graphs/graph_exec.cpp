@@ -6,14 +6,11 @@
 using namespace unwarp;
 
 struct CUgraphExec_st : Counted {
-  CUgraphExec_st(Device& device, unsigned long long flags) : device(device), flags(flags) {}
-  ~CUgraphExec_st() override { set_graph(nullptr); }
-
-  void set_graph(Ref<Graph> fresh) {
-    if (graph) for_each_node(*graph, [&](Node& node) { twins.erase(key(node.origin)); });
-    graph = fresh;
-    if (graph) for_each_node(*graph, [&](Node& node) { twins.insert(key(node.origin), 1, &node); });
-    plan = nullptr;
+  CUgraphExec_st(const Graph& original, unsigned long long flags) : flags(flags), graph(original.clone()) {
+    for_each_node(*graph, [&](Node& node) { twins.insert(key(node.origin), 1, &node); });
+  }
+  ~CUgraphExec_st() override {
+    for_each_node(*graph, [&](Node& node) { twins.erase(key(node.origin)); });
   }
 
   cudaError_t find_twin(const Node* node, Node*& twin) const {
@@ -22,11 +19,11 @@ struct CUgraphExec_st : Counted {
     return found ? answer(&twin, *found) : fail(cudaErrorInvalidValue);
   }
 
-  Device& device;
+  Device& device = current_device();
   const unsigned long long flags;
-  Ref<Graph> graph;  // its own clone
-  Ref<Plan> plan;    // null after a change
-  Ref<Task> last;    // its launches never overlap
+  const Ref<Graph> graph;
+  Ref<Plan> plan;  // null after a change
+  Ref<Task> last;  // its launches never overlap
 
  private:
   static const void* key(uint64_t id) { return reinterpret_cast<const void*>(id); }
@@ -79,16 +76,21 @@ Outcome compare(const Graph& old, const Graph& fresh) {
   return {};
 }
 
+void update(Graph& old, const Graph& fresh);
+
 // The program goes on naming nodes by those of the graph that it instantiated.
 void update(Node& old, const Node& fresh) {
   old.device = fresh.device;
   Nest *old_nest = nest_of(old), *nest = nest_of(fresh);
   if (nest) old_nest->predicate = nest->predicate;
   else old.command = fresh.command;
-  for (size_t i = 0; nest && i < nest->bodies.size(); i++) {
-    old_nest->bodies[i]->predicates = nest->bodies[i]->predicates;
-    for (const Node* node : nest->bodies[i]->nodes) update(*old_nest->bodies[i]->nodes[node->index], *node);
-  }
+  for (size_t i = 0; nest && i < nest->bodies.size(); i++) update(*old_nest->bodies[i], *nest->bodies[i]);
+}
+
+void update(Graph& old, const Graph& fresh) {
+  old.predicates = fresh.predicates;
+  old.user_objects = fresh.user_objects;
+  for (const Node* node : fresh.nodes) update(*old.nodes[node->index], *node);
 }
 
 cudaError_t find_switchable(Exec* exec, Node* node, Node*& twin) {
@@ -139,10 +141,18 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* made, cudaGraph_t gra
   UNWARP_TRY(Graph::check(graph));
   if (flags & cudaGraphInstantiateFlagDeviceLaunch) return fail(cudaErrorNotSupported);
   if (!made || flags & ~kKnownFlags) return fail(cudaErrorInvalidValue);
-  const Ref<Exec> exec = new Exec(current_device(), flags);
-  exec->set_graph(graph->clone());
+  const Ref<Exec> exec = new Exec(*graph, flags);
   UNWARP_TRY(make_plan(*exec->graph, exec->device, exec->plan));
   return answer(made, execs.add(exec));
+}
+
+cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* exec, cudaGraph_t graph,
+                                           cudaGraphInstantiateParams* parameters) {
+  if (!parameters) return fail(cudaErrorInvalidValue);
+  const cudaError_t error = cudaGraphInstantiateWithFlags(exec, graph, parameters->flags);
+  parameters->errNode_out = nullptr;
+  parameters->result_out = error ? cudaGraphInstantiateError : cudaGraphInstantiateSuccess;
+  return error;
 }
 
 cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t exec, unsigned long long* flags) {
@@ -185,8 +195,7 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph,
   const Outcome outcome = compare(*exec->graph, *graph);
   if (info) *info = outcome;
   if (outcome.result) return fail(cudaErrorGraphExecUpdateFailure);
-  exec->graph->predicates = graph->predicates;
-  for (const Node* node : graph->nodes) update(*exec->graph->nodes[node->index], *node);
+  update(*exec->graph, *graph);
   exec->plan = nullptr;
   return cudaSuccess;
 }

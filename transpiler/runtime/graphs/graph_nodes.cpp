@@ -191,3 +191,17 @@ cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t node, void* pointer) {
   return get<MemoryCommand>(node, cudaGraphNodeTypeMemFree, static_cast<void**>(pointer),
                             [](MemoryCommand& command) { return command.allocation->start; });
 }
+
+cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t node, cudaKernelNodeAttrID id,
+                                            cudaKernelNodeAttrValue* value) {
+  ApiLock lock;
+  UNWARP_TRY(check_type(node, cudaGraphNodeTypeKernel));
+  return node->hints.get(id, value);
+}
+
+cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t node, cudaKernelNodeAttrID id,
+                                            const cudaKernelNodeAttrValue* value) {
+  ApiLock lock;
+  UNWARP_TRY(check_type(node, cudaGraphNodeTypeKernel));
+  return node->hints.set(id, value);
+}

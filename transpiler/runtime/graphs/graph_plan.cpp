@@ -43,6 +43,12 @@ struct Conditional : Command {
   List<Ref<Plan>> bodies;
 };
 
+struct Keeper : Command {
+  explicit Keeper(Plan* plan) : Command(cudaGraphNodeTypeEmpty, Runner::None), plan(plan) {}
+
+  const Ref<Plan> plan;
+};
+
 bool is_event(const Command& command) {
   return command.type == cudaGraphNodeTypeEventRecord || command.type == cudaGraphNodeTypeWaitEvent;
 }
@@ -69,6 +75,7 @@ class Planner {
   cudaError_t add_graph(const Graph& graph, List<size_t>& ends) {
     List<const Node*> sorted;
     UNWARP_TRY(sort_nodes(graph, sorted));
+    for (const auto& object : graph.user_objects) plan->user_objects.add(object);
     size_t start = add_step(device_, nullptr, ends);
     for (Predicate* predicate : graph.predicates)
       if (predicate->is_reset) start = add_step(device_, new Reset(predicate), {&start, 1});
@@ -172,7 +179,10 @@ void unwarp::launch_plan(Plan& plan, Stream& stream, Ref<Task>& last) {
     if (step.command->type == cudaGraphNodeTypeEventRecord) event.record(*task);
     else task->follow(event.task);
   }
-  last = tasks.last();
+  // It keeps the user objects until all steps are done.
+  last = new Task(stream.device, new Keeper(&plan));
+  last->follow(tasks.last());
+  tasks.add(last);
   stream.last = last;
   start(*first);
   for (Task* task : tasks) start(*task);

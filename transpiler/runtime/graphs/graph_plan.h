@@ -20,6 +20,7 @@ struct Plan : Command {
 
   List<Step> steps;
   List<Ref<Command>> memory_commands;
+  List<Ref<CUuserObject_st>> user_objects;
   // The device of all steps, if none needs a task of its own. Then the plan can run as one command.
   Device* sole_device = nullptr;
 };

@@ -11,7 +11,6 @@ struct Counts {
 };
 
 constexpr unsigned kFlags = cudaEventInterprocess | cudaEventDisableTiming;
-constexpr int kPollMicroseconds = 50;
 
 struct SharedEvent : Event {
   SharedEvent(SharedFile file, Counts* counts)
@@ -51,7 +50,7 @@ struct Watch : Command {
     takes_turn = false;
   }
   void run() override {
-    while (!event->has_reached(goal) && !running->device.fault()) usleep(kPollMicroseconds);
+    poll_until([&] { return event->has_reached(goal); });
   }
 
   const Ref<SharedEvent> event;

@@ -4,6 +4,8 @@
 // has to wait for another, or that may wait for the host, goes to a thread of the runtime's.
 #pragma once
 
+#include <unistd.h>
+
 #include "queue/context.h"
 
 namespace unwarp {
@@ -85,6 +87,12 @@ void stall(Task& task);
 void resume(Task& task);
 // How long a task that may be waiting keeps its launcher and its turn.
 constexpr int64_t kStallNanoseconds = 2000000;
+
+// For a command in the Background, without the lock. A fault of the device ends it too.
+template <class Test> void poll_until(Test is_over) {
+  constexpr int kMicroseconds = 50;
+  while (!is_over() && !running->device.fault()) usleep(kMicroseconds);
+}
 
 // Waits for the queued tasks while they get anywhere. False if some are left.
 bool let_queues_settle();

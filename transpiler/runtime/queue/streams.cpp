@@ -159,7 +159,9 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, i
   ApiLock lock;
   if (!stream || flags & ~cudaStreamNonBlocking) return fail(cudaErrorInvalidValue);
   *stream = streams.add(new Stream(current_device(), flags));
-  (*stream)->priority = priority > 0 ? 0 : priority < kGreatestPriority ? kGreatestPriority : priority;
+  (*stream)->hints.priority() = priority > 0                   ? 0
+                                : priority < kGreatestPriority ? kGreatestPriority
+                                                               : priority;
   return cudaSuccess;
 }
 
@@ -184,19 +186,24 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
     UNWARP_TRY(find_stream(handle, stream));                          \
     return answer(value, stream->field);                              \
   }
-UNWARP_PROPERTY(Priority, int, priority)
+UNWARP_PROPERTY(Priority, int, hints.priority())
 UNWARP_PROPERTY(Flags, unsigned, flags)
 UNWARP_PROPERTY(Id, unsigned long long, id)
 UNWARP_PROPERTY(Device, int, device.ordinal)
 
-// Both attributes are hints for hardware that this device lacks.
-cudaError_t cudaStreamSetAttribute(cudaStream_t handle, cudaStreamAttrID attribute,
+cudaError_t cudaStreamSetAttribute(cudaStream_t handle, cudaStreamAttrID id,
                                    const cudaStreamAttrValue* value) {
   ApiLock lock;
   Stream* stream;
-  bool is_known =
-      attribute == cudaStreamAttributeAccessPolicyWindow || attribute == cudaStreamAttributePriority;
-  return is_known && value ? find_stream(handle, stream) : fail(cudaErrorInvalidValue);
+  UNWARP_TRY(find_stream(handle, stream));
+  return stream->hints.set(id, value);
+}
+
+cudaError_t cudaStreamGetAttribute(cudaStream_t handle, cudaStreamAttrID id, cudaStreamAttrValue* value) {
+  ApiLock lock;
+  Stream* stream;
+  UNWARP_TRY(find_stream(handle, stream));
+  return stream->hints.get(id, value);
 }
 
 cudaError_t cudaCtxResetPersistingL2Cache() { return device_status(); }

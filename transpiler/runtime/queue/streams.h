@@ -1,6 +1,7 @@
 // Streams and events. All of it needs ApiLock.
 #pragma once
 
+#include "queue/hints.h"
 #include "queue/queue.h"
 
 namespace unwarp {
@@ -19,7 +20,7 @@ struct CUstream_st : unwarp::Counted {
   unwarp::Device& device;
   const unsigned flags;
   const uint64_t id;
-  int priority = 0;
+  unwarp::Hints hints;
   bool is_listed = false;  // among its device's busy streams
   unwarp::Ref<unwarp::Task> last;
   // While it is being captured, the next command goes after these nodes.

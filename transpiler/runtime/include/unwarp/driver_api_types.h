@@ -16,8 +16,8 @@ typedef unsigned long long CUdeviceptr, CUtexObject, CUsurfObject, CUmemGenericA
 typedef struct CUctx_st* CUcontext;
 typedef struct CUstream_st* CUstream;
 typedef struct CUevent_st* CUevent;
-typedef struct CUmod_st* CUmodule;
-typedef struct CUfunc_st* CUfunction;
+typedef struct CUmod_st *CUmodule, *CUlibrary;
+typedef struct CUfunc_st *CUfunction, *CUkernel;
 typedef struct CUlinkState_st* CUlinkState;
 typedef struct CUarray_st* CUarray;
 typedef struct CUmipmappedArray_st* CUmipmappedArray;
@@ -69,6 +69,16 @@ typedef enum CUctx_flags_enum {
   CU_CTX_FLAGS_MASK = 31
 } CUctx_flags;
 
+typedef enum CUdriverProcAddress_flags_enum {
+  CU_GET_PROC_ADDRESS_DEFAULT,
+  CU_GET_PROC_ADDRESS_LEGACY_STREAM,
+  CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
+} CUdriverProcAddress_flags;
+typedef enum CUdriverProcAddressQueryResult_enum {
+  CU_GET_PROC_ADDRESS_SUCCESS,
+  CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND
+} CUdriverProcAddressQueryResult;
+
 typedef struct CUctxCreateParams_st {
   void* execAffinityParams;
   int numExecAffinityParams;
@@ -110,6 +120,18 @@ typedef enum CUstreamCaptureStatus_enum {
   CU_STREAM_CAPTURE_STATUS_ACTIVE,
   CU_STREAM_CAPTURE_STATUS_INVALIDATED
 } CUstreamCaptureStatus;
+
+typedef enum CUstreamWaitValue_flags_enum {
+  CU_STREAM_WAIT_VALUE_GEQ,
+  CU_STREAM_WAIT_VALUE_EQ,
+  CU_STREAM_WAIT_VALUE_AND,
+  CU_STREAM_WAIT_VALUE_NOR,
+  CU_STREAM_WAIT_VALUE_FLUSH = 1 << 30
+} CUstreamWaitValue_flags;
+typedef enum CUstreamWriteValue_flags_enum {
+  CU_STREAM_WRITE_VALUE_DEFAULT,
+  CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER
+} CUstreamWriteValue_flags;
 
 typedef struct CUDA_KERNEL_NODE_PARAMS_st {
   CUfunction func;
@@ -194,6 +216,7 @@ typedef enum CUjit_target_enum {
   CU_TARGET_COMPUTE_90A = 0x1005a
 } CUjit_target;
 
+typedef enum CUlibraryOption_enum { CU_LIBRARY_BINARY_IS_PRESERVED = 1 } CUlibraryOption;
 typedef enum CUjit_fallback_enum { CU_PREFER_PTX, CU_PREFER_BINARY } CUjit_fallback;
 typedef enum CUjitInputType_enum {
   CU_JIT_INPUT_CUBIN,

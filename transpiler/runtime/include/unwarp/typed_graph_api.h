@@ -19,6 +19,14 @@ inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, 
   return error;
 }
 
+template <class T>
+cudaError_t cudaUserObjectCreate(cudaUserObject_t* object, T* owned, unsigned count, unsigned flags) {
+  struct Owner {
+    static void destroy(void* data) { delete static_cast<T*>(data); }
+  };
+  return cudaUserObjectCreate(object, owned, Owner::destroy, count, flags);
+}
+
 // CUDA 13 describes each edge.
 
 namespace __unwarp {
