@@ -115,9 +115,7 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t bytes,
     UNWARP_TRY(check_location(&properties->location));
     const int file = bytes <= heap_available_bytes() ? file_in_memory(bytes) : -1;
     if (file < 0) return cudaErrorMemoryAllocation;
-    CUmemAllocationProp granted = *properties;
-    granted.allocFlags.compressionType = CU_MEM_ALLOCATION_COMP_NONE;
-    return answer(handle, uintptr_t(physicals.add(new Physical(file, bytes, granted))));
+    return answer(handle, uintptr_t(physicals.add(new Physical(file, bytes, *properties))));
   });
 }
 

@@ -73,7 +73,6 @@ cudaDeviceProp properties(int device) {
   const int capability = compute_capability();
   p.major = capability / 10;
   p.minor = capability % 10;
-  if (capability >= 80) p.persistingL2CacheMaxSize = p.accessPolicyMaxWindowSize = p.l2CacheSize;
   p.pciBusID = device;
   memcpy(p.uuid.bytes, "unwarp-cpu-dev-0", sizeof p.uuid.bytes);
   p.uuid.bytes[sizeof p.uuid.bytes - 1] += device;
