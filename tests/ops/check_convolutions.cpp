@@ -40,17 +40,18 @@ unwarp_conv any_convolution() {
             groups,
             UNWARP_OIHW};
   }
-  const bool is_depthwise = !below(5);
-  const int64_t groups = is_depthwise ? between(2, 40) : below(3) ? 1 : between(2, 3);
+  const bool is_depthwise = !below(3);
+  const int64_t size = is_depthwise && below(2) ? 2 << below(4) : 1, repeats = is_depthwise && size == 1 && below(2) ? between(2, 4) : 1;
+  const int64_t groups = is_depthwise ? between(2, 2 + 38 / size) : below(3) ? 1 : between(2, 3);
   const auto channels = [&](int64_t limit) {
-    return groups * (is_depthwise ? 1 : below(50) ? between(1, below(2) ? 4 : limit / groups) : 0);
+    return groups * (is_depthwise ? size : below(50) ? between(1, below(2) ? 4 : limit / groups) : 0);
   };
   const auto rarely = [](int64_t limit) { return below(2) ? 1 : between(1, limit); };
   return {below(30) ? between(1, 3) : 0,
           between(0, 11),
           between(1, 11),
           channels(40),
-          channels(80),
+          channels(80) * repeats,
           rarely(4),
           rarely(4),
           rarely(3),

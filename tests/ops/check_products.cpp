@@ -117,6 +117,10 @@ void check_products(int count) {
     schedule.k.block = 8;
     check(UNWARP_F32, between(1, 2), 1, between(1, 100), between(1, below(4) ? 40 : 2100), &schedule, false);
   }
+  // A few rows of 16-bit numbers, whose weights may be streamed.
+  for (int i = 0; i < 16 + count / 16; ++i)
+    check(below(2) ? UNWARP_BF16 : UNWARP_F16, between(1, 2), between(1, 16), between(1, 140), between(60, 200),
+          nullptr, false);
   for (int i = 0; i < count; ++i) {
     const unwarp_type type = unwarp_type(below(2) ? UNWARP_F32 : below(4));
     const unwarp_schedule schedule = schedule_for(any_microkernel(type, true));

@@ -24,7 +24,7 @@ class Target:
     flags: tuple[str, ...] = ()
 
 
-_AVX2_FLAGS = ("-mavx2", "-mfma")
+_AVX2_FLAGS = ("-mavx2", "-mfma", "-mf16c")
 _AVX512_FLAGS = (*_AVX2_FLAGS, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl")
 BASELINE = Target("baseline", "x86_64", 4, 16)
 AVX2 = Target("avx2", "x86_64", 8, 16, ("AVX2",), _AVX2_FLAGS)

@@ -88,6 +88,23 @@ def test_convolutions(layer, shape, dtype):
         assert compare(copy.deepcopy(each), image, dtype=dtype) == {"convolution", "convolution_backward"}
 
 
+@pytest.mark.parametrize(("inputs", "outputs"), [(4, 4), (16, 16), (1, 2)])
+def test_small_groups(inputs, outputs):
+    assert compare(
+        nn.Conv2d(10 * inputs, 10 * outputs, 3, 2, 1, groups=10), torch.randn(2, 10 * inputs, 20, 21)
+    )
+
+
+def test_batch_norm_in_training():
+    x = torch.randn(3, 12, 31, 33) + 100
+    assert (
+        compare(nn.BatchNorm2d(12), x - 99) == compare(nn.InstanceNorm2d(12), x - 99) == {"native_batch_norm"}
+    )
+    host, layer = twins(nn.BatchNorm2d(12))
+    assert_close(layer(x.cuda()).cpu(), host(x), atol=1e-4, rtol=0)
+    assert_close(layer.state_dict(), host.state_dict(), check_device=False)
+
+
 def test_other_convolutions_are_pytorchs():
     assert not compare(nn.Conv3d(4, 8, 3), torch.randn(2, 4, 6, 7, 8), dtype=torch.float16)
     assert not compare(nn.Conv2d(32, 64, 3, groups=8), torch.randn(2, 32, 9, 9))
@@ -136,7 +153,7 @@ def test_attention(queries, keys, key_heads, options, dtype):
         return functional.scaled_dot_product_attention(q, k, v, **moved)
 
     q, (k, v) = torch.randn(2, queries, 4, 24).transpose(1, 2), torch.randn(2, 2, key_heads, keys, 24)
-    compare(attend, q, k, v, dtype=dtype)
+    assert len(compare(attend, q, k, v, dtype=dtype)) == (0 if "dropout_p" in options else 2)
 
 
 @pytest.mark.parametrize("dtype", TOLERANCES)
@@ -292,3 +309,4 @@ def test_the_scripts_own_compile_reaches_the_backend():
         result = model(torch.randn(2, 3, 8, 8, device="cuda").contiguous(memory_format=LAST))
     result[0, 0].backward()
     assert result.is_cuda and result.dtype == torch.float32
+    torch.compiler.reset()

@@ -1,7 +1,7 @@
-/* The operators without a matrix product: elementwise operations, softmax, layer norm and pooling, on floats.
+/* The layers around products: elementwise operations, softmax, normalization, pooling and attention, on floats.
  *
- * What unwarp_ops.h says of sizes, pointers and threads holds here. Except in pooling and transposing, the
- * output may be an input that is laid out as it is. A NaN in an input gives a NaN, unless a comment says
+ * What unwarp_ops.h says of sizes, pointers and threads holds here. Except in pooling, transposing and attention,
+ * the output may be an input that is laid out as it is. A NaN in an input gives a NaN, unless a comment says
  * otherwise.
  */
 #ifndef UNWARP_LAYERS_H
@@ -57,6 +57,12 @@ unwarp_status unwarp_log_softmax(int64_t outer, int64_t size, int64_t inner, con
 unwarp_status unwarp_layer_norm(int64_t rows, int64_t size, const float* input, const float* weight,
                                 const float* bias, float epsilon, float* output);
 
+/* The same for each channel of a contiguous (outer, channels, inner) array, with a weight and a bias for each channel. It
+ * writes the means and biased variances too. */
+unwarp_status unwarp_batch_norm(int64_t outer, int64_t channels, int64_t inner, const float* input,
+                                const float* weight, const float* bias, float epsilon, float* output,
+                                float* means, float* variances);
+
 typedef enum {
   UNWARP_POOL_MAX = 0,
   UNWARP_POOL_MAX_NUMBER = 1,    /* Passes over NaNs. */
@@ -77,6 +83,31 @@ typedef struct {
 } unwarp_pool;
 
 unwarp_status unwarp_pool_forward(const unwarp_pool* pool, const float* input, float* output);
+
+/* A (batch, heads, tokens, features) array, whose last axis is contiguous. */
+typedef struct {
+  float* data;
+  int64_t batch_stride, head_stride, token_stride;
+} unwarp_heads;
+
+/* softmax(scale * q k' + mask) v. Neighbouring heads of q share one of the `key_heads` of k and v. The mask's last
+ * axis is the keys, and its data may be null. A causal query i sees the keys up to i. One that sees only minus
+ * infinity gives zeros. */
+typedef struct {
+  int64_t batch, heads, key_heads, queries, keys, features;
+  unwarp_heads q, k, v, mask;
+  float scale;
+  int32_t is_causal;
+} unwarp_attention;
+
+/* `logarithms` gets that of each query's sum of exponentials, as its one feature. */
+unwarp_status unwarp_attention_forward(const unwarp_attention* attention, const unwarp_heads* output,
+                                       const unwarp_heads* logarithms);
+
+/* Overwrites the gradients of q, k and v. */
+unwarp_status unwarp_attention_backward(const unwarp_attention* attention, const unwarp_heads* output_gradient,
+                                        const unwarp_heads* of_q, const unwarp_heads* of_k,
+                                        const unwarp_heads* of_v);
 
 #ifdef __cplusplus
 }

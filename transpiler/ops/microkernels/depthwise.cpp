@@ -1,54 +1,109 @@
 #include "microkernels/depthwise.h"
 
-#include "microkernels/vector.h"
+#include "microkernels/rows.h"
 
 namespace unwarp::ops::UNWARP_TARGET {
 namespace {
 
-// One vector of channels, for a few pixels.
-template <int Pixels>
-UNWARP_INLINE void convolve(float* sums, const float* const* table, const float* weights, int64_t pixels,
-                            int64_t taps, int64_t channels) {
-  const auto vector = [&](int64_t c, int count) __attribute__((always_inline)) {
-    Floats x[Pixels] = {};
-    UNWARP_NO_UNROLL for (int64_t tap = 0; tap < taps; ++tap) {
-      const Floats weight = load(weights + tap * channels + c, count);
-      UNWARP_UNROLL for (int p = 0; p < Pixels; ++p) x[p] +=
-          weight * load(table[tap * pixels + p] + c, count);
+template <class, int... Lane>
+struct Exchange {
+  template <int Mask>
+  static UNWARP_INLINE Floats by(Floats x) {
+    return __builtin_shufflevector(x, x, ((Lane ^ Mask) % kLanes)...);
+  }
+};
+
+// Lane i gets lane i ^ r. With a constant r it is one instruction.
+UNWARP_INLINE Floats exchanged(Floats x, int r) {
+  using Lanes = __make_integer_seq<Exchange, int, kLanes>;
+  if (r & 1) x = Lanes::by<1>(x);
+  if (r & 2) x = Lanes::by<2>(x);
+  if (r & 4) x = Lanes::by<4>(x);
+  return r & 8 ? Lanes::by<8>(x) : x;
+}
+
+struct Block {
+  const float* const* table;
+  int64_t pixels, taps, channels, size;
+};
+
+// One vector of channels, for a few pixels, and `Span` values of r at a time.
+template <int Pixels, int Span>
+UNWARP_INLINE void convolve(float* sums, const Block& block, int64_t pixel, const float* weights, int64_t c,
+                            int lanes) {
+  const int64_t channels = block.channels, size = Span < 4 ? Span : block.size;
+  UNWARP_NO_UNROLL for (int first = 0; first < size; first += Span) {
+    Floats parts[Pixels][Span] = {};
+    const float *const *rows = block.table + pixel, *own = weights + first * channels + c;
+    UNWARP_NO_UNROLL for (int64_t left = block.taps; left; --left, rows += block.pixels, own += size * channels) {
+      Floats x[Pixels];
+      UNWARP_EACH(p, Pixels) x[p] = load(rows[p] + c, lanes);
+      UNWARP_EACH(r, Span) {
+        const Floats weight = load(own + r * channels, lanes);
+        UNWARP_EACH(p, Pixels) parts[p][r] += weight * x[p];
+      }
     }
-    UNWARP_UNROLL for (int p = 0; p < Pixels; ++p) store(sums + p * channels + c, x[p], count);
-  };
-  int64_t c = 0;
-  for (; c + kLanes <= channels; c += kLanes) vector(c, kLanes);
-  if (c < channels) vector(c, channels - c);
+    UNWARP_EACH(p, Pixels) {
+      float* to = sums + (pixel + p) * channels + c;
+      UNWARP_EACH(r, Span - 1) parts[p][0] += exchanged(parts[p][r + 1], r + 1);
+      store(to, first ? load(to, lanes) + exchanged(parts[p][0], first & ~3) : parts[p][0], lanes);
+    }
+  }
+}
+
+template <int Span>
+void convolve(float* sums, const Block& block, const float* weights) {
+  constexpr int kPixels = Span == 1 ? 8 : kLanes == 16 ? 6 : Span == 2 ? 4 : 3;
+  each_vector(block.channels, [&](int64_t c, int lanes) {
+    int64_t p = 0;
+    for (; p + kPixels <= block.pixels; p += kPixels) convolve<kPixels, Span>(sums, block, p, weights, c, lanes);
+    UNWARP_NO_UNROLL for (; p < block.pixels; ++p) convolve<1, Span>(sums, block, p, weights, c, lanes);
+  });
+}
+
+// A few taps share each exchange. Past the last tap, it repeats that one.
+template <int Span, int First = 0>
+void correlate(float* sums, const Block& block, const float* gradient) {
+  constexpr int kTaps = 3;
+  const int64_t channels = block.channels;
+  each_vector(channels, [&](int64_t c, int lanes) {
+    for (int64_t tap = 0; tap < block.taps; tap += kTaps) {
+      const float* const* rows[kTaps];
+      UNWARP_EACH(t, kTaps) rows[t] = block.table + (tap + t < block.taps ? tap + t : tap) * block.pixels;
+      Floats parts[kTaps][Span] = {};
+      UNWARP_NO_UNROLL for (int64_t p = 0; p < block.pixels; ++p) {
+        const Floats upstream = load(gradient + p * channels + c, lanes);
+        UNWARP_EACH(r, Span) {
+          const Floats moved = exchanged(upstream, First + r);
+          UNWARP_EACH(t, kTaps) parts[t][r] += load(rows[t][p] + c, lanes) * moved;
+        }
+      }
+      UNWARP_EACH(t, kTaps)
+        UNWARP_EACH(r, Span) {
+          float* to = sums + ((tap + t) * block.size + First + r) * channels + c;
+          if (tap + t < block.taps) store(to, load(to, lanes) + parts[t][r], lanes);
+        }
+    }
+  });
+  if constexpr (Span == 4 && First + Span < kLanes) {
+    if (First + Span < block.size) correlate<Span, First + Span>(sums, block, gradient);
+  }
 }
 
 }  // namespace
 
-void depthwise(float* sums, const void* const* addresses, const float* weights, int64_t pixels, int64_t taps,
-               int64_t channels) {
-  constexpr int kPixels = 8;
-  const auto* table = reinterpret_cast<const float* const*>(addresses);
-  int64_t p = 0;
-  for (; p + kPixels <= pixels; p += kPixels)
-    convolve<kPixels>(sums + p * channels, table + p, weights, pixels, taps, channels);
-  for (; p < pixels; ++p) convolve<1>(sums + p * channels, table + p, weights, pixels, taps, channels);
+void depthwise(float* sums, const void* const* table, const float* weights, int64_t pixels, int64_t taps,
+               int64_t channels, int64_t size) {
+  const Block block = {reinterpret_cast<const float* const*>(table), pixels, taps, channels, size};
+  if (size == 1) convolve<1>(sums, block, weights);
+  else if (size == 2) convolve<2>(sums, block, weights);
+  else convolve<4>(sums, block, weights);
 }
 
-void depthwise_gradient(float* sums, const void* const* row, const float* gradient, int64_t pixels,
-                        int64_t channels) {
-  for (int64_t c = 0; c < channels; c += kLanes) {
-    const int count = lanes_of(channels - c);
-    const auto term = [&](int64_t p, Floats sum) {
-      return sum +
-             load(static_cast<const float*>(row[p]) + c, count) * load(gradient + p * channels + c, count);
-    };
-    Floats even = 0, odd = 0;
-    int64_t p = 0;
-    for (; p + 1 < pixels; p += 2) even = term(p, even), odd = term(p + 1, odd);
-    if (p < pixels) even = term(p, even);
-    store(sums + c, load(sums + c, count) + (even + odd), count);
-  }
+void depthwise_gradient(float* sums, const void* const* table, const float* gradient, int64_t pixels,
+                        int64_t taps, int64_t channels, int64_t size) {
+  const Block block = {reinterpret_cast<const float* const*>(table), pixels, taps, channels, size};
+  (size == 1 ? correlate<1> : size == 2 ? correlate<2> : correlate<4>)(sums, block, gradient);
 }
 
 }  // namespace unwarp::ops::UNWARP_TARGET

@@ -1,12 +1,15 @@
-// Convolutions in which each channel has a kernel of its own. Lanes run along the channels.
+// Convolutions whose groups fit a vector: `size` channels in and out, a power of two. Lanes run along the channels.
+//
+// Input channel c reaches the outputs c ^ r, for r < size. So weights are (tap, r, input channel), each r has sums
+// of its own, and lanes are exchanged only once, at the end. A depthwise convolution is the case of size 1.
 #pragma once
 
 #include "dispatch/target.h"
 
-// sums[pixel][c] = the sum over taps of table[tap][pixel][c] * weights[tap][c], for the first `channels`.
+// sums[pixel][c ^ r] = the sum over taps and r of table[tap][pixel][c] * weights[tap][r][c].
 UNWARP_PER_TARGET(void depthwise(float* sums, const void* const* table, const float* weights, int64_t pixels,
-                                 int64_t taps, int64_t channels))
+                                 int64_t taps, int64_t channels, int64_t size))
 
-// sums[c] += the sum over pixels of row[pixel][c] * gradient[pixel][c].
-UNWARP_PER_TARGET(void depthwise_gradient(float* sums, const void* const* row, const float* gradient,
-                                          int64_t pixels, int64_t channels))
+// sums[tap][r][c] += the sum over pixels of table[tap][pixel][c] * gradient[pixel][c ^ r].
+UNWARP_PER_TARGET(void depthwise_gradient(float* sums, const void* const* table, const float* gradient,
+                                          int64_t pixels, int64_t taps, int64_t channels, int64_t size))

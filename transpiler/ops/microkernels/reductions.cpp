@@ -111,6 +111,44 @@ void layer_norm_row(int64_t size, const float* x, const float* weight, const flo
   });
 }
 
+float attention_row(int64_t size, int64_t seen, const float* mask, float* x) {
+  if (mask) each_vector(seen, [=](int64_t i, int lanes) { store(x + i, load(x + i, lanes) + load(mask + i, lanes), lanes); });
+  const auto element = [=](int64_t i, int lanes) { return load(x + i, lanes); };
+  const float most = __builtin_reduce_max(fold_row(0, seen, Floats(-__FLT_MAX__), element, at_least<Floats>));
+  const float sum = sum_row(seen, [=](int64_t i, int lanes) {
+    const Floats weights = weight_of(load(x + i, lanes) - most);
+    return store(x + i, weights, lanes), weights;
+  });
+  __builtin_memset(x + seen, 0, (size - seen) * 4);
+  if (sum == 0) return 0;
+  map_row(seen, x, x, [scale = 1 / sum](Floats weights) { return weights * scale; });
+  return most + logarithm(Floats(sum))[0];
+}
+
+void softmax_gradient_row(int64_t size, const float* weights, float* gradient) {
+  const float mean =
+      sum_row(size, [=](int64_t i, int lanes) { return load(weights + i, lanes) * load(gradient + i, lanes); });
+  each_vector(size, [=](int64_t i, int lanes) {
+    store(gradient + i, (load(gradient + i, lanes) - mean) * load(weights + i, lanes), lanes);
+  });
+}
+
+void batch_norm_channel(int64_t rows, int64_t size, int64_t stride, const float* x, float weight, float bias,
+                        float epsilon, float* y, float& mean, float& variance) {
+  const auto average = [=](float origin, auto term) {
+    double sum = 0;
+    for (const float* row = x; row < x + rows * stride; row += stride)
+      sum += sum_row(size, [=](int64_t i, int lanes) { return term(load(row + i, lanes) - origin); });
+    return sum / (rows * size);
+  };
+  const float origin = __builtin_isfinite(*x) ? *x : 0;
+  const float centre = mean = origin + average(origin, [](Floats x) { return x; });
+  variance = average(centre, [](Floats x) { return x * x; });
+  const float scale = weight / __builtin_sqrtf(variance + epsilon);
+  for (int64_t at = 0; at < rows * stride; at += stride)
+    map_row(size, x + at, y + at, [=](Floats x) { return (x - centre) * scale + bias; });
+}
+
 void pool_row(const unwarp_pool& pool, int64_t row, const float* image, float* y) {
   if (pool.kind == UNWARP_POOL_MAX)
     return pool_with(pool, row, image, y, kLowest,

@@ -57,6 +57,28 @@ UNWARP_INLINE int lanes_of(int64_t remaining) { return remaining < kLanes ? rema
 
 UNWARP_INLINE Ints wrapping_add(Ints a, Ints b) { return Ints(Vector<uint32_t>(a) + Vector<uint32_t>(b)); }
 
+template <int Lanes>
+UNWARP_INLINE Vector<float, 4> fold_to_four(Vector<float, Lanes> x) {
+  if constexpr (Lanes == 4) return x;
+  else return fold_to_four<Lanes / 2>(x.lo + x.hi);
+}
+
+// Adds up the lanes of each vector, always in the same order.
+template <int Columns>
+UNWARP_INLINE void add_lanes(float* to, const Floats (&sums)[Columns]) {
+  Vector<float, 4> x[Columns];
+  UNWARP_EACH(c, Columns) x[c] = fold_to_four<kLanes>(sums[c]);
+  if constexpr (Columns == 4) {
+    const auto pair = [](Vector<float, 4> p, Vector<float, 4> q) {
+      return __builtin_shufflevector(p, q, 0, 2, 4, 6) + __builtin_shufflevector(p, q, 1, 3, 5, 7);
+    };
+    const Vector<float, 4> totals = pair(pair(x[0], x[1]), pair(x[2], x[3]));
+    __builtin_memcpy(to, &totals, sizeof totals);
+  } else {
+    UNWARP_EACH(c, Columns) to[c] = (x[c][0] + x[c][1]) + (x[c][2] + x[c][3]);
+  }
+}
+
 // Both keep a NaN in x.
 template <class V>
 UNWARP_INLINE V at_least(V x, V low) {

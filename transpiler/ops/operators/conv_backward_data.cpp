@@ -87,13 +87,17 @@ unwarp_status run_phase(const Phase& phase, const float* gradient, const float* 
     product.to = to;
     return multiply(product, schedule);
   }
-  const int64_t channels = convolution.groups, taps = phase.window.taps();
-  Scratch chosen(taps * channels * 4);
+  const int64_t channels = phase.window.pixel_stride, taps = phase.window.taps(), size = convolution.inputs;
+  Scratch chosen(taps * size * channels * 4);
   UNWARP_TRY(chosen.status());
-  for (int64_t tap = 0; tap < taps; ++tap)
-    __builtin_memcpy(chosen.as<float>() + tap * channels, weights + phase.kernel_tap(tap) * channels,
-                     channels * 4);
-  return run_depthwise(phase.window, convolution.images, gradient, chosen.as<float>(), to);
+  parallel_ranges(taps * size, channels * 16, [&](Range own) {
+    for (int64_t row = own.begin; row < own.end; ++row) {
+      const int64_t r = row % size;
+      const float* from = weights + (phase.kernel_tap(row / size) * size + r) * channels;
+      for (int64_t c = 0; c < channels; ++c) chosen.as<float>()[row * channels + c] = from[c ^ r];
+    }
+  });
+  return run_depthwise(phase.window, size, convolution.images, gradient, chosen.as<float>(), to);
 }
 
 // Finishes a phase's pixels from sums that lie `stride` apart.
@@ -155,7 +159,7 @@ unwarp_status unwarp_conv_backward_data(const unwarp_conv* given, const float* o
   UNWARP_REQUIRE(input_gradient, "the input's gradient is null");
   UNWARP_REQUIRE(!convolution.outputs || (output_gradient && weights),
                  "the weights or the output's gradient is null");
-  const int64_t channels = convolution.window.pixel_stride;
+  const int64_t channels = given->in_channels;
   const unwarp_destination to = {
       input_gradient, channels, channels, 1, 0, epilogue ? *epilogue : unwarp_epilogue{}};
   unwarp_schedule schedule;
@@ -181,5 +185,11 @@ unwarp_status unwarp_conv_backward_data(const unwarp_conv* given, const float* o
   }
   const OrderedWeights ordered(convolution, weights);
   UNWARP_TRY(ordered.status());
-  return run_phases(convolution, output_gradient, ordered.data(), to, wanted);
+  if (convolution.repeats == 1) return run_phases(convolution, output_gradient, ordered.data(), to, wanted);
+  Scratch repeated(convolution.input_pixels() * convolution.groups * 4);
+  UNWARP_TRY(repeated.status());
+  const unwarp_destination whole = {repeated.as<float>(), convolution.groups, convolution.groups, 1, 0};
+  UNWARP_TRY(run_phases(convolution, output_gradient, ordered.data(), whole, wanted));
+  add_up_repeats(convolution, repeated.as<float>(), to);
+  return UNWARP_OK;
 }

@@ -55,8 +55,11 @@ unwarp_status add_up_pixels(const Convolution& convolution, const float* gradien
 // Writes the gradient as OrderedWeights would hold it.
 unwarp_status run(const Convolution& convolution, const float* input, const float* gradient, float* result,
                   const unwarp_schedule* wanted) {
-  if (convolution.is_depthwise())
-    return run_depthwise_backward_weights(convolution.window, convolution.images, input, gradient, result);
+  if (convolution.is_depthwise()) {
+    const RepeatedChannels repeated(convolution, input);
+    UNWARP_TRY(repeated.status());
+    return run_depthwise_backward_weights(convolution, repeated.data(), gradient, result);
+  }
   const LongTaps images(convolution, input);
   UNWARP_TRY(images.status());
   const Product product = product_of(convolution, images, gradient, result);
@@ -95,8 +98,7 @@ unwarp_status unwarp_conv_backward_weights(const unwarp_conv* given, const float
   Scratch ordered(convolution.weights() * 4);
   UNWARP_TRY(ordered.status());
   UNWARP_TRY(run(convolution, input, output_gradient, ordered.as<float>(), wanted));
-  const int64_t taps = convolution.window.taps(), channels = convolution.groups;
-  if (convolution.has_taps_last) reorder_weights(convolution, ordered.as<float>(), weight_gradient, false);
-  else UNWARP_DISPATCH(transpose)(weight_gradient, taps, ordered.as<float>(), channels, channels, taps, taps);
+  if (convolution.is_depthwise()) reorder_depthwise_weights(convolution, ordered.as<float>(), weight_gradient, true);
+  else reorder_weights(convolution, ordered.as<float>(), weight_gradient, false);
   return UNWARP_OK;
 }

@@ -18,7 +18,8 @@ unwarp_matrix as_matrix(const Convolution& convolution, const float* weights) {
 
 // Whether OIHW weights are better turned a block at a time, than reordered before the product.
 bool keeps_taps_last(const Convolution& convolution) {
-  return convolution.has_taps_last && convolution.inputs >= 16 && convolution.outputs >= 16;
+  return convolution.has_taps_last && convolution.inputs >= 16 && convolution.outputs >= 16 &&
+         !convolution.is_depthwise();
 }
 
 Product product_of(const Convolution& convolution, const LongTaps& input, const float* weights,
@@ -67,7 +68,8 @@ unwarp_status unwarp_conv_problem(const unwarp_conv* given, unwarp_operation ope
                                   unwarp_problem* problem) {
   Convolution convolution;
   UNWARP_TRY(describe(given, convolution));
-  if (convolution.is_depthwise()) return fail(UNWARP_UNSUPPORTED, "depthwise convolutions have no schedule");
+  if (convolution.is_depthwise())
+    return fail(UNWARP_UNSUPPORTED, "depthwise convolutions have no schedule, nor do groups that fit a vector");
   if (operation == UNWARP_CONV_FORWARD) *problem = forward_problem(convolution, is_packed);
   else if (operation == UNWARP_CONV_BACKWARD_DATA) *problem = backward_data_problem(convolution);
   else if (operation == UNWARP_CONV_BACKWARD_WEIGHTS) *problem = backward_weights_problem(convolution);
@@ -124,9 +126,12 @@ unwarp_status unwarp_conv_forward(const unwarp_conv* given, const float* input, 
   const bool has_taps_last = !packed && keeps_taps_last(convolution);
   const OrderedWeights ordered(convolution, packed || has_taps_last ? nullptr : weights);
   UNWARP_TRY(ordered.status());
-  if (convolution.is_depthwise())
-    return run_depthwise(convolution.window, convolution.images, input,
+  if (convolution.is_depthwise()) {
+    const RepeatedChannels repeated(convolution, input);
+    UNWARP_TRY(repeated.status());
+    return run_depthwise(convolution.window, convolution.inputs, convolution.images, repeated.data(),
                          packed ? packed->data : ordered.data(), to);
+  }
   const LongTaps images(convolution, input, !has_taps_last);
   UNWARP_TRY(images.status());
   Product product = product_of(convolution, images, has_taps_last ? weights : ordered.data(), has_taps_last);

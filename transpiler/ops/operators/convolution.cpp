@@ -4,11 +4,12 @@
 
 #include "microkernels/copy.h"
 #include "operators/checks.h"
+#include "operators/depthwise.h"
 
 namespace unwarp::ops {
 namespace {
 
-constexpr int64_t kLargestSetting = 1 << 24;
+constexpr int64_t kLargestSetting = 1 << 24, kMostRepeats = 8;
 
 unwarp_status describe_axis(const char* name, Axis& axis) {
   const auto within = [](int64_t value, int64_t least) { return value >= least && value <= kLargestSetting; };
@@ -66,6 +67,10 @@ unwarp_status describe(const unwarp_conv* given, Convolution& convolution) {
                  "no output or weights have these sizes, with %ld output channels", x.out_channels);
   const bool has_taps_last = x.weight_layout == UNWARP_OIHW && window.taps() > 1 && inputs > 1;
   convolution = {window, x.batch, x.groups, inputs, x.out_channels / x.groups, has_taps_last};
+  if (x.groups > 1 && inputs == 1 && convolution.outputs > 1 && convolution.outputs <= kMostRepeats) {
+    window.pixel_stride = x.out_channels;
+    convolution = {window, x.batch, x.out_channels, 1, 1, false, convolution.outputs};
+  }
   return UNWARP_OK;
 }
 
@@ -83,10 +88,8 @@ OrderedWeights::OrderedWeights(const Convolution& convolution, const float* weig
     : copy_(weights && (convolution.has_taps_last || convolution.is_depthwise()) ? convolution.weights() * 4
                                                                                  : 0),
       data_(weights) {
-  const int64_t taps = convolution.window.taps(), channels = convolution.groups;
   if (!weights || status()) return;
-  if (convolution.is_depthwise())
-    UNWARP_DISPATCH(transpose)(copy_.as<float>(), channels, weights, taps, taps, channels, channels);
+  if (convolution.is_depthwise()) reorder_depthwise_weights(convolution, weights, copy_.as<float>(), false);
   else if (convolution.has_taps_last) reorder_weights(convolution, weights, copy_.as<float>(), true);
   else return;
   data_ = copy_.as<float>();

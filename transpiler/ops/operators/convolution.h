@@ -12,11 +12,16 @@ struct Convolution {
   int64_t images, groups;
   int64_t inputs, outputs;  // The channels of one group.
   bool has_taps_last;       // The weights are OIHW, and that differs from OHWI.
+  // One channel in and a few out are described as depthwise, on an input with each channel this many times.
+  int64_t repeats = 1;
 
   int64_t weights() const { return groups * outputs * window.taps() * inputs; }
   int64_t input_pixels() const { return images * window.y.inputs * window.x.inputs; }
   int64_t output_pixels() const { return images * window.pixels(); }
-  bool is_depthwise() const { return groups > 1 && inputs == 1 && outputs == 1; }
+  // In the wide sense of depthwise.h.
+  bool is_depthwise() const {
+    return groups > 1 && inputs == outputs && __builtin_popcountll(inputs) == 1 && inputs <= unwarp_lanes();
+  }
   bool suits_winograd() const;
 };
 
@@ -25,7 +30,7 @@ unwarp_status describe(const unwarp_conv* given, Convolution& convolution);
 // Transposes the taps and input channels of each output channel, to OHWI or from it.
 void reorder_weights(const Convolution& convolution, const float* from, float* to, bool to_channels_last);
 
-// The weights as OHWI, or as (tap, channel) if they are depthwise; copied if need be.
+// The weights as OHWI, or as depthwise.h has them; copied if need be.
 class OrderedWeights {
  public:
   OrderedWeights(const Convolution& convolution, const float* weights);

@@ -1,15 +1,33 @@
-// Convolutions with one channel in and one out for each group. Weights are (tap, channel).
+// Convolutions whose groups fit a vector. microkernels/depthwise.h says how their weights lie.
 #pragma once
 
-#include "operators/product.h"
+#include "operators/convolution.h"
 
 namespace unwarp::ops {
 
-// The channels are the window's pixel stride.
-unwarp_status run_depthwise(const Window& window, int64_t images, const float* input, const float* weights,
-                            const unwarp_destination& to);
+// `size` is the channels of a group.
+unwarp_status run_depthwise(const Window& window, int64_t size, int64_t images, const float* input,
+                            const float* weights, const unwarp_destination& to);
 
-unwarp_status run_depthwise_backward_weights(const Window& window, int64_t images, const float* input,
+unwarp_status run_depthwise_backward_weights(const Convolution& convolution, const float* input,
                                              const float* output_gradient, float* weight_gradient);
+
+// From the caller's layout to the microkernel's, or back.
+void reorder_depthwise_weights(const Convolution& convolution, const float* from, float* to, bool is_back);
+
+// The input with each channel `convolution.repeats` times; copied if need be.
+class RepeatedChannels {
+ public:
+  RepeatedChannels(const Convolution& convolution, const float* input);
+  unwarp_status status() const { return copy_.status(); }
+  const float* data() const { return data_; }
+
+ private:
+  Scratch copy_;
+  const float* data_;
+};
+
+// Finishes the input's gradient from that of its repeated channels, which it overwrites.
+void add_up_repeats(const Convolution& convolution, float* repeated, const unwarp_destination& to);
 
 }  // namespace unwarp::ops

@@ -185,6 +185,22 @@ unwarp_status unwarp_transpose(int64_t batch, int64_t rows, int64_t columns, con
   return UNWARP_OK;
 }
 
+unwarp_status unwarp_batch_norm(int64_t outer, int64_t channels, int64_t inner, const float* input,
+                                const float* weight, const float* bias, float epsilon, float* output,
+                                float* means, float* variances) {
+  int64_t count;
+  UNWARP_TRY(check_arrays({outer, channels, inner}, input, output, count));
+  if (!count) return UNWARP_OK;
+  UNWARP_REQUIRE(means && variances, "there is no place for the means and variances");
+  const auto normalize = UNWARP_DISPATCH(batch_norm_channel);
+  parallel_ranges(channels, outer * inner * kBytesEach, [&](Range own) {
+    for (int64_t c = own.begin; c < own.end; ++c)
+      normalize(outer, inner, channels * inner, input + c * inner, weight ? weight[c] : 1, bias ? bias[c] : 0,
+                epsilon, output + c * inner, means[c], variances[c]);
+  });
+  return UNWARP_OK;
+}
+
 unwarp_status unwarp_layer_norm(int64_t rows, int64_t size, const float* input, const float* weight,
                                 const float* bias, float epsilon, float* output) {
   int64_t count;

@@ -4,6 +4,7 @@
 #include "microkernels/finish.h"
 #include "operators/memory.h"
 #include "operators/schedule.h"
+#include "operators/streamed.h"
 #include "operators/task.h"
 
 namespace unwarp::ops {
@@ -106,6 +107,7 @@ unwarp_status run_product(const Product& product, const unwarp_schedule& schedul
 unwarp_status multiply(const Product& product, const unwarp_schedule* wanted) {
   if (!product.batch || !product.m || !product.n) return UNWARP_OK;
   if (!product.k() || product.to.alpha == 0) return combine(product, nullptr, 0), UNWARP_OK;
+  if (!wanted && is_streamed(product)) return run_streamed(product);
   unwarp_schedule schedule;
   UNWARP_TRY(choose_schedule(problem_of(product), wanted, schedule));
   return run_product(product, schedule);

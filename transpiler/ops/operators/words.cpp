@@ -3,16 +3,10 @@
 #include <string.h>
 
 #include "microkernels/copy.h"
+#include "microkernels/halves.h"
 
 namespace unwarp::ops {
 namespace {
-
-uint32_t widen_half(uint16_t half) {
-  const uint32_t rest = half & 0x7fff;
-  const uint32_t subnormal = __builtin_bit_cast(uint32_t, float(int32_t(rest)) * 0x1p-24f);
-  const uint32_t normal = (rest << 13) + (rest >= 0x7c00 ? 224u << 23 : 112u << 23);
-  return uint32_t(half & 0x8000) << 16 | (rest < 0x400 ? subnormal : normal);
-}
 
 // to[line * line_step + word * word_step], where one step is 1. `field` gives an element's bits in its word.
 template <class Element, int Steps, class Field>

@@ -39,23 +39,6 @@ __global__ void softmax(const float* x, long rows, int columns, int rows_per_blo
   }
 }
 
-// In place, on a row for each query of each head. Optional: mask, and the logarithms of the sums.
-__global__ void attention_softmax(float* scores, long rows, int queries, int keys, int rows_per_block,
-                                  const float* mask, long head_stride, long query_stride, bool is_causal,
-                                  float* logarithms) {
-  const Band band(rows, rows_per_block);
-  for (long row = band.first; row < band.end; row++) {
-    float* own = scores + row * keys;
-    const int query = row % queries, seen = is_causal ? min(query + 1, keys) : keys;
-    const long in_mask = row / queries * head_stride + query * query_stride;
-    if (mask) across<kWarp>(seen, [&](int i) { own[i] += mask[in_mask + i]; });
-    const Powers powers = exponentiate(own, seen, true, own);
-    const float inverse = powers.inverse();
-    across<kWarp>(keys, [&](int i) { own[i] = i < seen ? own[i] * inverse : 0; });
-    if (logarithms && threadIdx.x == 0) logarithms[row] = powers.sum == 0 ? 0 : powers.top + logf(powers.sum);
-  }
-}
-
 __global__ void softmax_backward(const float* gradient, const float* y, long rows, int columns,
                                  int rows_per_block, bool is_logarithm, float* result) {
   const Band band(rows, rows_per_block);

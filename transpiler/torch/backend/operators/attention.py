@@ -1,21 +1,28 @@
-"""Scaled dot-product attention, as products and a softmax over a few heads at a time."""
+"""Scaled dot-product attention, on the microkernel library's C API."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from torch import Tensor
 
 from unwarp.torch import reports
-from unwarp.torch.backend.operators.base import Operator, temporary
-from unwarp.torch.backend.operators.launch import bands
-from unwarp.torch.backend.operators.library import multiply
-from unwarp.torch.backend.operators.rows import SOFTMAX
+from unwarp.torch.backend.operators import native
+from unwarp.torch.backend.operators.base import Operator
+from unwarp.torch.backend.operators.library import function, indices_of, words_of
+from unwarp.torch.backend.operators.native import Struct
+from unwarp.torch.backend.operators.pointwise import contiguous
 
 _HEADS_INSIDE_TOKENS = (0, 2, 1, 3)
-_SCORES_IN_CACHE = 1 << 18
 
-_Heads = tuple[int, slice]
+
+def _with_contiguous_rows(x: Tensor) -> Tensor:
+    return x if x.stride(-1) == 1 else contiguous(x)
+
+
+def _strides(x: Tensor | None) -> dict[str, int]:
+    return dict(
+        zip(("batch_stride", "head_stride", "token_stride"), () if x is None else x.stride(), strict=False)
+    )
 
 
 @dataclass(eq=False)
@@ -27,50 +34,39 @@ class _Attention(Operator):
     scale: float | None
     place = reports.LIBRARY
 
-    def _scale(self, q: Tensor) -> float:
-        return float(q.shape[-1] ** -0.5) if self.scale is None else self.scale
-
-    def _weights(
-        self, q: Tensor, k: Tensor, mask: Tensor | None, logarithms: Tensor | None
-    ) -> Iterator[tuple[_Heads, Tensor]]:
-        """Each group of heads, with its softmax."""
-        (batch, heads, queries, _), keys = q.shape, k.shape[2]
-        step = min(max(_SCORES_IN_CACHE // (queries * keys) // 2 * 2, 2), heads)
-        room = temporary((step, queries, keys))
+    def _run(self, name: str, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, *others: Tensor) -> None:
+        (batch, heads, queries, features), (key_heads, keys) = q.shape, k.shape[1:3]
         if mask is not None:
-            mask = mask.expand(*mask.shape[:-1], keys)
-            mask = (mask if mask.stride(-1) == 1 else mask.contiguous()).expand(batch, heads, queries, keys)
-        for image in range(batch):
-            for first in range(0, heads, step):
-                some, scores = (image, slice(first, first + step)), room[: heads - first]
-                multiply(q[some], k[some].mT, scores, self._scale(q))
-                rows = len(scores) * queries
-                blocks, height = bands(rows, keys)
-                masking = (None, 0, 0) if mask is None else (mask[some], *mask.stride()[1:3])
-                written = None if logarithms is None else logarithms[some]
-                sizes = rows, queries, keys, height
-                SOFTMAX.attention_softmax(blocks, scores, *sizes, *masking, self.is_causal, written)
-                yield some, scores
+            mask = _with_contiguous_rows(mask.expand(*mask.shape[:-1], keys)).expand(
+                batch, heads, queries, keys
+            )
+        inputs = (*map(_with_contiguous_rows, (q, k, v)), mask)
+        scale = features**-0.5 if self.scale is None else self.scale
+        fields = (
+            batch,
+            heads,
+            key_heads,
+            queries,
+            keys,
+            features,
+            *map(_strides, inputs),
+            scale,
+            self.is_causal,
+        )
+        addresses = zip(indices_of("unwarp_attention", "q.data k.data v.data mask.data"), inputs, strict=True)
+        rest = (Struct(words_of("unwarp_heads", _strides(each)), {0: each}) for each in others)
+        native.call(function(name), (Struct(words_of("unwarp_attention", fields), dict(addresses)), *rest))
 
 
 class Attention(_Attention):
     def __call__(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None) -> Any:
-        result, logarithms = self.new(q.shape, _HEADS_INSIDE_TOKENS), self.new(q.shape[:3])
-        for some, weights in self._weights(q, k, mask, logarithms):
-            multiply(weights, v[some], result[some])
-        return result, logarithms
+        results = self.new(q.shape, _HEADS_INSIDE_TOKENS), self.new(q.shape[:3])
+        self._run("unwarp_attention_forward", q, k, v, mask, *results)
+        return results
 
 
 class AttentionBackward(_Attention):
     def __call__(self, gradient: Tensor, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None) -> Any:
-        of_q, of_k, of_v = (self.new(each.shape, _HEADS_INSIDE_TOKENS) for each in (q, k, v))
-        for some, weights in self._weights(q, k, mask, None):
-            of_scores, (heads, queries, keys) = temporary(weights.shape), weights.shape
-            multiply(weights.mT, gradient[some], of_v[some])
-            multiply(gradient[some], v[some].mT, of_scores)
-            blocks, height = bands(heads * queries, keys)
-            sizes = heads * queries, keys, height
-            SOFTMAX.softmax_backward(blocks, of_scores, weights, *sizes, False, of_scores)
-            multiply(of_scores, k[some], of_q[some], self._scale(q))
-            multiply(of_scores.mT, q[some], of_k[some], self._scale(q))
-        return of_q, of_k, of_v
+        results = tuple(self.new(each.shape, _HEADS_INSIDE_TOKENS) for each in (q, k, v))
+        self._run("unwarp_attention_backward", q, k, v, mask, _with_contiguous_rows(gradient), *results)
+        return results

@@ -26,7 +26,7 @@ def _api() -> Any:
 
 
 @functools.cache
-def _function(name: str) -> Callable[..., None]:
+def function(name: str) -> Callable[..., None]:
     """One whose parameters are all pointers. It takes addresses, and raises its error."""
     api = _api()
     declared = getattr(api.lib, name)
@@ -43,7 +43,7 @@ def _function(name: str) -> Callable[..., None]:
 
 def _call(name: str, *arguments: Any) -> None:
     """The last parameter, a schedule, is left to the library."""
-    native.call(_function(name), (*arguments, _allowing_winograd() if allows_winograd() else None))
+    native.call(function(name), (*arguments, _allowing_winograd() if allows_winograd() else None))
 
 
 def allows_winograd() -> bool:
@@ -52,15 +52,15 @@ def allows_winograd() -> bool:
 
 @functools.cache
 def _allowing_winograd() -> Any:
-    return array.array("B", _words("unwarp_schedule", {"winograd": _api().lib.UNWARP_ALLOW_WINOGRAD}))
+    return array.array("B", words_of("unwarp_schedule", {"winograd": _api().lib.UNWARP_ALLOW_WINOGRAD}))
 
 
-def _words(struct: str, fields: Any) -> bytes:
+def words_of(struct: str, fields: Any) -> bytes:
     return bytes(_api().ffi.buffer(_api().ffi.new(f"{struct}*", fields)))
 
 
 @functools.cache
-def _indices(struct: str, fields: str) -> tuple[int, ...]:
+def indices_of(struct: str, fields: str) -> tuple[int, ...]:
     return tuple(_api().ffi.offsetof(struct, *each.split(".")) // 8 for each in fields.split())
 
 
@@ -70,11 +70,11 @@ def _activation(name: str) -> dict[str, int]:
 
 @functools.cache
 def _epilogue_words(activation: str) -> bytes:
-    return _words("unwarp_epilogue", _activation(activation))
+    return words_of("unwarp_epilogue", _activation(activation))
 
 
 def _epilogue(activation: str, *tensors: Tensor | None) -> Struct:
-    indices = _indices("unwarp_epilogue", "scale bias residual")
+    indices = indices_of("unwarp_epilogue", "scale bias residual")
     return Struct(_epilogue_words(activation), dict(zip(indices, tensors, strict=True)))
 
 
@@ -87,7 +87,7 @@ def _product_words(
         batch, row, column = (0, *each)[-3:]
         fields[name] = {"batch_stride": batch, "row_stride": row, "column_stride": column}
     fields |= {"n": n, "alpha": alpha, "epilogue": _activation(activation)}
-    return _words("unwarp_gemm_arguments", fields)
+    return words_of("unwarp_gemm_arguments", fields)
 
 
 def multiply(
@@ -100,7 +100,7 @@ def multiply(
 ) -> None:
     """Writes `c`, whose rows are contiguous. The terms are a bias, and a residual laid out as `c` is."""
     words = _product_words(a.shape, b.shape[-1], alpha, activation, a.stride(), b.stride(), c.stride())
-    indices = _indices("unwarp_gemm_arguments", "a.data b.data c.data epilogue.bias epilogue.residual")
+    indices = indices_of("unwarp_gemm_arguments", "a.data b.data c.data epilogue.bias epilogue.residual")
     _call("unwarp_gemm", Struct(words, dict(zip(indices, (a, b, c, *terms), strict=True))))
 
 
@@ -151,7 +151,7 @@ def _describe(geometry: Geometry, image: tuple[int, ...], weight: tuple[int, ...
     layout = api.lib.UNWARP_OHWI if order[-1] == 1 else api.lib.UNWARP_OIHW
     sizes = image[0], *pair(image[2:]), image[1], weight[0], *pair(weight[2:])
     steps = *pair(geometry.stride), *pair(geometry.padding, 0), *pair(geometry.dilation)
-    return array.array("q", _words("unwarp_conv", (*sizes, *steps, geometry.groups, layout)))
+    return array.array("q", words_of("unwarp_conv", (*sizes, *steps, geometry.groups, layout)))
 
 
 def _weight_order(weight: Tensor) -> Order:

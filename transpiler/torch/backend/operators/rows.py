@@ -12,7 +12,7 @@ from unwarp.torch.backend.operators.base import Operator, channels_last, innermo
 from unwarp.torch.backend.operators.launch import Kernels, bands
 from unwarp.torch.backend.operators.pointwise import contiguous, dense
 
-SOFTMAX = Kernels("softmax", warp="softmax attention_softmax softmax_backward nll_loss nll_loss_backward")
+SOFTMAX = Kernels("softmax", warp="softmax softmax_backward nll_loss nll_loss_backward")
 _LAYER_NORM = Kernels("layer_norm", warp="layer_norm layer_norm_backward")
 _NO_REDUCTION = 0
 _FEWEST_SUMMED_ROWS = 16

@@ -1,4 +1,4 @@
-"""Attention over sequences of middling length. PyTorch is faster on few queries, and leaner on many."""
+"""Fused attention without dropout."""
 
 from typing import Any
 
@@ -9,15 +9,12 @@ from unwarp.torch.backend.operators.attention import Attention, AttentionBackwar
 from unwarp.torch.backend.rewriter import Rewriter, parts
 from unwarp.torch.backend.traced import aten
 
-_FEWEST_QUERIES, _MOST_SCORES = 32, 1 << 20
-
 
 def _suits(q: fx.Node, k: fx.Node, v: fx.Node, dropout: Any, mask: fx.Node | None, scale: Any) -> bool:
     if not (traced.are_floats(q, k, v, mask) and traced.are_constants(dropout, scale)) or dropout:
         return False
-    (*heads, queries, features), keys = traced.shape(q), traced.shape(k)[2]
-    is_plain = traced.shape(k) == traced.shape(v) == (*heads, keys, features)
-    return is_plain and queries >= _FEWEST_QUERIES and queries * keys <= _MOST_SCORES
+    (batch, heads, _, features), (_, key_heads, keys, _) = traced.shape(q), traced.shape(k)
+    return traced.shape(k) == traced.shape(v) == (batch, key_heads, keys, features) and not heads % key_heads
 
 
 def _forward(rewriter: Rewriter, node: fx.Node, *arguments: Any) -> None:

@@ -4,6 +4,8 @@
 // and are turned otherwise. A 1x1 convolution of contiguous images is a product, and needs no turning.
 #include <ATen/Context.h>
 
+#include <bit>
+
 #include "operators.h"
 
 namespace unwarp::device {
@@ -11,8 +13,11 @@ namespace {
 
 using at::MemoryFormat;
 
-// oneDNN is faster on groups narrower than this, unless they are depthwise.
-constexpr int64_t kNarrowestGroup = 32;
+// oneDNN is faster on other narrow groups.
+bool suits_library(int64_t inputs, int64_t outputs) {
+  return std::min(inputs, outputs) >= 32 || (inputs == 1 && outputs <= 8) ||
+         (inputs == outputs && std::has_single_bit(size_t(inputs)));
+}
 
 const float* in(const Tensor& tensor) { return tensor.defined() ? tensor.const_data_ptr<float>() : nullptr; }
 float* out(const Tensor& tensor) { return tensor.mutable_data_ptr<float>(); }
@@ -38,7 +43,7 @@ class Convolution {
                dilation = pair_of(settings[2], axes, 1), extra = pair_of(settings[4], axes, 0);
     if (!stride || !padding || !dilation || !extra) return {};
     const int64_t inputs = weight.size(1), outputs = weight.size(0) / groups;
-    if (groups > 1 && inputs * outputs > 1 && std::min(inputs, outputs) < kNarrowestGroup) return {};
+    if (groups > 1 && !suits_library(inputs, outputs)) return {};
 
     Convolution made;
     made.is_transposed = settings[3].toBool();

@@ -12,9 +12,11 @@ using OwnKernel = Results (*)(Arguments);
 
 Results mm(Arguments), bmm(Arguments), addmm(Arguments), baddbmm(Arguments);
 Results convolution(Arguments), convolution_backward(Arguments);
+Results attention(Arguments), attention_backward(Arguments), batch_norm(Arguments);
 
 #define UNWARP_LIBRARY_CALLS(X)                                                                        \
-  X(last_error) X(gemm) X(transpose) X(conv_forward) X(conv_backward_data) X(conv_backward_weights)
+  X(last_error) X(gemm) X(transpose) X(conv_forward) X(conv_backward_data) X(conv_backward_weights) \
+  X(attention_forward) X(attention_backward) X(batch_norm)
 
 struct Library {
 #define UNWARP_MEMBER(name) decltype(&unwarp_##name) name;

@@ -35,7 +35,6 @@ struct Special {
   Treatment treatment;
 };
 
-
 const Special kSpecials[] = {
     {{"aten::mm."}, {.own = mm}},
     {{"aten::bmm."}, {.own = bmm}},
@@ -47,8 +46,11 @@ const Special kSpecials[] = {
       "aten::addbmm.", "aten::addbmm.out", "aten::addbmm_.", "aten::_addmm_activation.", "aten::_fft_r2c.",
       "aten::_fft_r2c.out", "aten::_fft_c2r.", "aten::_fft_c2r.out", "aten::_fft_c2c.", "aten::_fft_c2c.out"},
      {.halves = Halves::kWidened}},
-    {{"aten::_scaled_dot_product_flash_attention_for_cpu."}, {.halves = Halves::kWidenedAttention}},
-    {{"aten::_scaled_dot_product_flash_attention_for_cpu_backward."}, {.halves = Halves::kWidenedAttention}},
+    {{"aten::_scaled_dot_product_flash_attention_for_cpu."},
+     {.halves = Halves::kWidenedAttention, .own = attention}},
+    {{"aten::_scaled_dot_product_flash_attention_for_cpu_backward."},
+     {.halves = Halves::kWidenedAttention, .own = attention_backward}},
+    {{"aten::native_batch_norm."}, {.own = batch_norm}},
     {{"aten::_softmax.", "aten::_log_softmax."}, {.adapt = adapt_softmax}},
     {{"aten::_softmax_backward_data.", "aten::_log_softmax_backward_data."}, {.adapt = adapt_softmax_backward}},
     {{"aten::copy_.", "aten::copy_sparse_to_sparse_.", "aten::_to_copy.", "aten::is_set_to.",
