@@ -34,6 +34,11 @@ def test_inside_a_script(project):
     assert re.search(r"^\d+ passed", result.stdout, re.MULTILINE)
 
 
+def test_a_draw_of_pytorchs_own_samples(project):
+    result = project.execute(*RUNNER, INSIDE / "opinfo.py", "--samples=1", env={"OMP_NUM_THREADS": 1})
+    assert re.search(r"(\d{3}) of \1 operators agree", result.stdout)
+
+
 def test_the_example(project, repository):
     result = project.execute(*RUNNER, "--report", repository / "examples/gpu_script/train.py")
     losses = [float(loss) for loss in re.findall(r"on cuda:0: loss ([\d.]+)", result.stdout)]

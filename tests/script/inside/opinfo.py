@@ -116,7 +116,7 @@ def main():
         form = "making the samples"
         try:
             samples = op.sample_inputs("cuda", dtype, requires_grad=has_gradient)
-            samples = list(itertools.islice(samples, given.samples and 10 * given.samples))
+            samples = list(itertools.islice(samples, given.samples and 4 * given.samples))
             samples = choose.sample(samples, min(given.samples or len(samples), len(samples)))
             for sample, form in itertools.product(samples, forms):
                 compared += compare(op, sample, form, TOLERANCES.get(dtype, 1e-4))

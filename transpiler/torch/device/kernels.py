@@ -148,7 +148,8 @@ def register() -> None:
         for form in ("input", "data"):
             composites[f"{name}.{form}"] = functools.partial(_recurrent, getattr(getattr(aten, name), form))
     kernels: dict[str, Function] = {"histc": _histogram}
-    kernels |= dict.fromkeys(("_use_cudnn_ctc_loss", "_use_cudnn_ctc_loss.Tensor"), lambda *_: False)
+    for name in ("_use_cudnn_ctc_loss", "_use_miopen_ctc_loss"):
+        kernels |= dict.fromkeys((name, f"{name}.Tensor"), lambda *_: False)
     for name in ("mm", "bmm", "addmm", "baddbmm"):
         for form in ("dtype", "dtype_out"):
             kernels[f"{name}.{form}"] = functools.partial(_product_in, getattr(aten, name).default)

@@ -60,6 +60,8 @@ def take_over(module: Any) -> None:
     """`module` is `torch.utils.cpp_extension`."""
     module.CUDA_HOME = str(home.install(None))
     environment.export({"CUDA_HOME": module.CUDA_HOME})
+    # No extension is linked with the toolkit that PyTorch was built for.
+    module._check_cuda_version = lambda *_: None
     # Recent versions hide the class until it is asked for, since its base is slow to import.
     builder = vars(module).get("BuildExtension") or module._BUILD_EXTENSION_CLASS
 

@@ -47,4 +47,6 @@ def install(ours: str) -> None:
     logging.getLogger("torch.utils.flop_counter").addFilter(
         lambda record: "triton" not in record.getMessage()
     )
+    # TorchScript would write kernels for NVRTC.
+    torch._C._jit_override_can_fuse_on_gpu(False)
     when_imported("torch._dynamo.device_interface", _describe_device)

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import torch
 
 from unwarp.dialects import limits
+from unwarp.options import CUDA_VERSION
 from unwarp.torch.script.patching import Function, ignore, wrap
 
-_TOOLKIT_VERSION = "12.0"
+_TOOLKIT_VERSION = "{}.{}".format(*CUDA_VERSION)
 _CUDNN_VERSION = 8900
 _C: Any = torch._C
 
@@ -96,7 +97,8 @@ def install(count: int) -> None:
         _get_device_properties=_properties,
     )
     vars(torch.cuda.graphs)["_cuda_isCurrentStreamCapturing"] = _C._cuda_isCurrentStreamCapturing
-    vars(torch.version)["cuda"] = _TOOLKIT_VERSION
+    # A CUDA build keeps its own, which torchvision compares with the one that it was built for.
+    vars(torch.version)["cuda"] = torch.version.cuda or _TOOLKIT_VERSION
     vars(torch.backends.cuda)["is_built"] = lambda: True
     # The module is wrapped in an object that guards its flags.
     cudnn: Any = torch.backends.cudnn
