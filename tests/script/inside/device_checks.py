@@ -286,6 +286,12 @@ def test_sparse_nested_and_quantized_tensors():
     assert_close([each.cpu() for each in found], results("cpu"))
 
 
+def test_the_gradient_of_a_sparse_maximum():
+    x = torch.tensor([[1.0], [2.0]], device="cuda", requires_grad=True)
+    torch.sparse.mm(torch.ones(1, 2, device="cuda").to_sparse_csr(), x, "amax").sum().backward()
+    assert x.grad.tolist() == [[0], [1]]
+
+
 def test_several_devices():
     x = torch.ones(3, device="cuda:1", requires_grad=True)
     with torch.cuda.device(1):

@@ -103,6 +103,7 @@ def main():
     parser.add_argument("operators", nargs="*")
     parser.add_argument("--samples", type=int, help="of each operator, drawn with a fixed seed")
     parser.add_argument("--dtype", default="float32")
+    parser.add_argument("--verbose", action="store_true", help="name each operator, to find one that crashes")
     given = parser.parse_args()
     dtype, choose = getattr(torch, given.dtype), random.Random(0)
     warnings.simplefilter("ignore")
@@ -111,6 +112,8 @@ def main():
     ]
     failures = compared = 0
     for op in chosen:
+        if given.verbose:
+            print(op.full_name, flush=True)
         forms = ["plain", *["out"] * op.supports_out, *["in place"] * (op.inplace_variant is not None)]
         has_gradient = op.supports_autograd and dtype in op.supported_backward_dtypes("cpu")
         form = "making the samples"

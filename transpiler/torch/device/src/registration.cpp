@@ -30,6 +30,13 @@ std::optional<ScalarType> adapt_softmax_backward(IValue* given) {
   return std::exchange(given[3], given[0].toTensor().scalar_type()).toScalarType();
 }
 
+// The kernel keeps what its gradient needs only if an operand requires one, which an alias never does.
+std::optional<ScalarType> adapt_sparse_reduction(IValue* given) {
+  const Tensor& dense = given[1].toTensor();
+  if (c10::GradMode::is_enabled() && dense.is_floating_point() && !dense.is_inference()) dense.set_requires_grad(true);
+  return {};
+}
+
 struct Special {
   std::vector<std::string_view> names;  // Each with a dot, and then its overload.
   Treatment treatment;
@@ -53,6 +60,7 @@ const Special kSpecials[] = {
     {{"aten::native_batch_norm."}, {.own = batch_norm}},
     {{"aten::_softmax.", "aten::_log_softmax."}, {.adapt = adapt_softmax}},
     {{"aten::_softmax_backward_data.", "aten::_log_softmax_backward_data."}, {.adapt = adapt_softmax_backward}},
+    {{"aten::_sparse_mm_reduce_impl."}, {.adapt = adapt_sparse_reduction}},
     {{"aten::copy_.", "aten::copy_sparse_to_sparse_.", "aten::_to_copy.", "aten::is_set_to.",
       "aten::resize_as_sparse_.", "aten::_ctc_loss.Tensor", "aten::_ctc_loss_backward.Tensor",
       "aten::_nested_from_padded.", "aten::_nested_view_from_buffer."},
