@@ -48,8 +48,10 @@ def link_kernels(kernels: Op, support: Module, options: Options) -> None:
             if function.name in pure:
                 function.add_attribute("willreturn")
                 function.add_attribute("memory")
-            elif function.name == "__unwarp_scratch":
+            elif function.name in ("__unwarp_scratch", "__unwarp_enter_chunk"):
                 function.add_attribute("noalias", index=0)
+            elif function.name == "_setjmp":
+                function.add_attribute("returns_twice")
         translated.strip_debug_info()
         support.link(translated)
     for symbol in (*support.functions, *support.variables):

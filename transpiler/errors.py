@@ -9,7 +9,7 @@ class CompileError(Exception):
 
 
 class DeviceError(RuntimeError):
-    """A kernel launched from Python failed an `assert`, trapped or deadlocked. Later launches still work."""
+    """A kernel launched from Python failed an `assert`, faulted or deadlocked. Later launches still work."""
 
 
 class CheckError(DeviceError):

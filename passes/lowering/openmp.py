@@ -46,9 +46,11 @@ def _allocate(allocations: list[Op]) -> None:
 
 def _run_blocks(loop: Op, first: Value, end: Value, x_extent: Value, y_extent: Value) -> None:
     """Runs blocks by linear id, at least one, counting their coordinates up without dividing again."""
+    note = llvm.call("__unwarp_enter_chunk", [], types.pointer()).result
 
     def one(state: list[Value]) -> tuple[Value, list[Value]]:
         number, z, y, x = state
+        llvm.store(number, note, volatile=True)  # so that a fault can name its block
         for old, new in zip(ir.body(loop).arguments, (z, y, x), strict=True):
             old.replace_all_uses_with(arith.cast("index_cast", new, types.index()))
         for op in ir.body_ops(ir.body(loop)):

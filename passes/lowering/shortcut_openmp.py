@@ -5,7 +5,7 @@ becomes
     scf.if %shared { omp.parallel { scf.if %chunks <= threads { body(my number) } else { omp.wsloop ... } } }
     else { body(0) }
 
-The body moves into a function, so that it is compiled once.
+The body moves into a function, so that it is compiled once. A fault in it jumps back to just before its call.
 """
 
 from unwarp.dialects import arith, build, ir, llvm, scf, types
@@ -26,7 +26,12 @@ def _shortcut(region: Op, shared_loop: Op, kernel: Op) -> None:
     function = Outlined(work, kernel, f"{ir.symbol_name(kernel)}.chunk")
 
     def run(number: Value) -> None:
-        function.call([number if each == chunk else each for each in function.inputs])
+        def call() -> None:
+            function.call([number if each == chunk else each for each in function.inputs])
+
+        landing = llvm.call("__unwarp_landing", [], types.pointer()).result
+        scf.if_(arith.compare("eq", llvm.call("_setjmp", [landing], types.integer(32)).result, 0), call)
+        llvm.call("__unwarp_leave_chunk", [])
 
     def one_each() -> None:
         mine = _ask("omp_get_thread_num")

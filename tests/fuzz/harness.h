@@ -84,9 +84,13 @@ static void set_up() {
 static struct { void* start; int words; } buffers[8];
 static int buffer_count;
 
-// With 16 words to spare, which show a store beyond the end.
+// These show a store beyond the end.
+#ifndef SPARE_WORDS
+#define SPARE_WORDS 16
+#endif
+
 template <class T, class Make> T* allocated(int count, Make make) {
-  const int words = count * sizeof(T) / 4 + 16;
+  const int words = (count * sizeof(T) + 3) / 4 + SPARE_WORDS;
   T *host = (T*)calloc(words, 4), *device;
   for (int i = 0; i < count; i++) {
     const u64 mixed = (i + 7919ull * buffer_count + 1) * 0x9e3779b97f4a7c15ull;

@@ -85,11 +85,12 @@ class _Checker(Library):
 
     def archive(self, cache: Cache) -> Path:
         def compile_parts() -> list[Path]:
-            sources = sorted((toolchain.RUNTIME_DIRECTORY / "check").glob("*.cpp"))
+            # As one unit: most of the time goes into the standard library's headers.
+            last, *others = sorted((toolchain.RUNTIME_DIRECTORY / "check").glob("*.cpp"))
             flags = ("-std=c++20", "-fno-exceptions", "-fno-strict-aliasing", "-fno-semantic-interposition")
-            return archives.compile_all(
-                sources, lambda file: runtime_library.compile_part(file, cache, flags)
-            )
+            return [
+                runtime_library.compile_part(last, cache, (*flags, *(f"-include{each}" for each in others)))
+            ]
 
         return archives.build(self.name, self.identify(), cache, compile_parts)
 

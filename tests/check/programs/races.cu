@@ -205,6 +205,11 @@ __global__ void last_block(int* x) {
   __syncthreads();
   if (!is_last) return;
   for (int i = T; i < gridDim.x * blockDim.x; i += blockDim.x) atomicAdd(x + 1, x[2 + i]);
+  if (T == 1) x[0] = 0;
+}
+
+__global__ void last_resets(int* x) {
+  if (atomicAdd(x, 1) == gridDim.x - 1) x[0] = 0;
 }
 
 __global__ void by_lock(int* x) {
@@ -299,6 +304,7 @@ int main() {
   early_return<<<1, 64>>>(x);
   last_block<<<500, 64>>>(x = zeros(1 << 16));
   expect(x + 1, 32000);
+  last_resets<<<9, 1>>>(zeros());
   by_lock<<<8, 64>>>(x = zeros());
   expect(x, 512);
   by_volatile_flags<<<16, 64>>>(zeros(), zeros());

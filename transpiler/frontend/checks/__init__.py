@@ -23,6 +23,7 @@ def annotate(module: Module, texts: Texts) -> None:
     declarations.mark(module, sites)
     meetings.mark_returns(module, sites)
     accesses.mark_block_scope(module)
+    taints.mark_library_branches(module)
 
 
 def instrument(module: Module, kernel_symbols: Container[str], options: Options, texts: Texts) -> None:

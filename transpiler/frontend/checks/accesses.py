@@ -49,12 +49,13 @@ def accessed_type(access: Value) -> Type:
 class _Accesses:
     def __init__(self, hooks: Hooks) -> None:
         self._hooks, self._builder = hooks, hooks.builder
-        self._provenance, self._racing = Provenance(hooks), idioms.racing_reads(hooks.instructions)
+        self._provenance = Provenance(hooks)
+        self._racing = idioms.polls(hooks.instructions) | idioms.guesses(hooks.instructions)
         self._values: dict[int, Value] = {}
-        self._of_textures = {
+        self._unchecked = {
             each
             for each in hooks.instructions
-            if each.opcode in ("load", "store") and self._provenance.is_of_texture(each.operands[-1])
+            if each.opcode in ("load", "store") and self._provenance.is_the_runtimes(each.operands[-1])
         }
 
     def _place(self, access: Value, pointer: Value, flags: int, size: int, alignment: int) -> list[Value]:
@@ -70,18 +71,45 @@ class _Accesses:
         self._builder.before(access)
         return [site, region, self._hooks.generic(pointer)]
 
-    def _load(self, load: Value, place: list[Value]) -> Value:
-        own = self._hooks
-        pair = Type(api.StructTypeInContext(own.context, handles([own.pointer, own.word]), 2, False))
-        return Value(api.BuildExtractValue(self._builder, own.call("load", pair, *place), 0, b""))
+    def _is_unusual(self, access: Value, address: Value, size: int) -> Value | None:
+        """For a local variable, whose usual access needs no call. A store also makes its bytes defined."""
+        own, builder, wide = self._hooks, self._builder, self._hooks.context.integer(64)
+        local = self._provenance.local(access.operands[-1])
+        if local is None or size > min(local.size, _WIDEST_ACCESS):
+            return None
+        offset = builder.binary(
+            "sub", *(builder.cast("ptrtoint", each, wide) for each in (address, own.generic(local.start)))
+        )
+        is_outside = builder.compare("ugt", offset, wide.integer(local.size - size))
+        if local.origins is None:
+            return is_outside
+        origin, index = own.context.integer(16), handles([builder.select(is_outside, wide.zero(), offset)])
+        origins = Value(api.BuildGEP2(builder, origin, local.origins, index, 1, b""))
+        if access.opcode == "store":
+            api.SetAlignment(
+                Value(api.BuildStore(builder, own.context.integer(16 * size).zero(), origins)), 2
+            )
+            return is_outside
+        return builder.binary(
+            "or", is_outside, builder.compare("ne", builder.load(origin, origins), origin.zero())
+        )
 
-    def _store(self, store: Value, place: list[Value]) -> Value:
-        own, value = self._hooks, store.operands[0]
-        size = own.module.size_of(value.type)
-        if size not in self._values:
-            self._values[size] = own.allocate(size)
-        api.SetAlignment(Value(api.BuildStore(self._builder, value, self._values[size])), 1)
-        return own.call("store", own.pointer, *place, self._values[size], own.word.zero())
+    def _check(self, access: Value, place: list[Value], size: int) -> Value:
+        """Of a load or a store. Gives the address to use."""
+        own, builder, usual = self._hooks, self._builder, place[-1]
+        if access.opcode == "load":
+            pair = own.context.struct([own.pointer.zero(), own.word.zero()])
+            usual = Value(api.BuildInsertValue(builder, pair, usual, 0, b""))
+        else:
+            if size not in self._values:
+                self._values[size] = own.allocate(size)
+            api.SetAlignment(Value(api.BuildStore(builder, access.operands[0], self._values[size])), 1)
+        arguments = [*place, *([self._values[size], own.word.zero()] if access.opcode == "store" else [])]
+        if condition := self._is_unusual(access, place[-1], size):
+            result = hooks.call_if(builder, condition, access.opcode, [own.thread, *arguments], usual)
+        else:
+            result = own.call(access.opcode, usual.type, *arguments)
+        return Value(api.BuildExtractValue(builder, result, 0, b"")) if access.opcode == "load" else result
 
     def _access(self, access: Value) -> None:
         own, opcode, flags = self._hooks, access.opcode, mode_of(access)
@@ -96,10 +124,7 @@ class _Accesses:
         ordering = api.GetCmpXchgSuccessOrdering(access) if opcode == "cmpxchg" else api.GetOrdering(access)
         if ordering in _RELEASING and opcode != "load":
             own.call("fence", None, own.word.integer(bool(flags & Flag.BLOCK_SCOPE)))
-        if is_update:
-            address = own.call("update", own.pointer, *place)
-        else:
-            address = self._load(access, place) if opcode == "load" else self._store(access, place)
+        address = own.call("update", own.pointer, *place) if is_update else self._check(access, place, size)
         api.SetOperand(access, position, address)
         if not mode_of(access) & Flag.ATOMIC:
             api.SetAlignment(access, 1)
@@ -124,7 +149,7 @@ class _Accesses:
     def _call(self, call: Value, name: str) -> None:
         own = self._hooks
         if name.startswith(("llvm.memcpy", "llvm.memmove", "llvm.memset")):
-            if not any(map(self._provenance.is_of_texture, call.arguments[: 1 + ("memset" not in name)])):
+            if not any(map(self._provenance.is_the_runtimes, call.arguments[: 1 + ("memset" not in name)])):
                 self._block_operation(call, "memset" in name)
         elif name in ("__unwarp_malloc", "__unwarp_free"):
             site = own.sites.at(call)
@@ -136,7 +161,7 @@ class _Accesses:
         own, calls = self._hooks, []
         for instruction in own.instructions:
             if (opcode := instruction.opcode) in ("load", "store", "atomicrmw", "cmpxchg"):
-                if instruction not in self._of_textures:
+                if instruction not in self._unchecked:
                     self._access(instruction)
             elif opcode == "fence":
                 self._builder.before(instruction)

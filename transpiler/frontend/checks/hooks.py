@@ -13,7 +13,11 @@ PREFIX = "__unwarp_check_"
 def hook_name(instruction: Value) -> str:
     """Of the checker's function that an instruction calls, without the prefix."""
     callee = instruction.callee
-    return callee.name.removeprefix(PREFIX) if callee and callee.name.startswith(PREFIX) else ""
+    return (
+        callee.name.removeprefix(PREFIX).removesuffix(".if")
+        if callee and callee.name.startswith(PREFIX)
+        else ""
+    )
 
 
 def call(builder: Builder, name: str, result: Type | None, *arguments: Value) -> Value:
@@ -22,25 +26,27 @@ def call(builder: Builder, name: str, result: Type | None, *arguments: Value) ->
     return made
 
 
-def guarded(
-    module: Module, name: str, parameters: Sequence[Type], test: Callable[[Builder, list[Value]], Value]
-) -> Function:
-    """A function to inline, which calls the checker's only if a cheap test of its arguments passes."""
-    context, builder = module.context, Builder(module)
-    function = module.declare(f"if.{PREFIX}{name}", context.void, parameters)
+def call_if(
+    builder: Builder, condition: Value, name: str, arguments: Sequence[Value], otherwise: Value | None = None
+) -> Value:
+    """Through a function that will be inlined. Its arguments are the checker's, then the condition."""
+    module, context = builder.module, builder.module.context
+    given = [*arguments, condition, *([otherwise] if otherwise else [])]
+    result = otherwise.type if otherwise else context.void
+    function = module.declare(f"{PREFIX}{name}.if", result, [each.type for each in given])
     if function.is_declaration:
         function.linkage = Linkage.INTERNAL
         function.add_attribute("alwaysinline")
         function.add_attribute("nounwind")
-        condition = test(builder.start(function), function.parameters)
-        calling, done = (Block(api.AppendBasicBlockInContext(context, function, b"")) for _ in range(2))
-        api.BuildCondBr(builder, condition, calling, done)
-        api.PositionBuilderAtEnd(builder, calling)
-        call(builder, name, None, *function.parameters)
-        api.BuildBr(builder, done)
-        api.PositionBuilderAtEnd(builder, done)
-        builder.return_void()
-    return function
+        inner, own = Builder(module).start(function), function.parameters
+        calling, skipping = (Block(api.AppendBasicBlockInContext(context, function, b"")) for _ in range(2))
+        api.BuildCondBr(inner, own[len(arguments)], calling, skipping)
+        api.PositionBuilderAtEnd(inner, calling)
+        made = call(inner, name, result, *own[: len(arguments)])
+        api.BuildRet(inner, otherwise and made)
+        api.PositionBuilderAtEnd(inner, skipping)
+        api.BuildRet(inner, otherwise and own[-1])
+    return builder.call(function, given)
 
 
 def after(builder: Builder, instruction: Value) -> Builder:

@@ -5,7 +5,7 @@ import re
 
 from unwarp.frontend import device
 from unwarp.frontend.call_graph import using_functions
-from unwarp.frontend.checks import hooks
+from unwarp.frontend.checks import hooks, idioms
 from unwarp.frontend.checks.accesses import accessed_type, mode_of
 from unwarp.frontend.checks.provenance import stripped, variable_name
 from unwarp.frontend.checks.sites import Flag, Sites, plain_name
@@ -16,6 +16,8 @@ from unwarp.frontend.source_lines import demangle, is_library, user_line
 
 _RUNTIME_CALL = re.compile(r"cuda[A-Z]\w*")
 _OTHER_CALL = re.compile(r"cu(blas|dnn|fft|rand|sparse)?[A-Z]\w*")
+_TENSOR_DATA = re.compile(r"_ZNK2at10TensorBase\d+(const_|mutable_)?data_ptr|aoti_torch_get_data_ptr$")
+_INSTALLED = re.compile(r"^/usr/|/(site|dist)-packages/")
 _STUB = "__device_stub__"
 _FETCHES = ("cudaGetLastError", "cudaPeekAtLastError")
 
@@ -29,7 +31,7 @@ def _api_name(symbol: str) -> str:
 
 def _is_users(function: Function) -> bool:
     line = function.source_line
-    return line is not None and not is_library(line.file) and not line.file.startswith("/usr/")
+    return line is not None and not is_library(line.file) and not _INSTALLED.search(line.file)
 
 
 def _is_dropped(call: Value) -> bool:
@@ -48,14 +50,12 @@ def _is_dropped(call: Value) -> bool:
     return all(map(is_dead_store, call.users))
 
 
-def _is_in_arena(builder: Builder, arguments: list[Value]) -> Value:
+def _is_in_arena(builder: Builder, pointer: Value) -> Value:
     module, wide = builder.module, builder.module.context.integer(64)
     name = f"{hooks.PREFIX}arena"
     arena = module.variable(name) or module.declare_variable(name, module.context.bytes_type(16))
     start, size = (builder.load(wide, arena, offset) for offset in (0, 8))
-    return builder.compare(
-        "ult", builder.binary("sub", builder.cast("ptrtoint", arguments[1], wide), start), size
-    )
+    return builder.compare("ult", builder.binary("sub", builder.cast("ptrtoint", pointer, wide), start), size)
 
 
 class _Host:
@@ -105,10 +105,7 @@ class _Host:
         if is_managed:
             hooks.call(builder, "host_access", None, *arguments)
         else:
-            builder.call(
-                hooks.guarded(self._module, "host_access", [each.type for each in arguments], _is_in_arena),
-                arguments,
-            )
+            hooks.call_if(builder, _is_in_arena(builder, pointer), "host_access", arguments)
 
     def _after_call(self, call: Value) -> Builder | None:
         if call.opcode == "call":
@@ -141,7 +138,9 @@ class _Host:
 
     def instrument(self, function: Function) -> None:
         is_stub = _STUB in function.name
-        for instruction in function.instructions if is_stub or _is_users(function) else ():
+        instructions = function.instructions if is_stub or _is_users(function) else []
+        guesses = idioms.guesses(instructions)
+        for instruction in instructions:
             if callee := instruction.callee:
                 self._call(instruction, callee, is_stub)
             elif instruction.opcode in ("load", "store", "atomicrmw", "cmpxchg"):
@@ -149,7 +148,7 @@ class _Host:
                 self._access(
                     instruction,
                     instruction.operands[instruction.opcode == "store"],
-                    mode_of(instruction),
+                    mode_of(instruction) | Flag.ATOMIC * (instruction in guesses),
                     size,
                 )
 
@@ -158,3 +157,6 @@ def instrument(module: Module) -> None:
     host = _Host(module)
     for function in module.definitions:
         host.instrument(function)
+    for function in module.functions:
+        for call in function.calls if _TENSOR_DATA.match(function.name) else ():
+            hooks.call(Builder(module).before(call), "tensor", None, call.arguments[0])

@@ -5,7 +5,6 @@ if (x > *p) atomicMax(p, x);                         a test that spares an atomi
 while (*(volatile int*)flag == 0) {}                 a poll
 """
 
-import functools
 from collections.abc import Hashable, Iterator, Sequence
 
 from unwarp.frontend import builtins
@@ -47,12 +46,7 @@ def _branches_on(load: Value) -> Iterator[Value]:
                 pending.append(user)
 
 
-@functools.lru_cache(maxsize=1024)
-def _only_waits(block: Block) -> bool:
-    return not any(_is_barrier(each) or each.opcode == "store" for each in block.instructions)
-
-
-def _polls(load: Value) -> bool:
+def _polls(load: Value, busy: set[Block]) -> bool:
     """Whether a branch on its value may lead back to it, with nothing done in between."""
     pending = [following for branch in _branches_on(load) for following in branch.block.successors]
     seen = set(pending)
@@ -60,16 +54,20 @@ def _polls(load: Value) -> bool:
         block = pending.pop()
         if block == load.block:
             return True
-        if _only_waits(block):
+        if block not in busy:
             pending += set(block.successors) - seen
             seen.update(block.successors)
     return False
 
 
-def racing_reads(instructions: Sequence[Value]) -> set[Value]:
-    _only_waits.cache_clear()
-    loads = [each for each in instructions if each.opcode == "load"]
-    found = {each for each in loads if each.is_ordered_access and _polls(each)}
+def polls(instructions: Sequence[Value]) -> set[Value]:
+    loads = [each for each in instructions if each.opcode == "load" and each.is_ordered_access]
+    busy = {each.block for each in instructions if loads and (each.opcode == "store" or _is_barrier(each))}
+    return {each for each in loads if _polls(each, busy)}
+
+
+def guesses(instructions: Sequence[Value]) -> set[Value]:
+    found: set[Value] = set()
     if not any(each.opcode in ("atomicrmw", "cmpxchg") for each in instructions):
         return found
     recent: dict[Hashable, list[Value]] = {}

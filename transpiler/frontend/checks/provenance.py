@@ -6,6 +6,8 @@
 A root is where the trail ends: a variable, a parameter, or a pointer from memory or from an integer.
 """
 
+from typing import NamedTuple
+
 from unwarp.frontend import device
 from unwarp.frontend.checks import hooks
 from unwarp.frontend.checks.hooks import Hooks
@@ -18,7 +20,15 @@ from unwarp.frontend.source_lines import NOWHERE, demangle
 STEPS = ("getelementptr", "addrspacecast", "freeze")
 _REGION_BYTES = 64
 _MEMORY_INTRINSICS = ("llvm.memcpy", "llvm.memmove", "llvm.memset", "llvm.lifetime")
+_PARAMETER_BUFFER = "__unwarp_parameter_buffer"
 _IMAGE = "struct.__unwarp::Image"
+
+
+class Local(NamedTuple):
+    start: Value
+    size: int
+    origins: Value | None
+    """Two bytes for each of its own, which are zero while that is defined."""
 
 
 def stripped(pointer: Value) -> Value:
@@ -54,7 +64,7 @@ def _escapes(local: Value) -> bool:
 class Provenance:
     def __init__(self, hooks: Hooks) -> None:
         self._hooks, self._regions, self._roots = hooks, dict[Value, Value](), dict[Value, frozenset[Value]]()
-        function = hooks.function
+        function, self._origins = hooks.function, dict[Value, Value]()
         self._locals = {
             each: hooks.module.size_of(Type(api.GetAllocatedType(each))) * count
             for each in hooks.instructions
@@ -94,10 +104,12 @@ class Provenance:
     def is_exact(self, pointer: Value) -> bool:
         return all(each.kind == ValueKind.VARIABLE or each in self._locals for each in self.roots(pointer))
 
-    def is_of_texture(self, pointer: Value) -> bool:
-        """Our own sampling code reads the runtime's records, and texels that it may then discard."""
+    def is_the_runtimes(self, pointer: Value) -> bool:
+        """Our own code fills a child launch's buffer, and reads texels that it may then discard."""
         return any(
-            root in self._images or (root.opcode == "load" and self.roots(root.operands[0]) & self._images)
+            root in self._images
+            or (root.callee and root.callee.name == _PARAMETER_BUFFER)
+            or (root.opcode == "load" and self.roots(root.operands[0]) & self._images)
             for root in self.roots(pointer)
         )
 
@@ -124,6 +136,15 @@ class Provenance:
                 self._regions[value] = self._of_root(value)
         return self._regions[value]
 
+    def local(self, pointer: Value) -> Local | None:
+        """The one variable that it leads into. Its region must have been asked for."""
+        root, *others = self.roots(pointer)
+        return (
+            None
+            if others or root not in self._locals
+            else Local(root, self._locals[root], self._origins.get(root))
+        )
+
     def _of_root(self, root: Value) -> Value:
         own = self._hooks
         builder = hooks.after(own.builder, root if root.kind == ValueKind.INSTRUCTION else own.thread)
@@ -131,7 +152,9 @@ class Provenance:
             return own.call("find", own.pointer, own.generic(root))
         size = self._locals[root]
         site = own.sites.make([own.function.source_line or NOWHERE], name=plain_name(root), size=size)
-        origins = own.allocate(2 * size) if root in self._followed else own.pointer.zero()
+        if root in self._followed:
+            self._origins[root] = own.allocate(2 * size)
+        origins = self._origins.get(root, own.pointer.zero())
         return hooks.call(
             builder, "local", own.pointer, own.allocate(_REGION_BYTES), site, own.generic(root), origins
         )

@@ -11,11 +11,27 @@ from unwarp.frontend.checks import declarations, hooks
 from unwarp.frontend.checks.hooks import Hooks, hook_name
 from unwarp.frontend.llvm_api import api
 from unwarp.frontend.llvm_ir import Block, TypeKind, Value, ValueKind
+from unwarp.frontend.llvm_module import Module
+from unwarp.frontend.source_lines import is_library
 
 _ARITHMETIC = ("add", "sub", "fadd", "fsub", "fmul", "fdiv", "call")
+_LIBRARY = b"unwarp.library"
 _PACKING = ("and", "shl", "zext")
 _POINTERS = {"load": (3,), "store": (3,), "update": (3,), "fill": (3,), "copy": (3, 6)}
 """Which arguments of each check are addresses."""
+
+
+def _library_mark(module: Module) -> int:
+    return int(api.GetMDKindIDInContext(module.context, _LIBRARY, len(_LIBRARY)))
+
+
+def mark_library_branches(module: Module) -> None:
+    """Before inlining. A GPU converts or rounds garbage without a branch, where our headers may have one."""
+    kind, mark = _library_mark(module), api.MDNodeInContext(module.context, None, 0)
+    for function in module.definitions:
+        if (line := function.source_line) is None or is_library(line.file):
+            for block in function.blocks:
+                api.SetMetadata(block.terminator, kind, mark)
 
 
 def _callee(instruction: Value) -> str:
@@ -103,25 +119,26 @@ class _Taints:
         own = self._hooks
         if not any(each in self._taints for each in values):
             return
-        guard = hooks.guarded(
-            own.module,
-            hook,
-            [own.pointer, own.pointer, own.word],
-            lambda b, given: b.compare("ne", given[2], self._clean),
-        )
-        site = own.sites.at(instruction)
-        self._builder.before(instruction).call(guard, [own.thread, site, self._any(values)])
+        site, builder = own.sites.at(instruction), self._builder.before(instruction)
+        taint = self._any(values)
+        hooks.call_if(builder, builder.compare("ne", taint, self._clean), hook, [own.thread, site, taint])
+
+    def _hand_to_store(self, check: Value, taint: Value) -> None:
+        api.SetOperand(check, 5, taint)
+        for condition in check.arguments[6:7]:
+            is_tainted = self._builder.before(check).compare("ne", taint, self._clean)
+            api.SetOperand(check, 6, self._builder.binary("or", condition, is_tainted))
 
     def _use(self, instruction: Value) -> None:
         opcode, operands, hook = instruction.opcode, instruction.operands, hook_name(instruction)
-        if opcode in ("br", "switch"):
+        if opcode in ("br", "switch") and not api.GetMetadata(instruction, _library_mark(self._hooks.module)):
             self._report("decide", instruction, operands[:1])
         elif hook in _POINTERS:
             self._report("decide", instruction, [operands[each] for each in _POINTERS[hook]])
             if hook == "fill":
                 api.SetOperand(instruction, 6, self._of(operands[4]))
         elif opcode == "store" and hook_name(operands[1]) == "store":
-            api.SetOperand(operands[1], 5, self._of(operands[0]))
+            self._hand_to_store(operands[1], self._of(operands[0]))
         elif opcode in ("atomicrmw", "cmpxchg"):
             self._report("pass", instruction, operands[1:])
         elif opcode == "ret" or (

@@ -18,6 +18,8 @@ void ApiLock::release() {
   if (--depth == 0) pthread_mutex_unlock(&mutex);
 }
 
+bool ApiLock::is_held() { return depth; }
+
 Unlocked::Unlocked() : depth_(depth) {
   depth = 0;
   if (depth_) pthread_mutex_unlock(&mutex);

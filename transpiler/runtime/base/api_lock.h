@@ -15,6 +15,7 @@ class ApiLock {
 
   static void take();
   static void release();
+  static bool is_held();
 };
 
 // Lets go of the lock for a while, however often this thread has taken it.

@@ -112,11 +112,20 @@ void __unwarp_check_end(UNWARP_THREAD);
 extern uintptr_t __unwarp_check_arena[2];
 void __unwarp_check_host_access(UNWARP_SITE, const void* address, size_t bytes);
 void __unwarp_check_device_variable(UNWARP_SITE);
+// Before it asks for the data of one of PyTorch's tensors.
+void __unwarp_check_tensor(const void* tensor);
 // Before a call that may reach the CUDA API.
 void __unwarp_check_call(UNWARP_SITE);
 // After one whose result the program drops, and after one that fetches the last error.
 void __unwarp_check_dropped(int error);
 void __unwarp_check_fetched();
+
+// Python lends an array to this system thread's next launch. An extension lends its tensors as a launch
+// begins.
+void __unwarp_check_lend(const void* start, size_t bytes);
+void __unwarp_lend_tensors();
+// The errors that have failed this thread's last launch, as text or as JSON. Each can be taken once.
+const char* __unwarp_check_take_errors(int as_json);
 
 #undef UNWARP_SITE
 #undef UNWARP_THREAD

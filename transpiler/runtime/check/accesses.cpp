@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "queue/context.h"
-#include "fibers/fiber_block.h"
 #include "arena.h"
+#include "fibers/fiber_block.h"
+#include "memory/allocation.h"
 #include "races.h"
 #include "settings.h"
 #include "synchronization.h"
@@ -18,7 +18,7 @@ namespace {
 
 // Faulty reads give zero, and a loop may wait for another value for ever.
 constexpr uint64_t kMostInvalidAccesses = 1 << 24;
-constexpr uintptr_t kPage = 4096, kNullReach = 1 << 16;
+constexpr uintptr_t kNullReach = 1 << 16;
 constexpr uint32_t kStrong = kAtomic | kVolatile;
 
 std::string action_of(const Site& site, size_t bytes) {
@@ -75,6 +75,12 @@ bool is_mapped(uintptr_t address, size_t bytes) {
   return true;
 }
 
+// As a variable of a file that was built without checks is.
+bool is_the_runtimes(uintptr_t address) {
+  ApiLock lock;
+  return !serves_python() && memory_at(reinterpret_cast<void*>(address)) != Memory::Pageable;
+}
+
 bool is_on_own_stack(uintptr_t address) {
   return uintptr_t(current_block->running->stack) - address <= kFiberStackBytes;
 }
@@ -91,6 +97,7 @@ Region* locate(Thread& thread, const Site& site, Region& region, uintptr_t addre
     if (region.space == Space::Unknown)
       blamed = found.space != Space::Unknown ? &found : buffer_near(address);
   }
+  if (!blamed && is_the_runtimes(address)) return &unknown_region;
   const bool is_foreign = !blamed && is_mapped(address, bytes);
   // Python may hand a kernel memory that it has not lent, as a raw address.
   if (is_foreign && serves_python()) return &unknown_region;
@@ -141,7 +148,7 @@ void* scratch(Thread& thread, const Site& site) {
   return memory.data() + -uintptr_t(memory.data()) % kAlignment;
 }
 
-__attribute__((noinline)) Loaded load(Thread& thread, const Site& site, Region& given, uintptr_t address) {
+[[gnu::noinline]] Loaded load(Thread& thread, const Site& site, Region& given, uintptr_t address) {
   Region* region = admit(thread, site, given, address, site.bytes);
   if (!region) return {scratch(thread, site)};
   thread.has_polled |= (site.flags & kStrong) == kStrong;
@@ -153,8 +160,8 @@ __attribute__((noinline)) Loaded load(Thread& thread, const Site& site, Region& 
   return {scratch(thread, site), taint};
 }
 
-__attribute__((noinline)) void* store(Thread& thread, const Site& site, Region& given, uintptr_t address,
-                                      const void* value, Taint taint) {
+[[gnu::noinline]] void* store(Thread& thread, const Site& site, Region& given, uintptr_t address,
+                              const void* value, Taint taint) {
   Region* region = admit(thread, site, given, address, site.bytes);
   if (!region) return scratch(thread, site);
   if (site.flags & kStrong) publish(thread, *region, address);
@@ -168,18 +175,40 @@ bool is_usual(const Site& site, const Region& region, uintptr_t address) {
   return region.holds(address, site.bytes) && !(address & (site.alignment - 1)) && !(site.flags & kStrong);
 }
 
+// Of the whole word, whatever the read takes of it.
+bool is_defined(const Region& region, uintptr_t word) {
+  if (region.origins)
+    return region.holds(word, 4) && !*reinterpret_cast<const uint64_t*>(region.origins + word);
+  return !region.marks || region.marks[word / 4] == 0xf;
+}
+
+[[gnu::noinline]] Loaded load_usual(Thread& thread, const Site& site, Region& region, uintptr_t address) {
+  if (may_be_undefined(region, address)) return load(thread, site, region, address);
+  const Stamp floor = thread.floor_for(region);
+  for (uintptr_t at = address, end = at + site.bytes; at < end; at = at / 4 * 4 + 4) {
+    const Stamp bytes = ((1 << std::min<size_t>(end - at, 4)) - 1) << at % 4 & kBytesBits;
+    Waiver waiver = 0;
+    if (!track_read_quickly(thread, site, region.cells[at / 4], floor, bytes, &waiver)) {
+      track(thread, site, region, at, end - at);
+      break;
+    }
+    if (waiver && is_defined(region, at / 4 * 4)) region.waivers[at / 4] = waiver;
+  }
+  return {reinterpret_cast<void*>(address)};
+}
+
 }  // namespace
 
+// Inner loops call this, so each way out of it is a jump.
 Loaded __unwarp_check_load(Thread& thread, const Site& site, Region& region, const void* pointer) {
   const uintptr_t address = uintptr_t(pointer);
-  if (!is_usual(site, region, address) || may_be_undefined(region, address))
-    return load(thread, site, region, address);
-  if (!region.cells) return {pointer};
-  const uint32_t bytes = site.bytes;
-  if (address % 4 + bytes > 4 ||
-      !track_read_quickly(thread, site, region.cells[address / 4], thread.floor_for(region),
-                          ((1 << bytes) - 1) << address % 4))
-    track(thread, site, region, address, bytes);
+  if (!is_usual(site, region, address)) return load(thread, site, region, address);
+  if (!region.waivers)
+    return may_be_undefined(region, address) ? load(thread, site, region, address) : Loaded{pointer};
+  const uintptr_t end = address + site.bytes;
+#pragma nounroll
+  for (uintptr_t word = address / 4; 4 * word < end; word++)
+    if (!thread.has(region.waivers[word])) return load_usual(thread, site, region, address);
   return {pointer};
 }
 

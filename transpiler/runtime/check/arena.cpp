@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "memory/heap.h"
 #include "base/system.h"
+#include "memory/heap.h"
 
 namespace unwarp::check {
 
@@ -16,14 +16,14 @@ uintptr_t __unwarp_check_arena[2];
 
 namespace {
 
-constexpr size_t kLargestArena = size_t(1) << 42, kPage = 4096;
+constexpr size_t kLargestArena = size_t(1) << 42;
 // A wide gap costs page tables, so only the first allocations get one.
 constexpr size_t kWideGaps = 1024;
 // Buffers that start at the same offset in a page compete for the same cache sets, and so do their shadows.
 constexpr size_t kStagger = 17 * kAlignment;
 
 auto& [arena_start, arena_bytes] = __unwarp_check_arena;
-size_t used, count;
+size_t used, placed;
 std::vector<char*>* recycled[64];
 
 // With a limit on address space, most of it is left for shadow memory.
@@ -58,9 +58,9 @@ char* arena_take(size_t bytes) {
   }
   const size_t room = size_t(1) << size_class(bytes), wide = arena_bytes / kWideGaps / 8;
   const size_t gap =
-      count < kWideGaps ? round_up(wide, kPage) + count % 16 * kStagger : std::min(room, kPage << 8);
+      placed < kWideGaps ? round_up(wide, kPage) + placed % 16 * kStagger : std::min(room, kPage << 8);
   if (used + gap + room + kPage > arena_bytes) return nullptr;
-  count++;
+  placed++;
   used += gap + room;
   return reinterpret_cast<char*>(arena_start + used - room);
 }

@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <map>
 
-#include "memory/allocation.h"
-#include "base/observer.h"
-#include "queue/streams.h"
-#include "queue/turns.h"
 #include "arena.h"
+#include "base/observer.h"
 #include "host.h"
 #include "meetings.h"
+#include "memory/allocation.h"
+#include "queue/streams.h"
+#include "queue/turns.h"
 #include "settings.h"
 #include "synchronization.h"
 #include "transfers.h"
@@ -109,8 +109,11 @@ class Checker : public Observer {
   void passed_collective(const Warp& warp, uint32_t lanes) override {
     const Fiber& first = warp.lanes[__builtin_ctz(lanes)];
     check_collective(this_block(), warp, lanes);
-    if (is_on(kRaces))
-      pass_collective(this_block(), first.linear_index / kWarpSize, lanes, first.wait == Wait::SyncWarp);
+    if (!is_on(kRaces)) return;
+    // As at a barrier, what a lane did before it returned comes first.
+    const uint32_t index = first.linear_index / kWarpSize,
+                   ended = first.key & ~warp.live & this_block().lanes_of(index);
+    pass_collective(this_block(), index, lanes | ended, first.wait == Wait::SyncWarp);
   }
 
   void deadlocked(FiberBlock& fibers) override { explain_deadlock(this_block(), fibers); }

@@ -29,15 +29,15 @@ namespace {
 
 constexpr unsigned kSecondsToWait = 2;
 
-struct State {
+struct Ledger {
   std::map<std::tuple<Kind, Line, Line>, Tally> tallies;
   std::vector<Tally*> pending, shown;
   bool has_timer = false;
 };
 
-Mutex mutex;
-State& state() {
-  static State& made = *new State;
+Mutex findings_mutex;
+Ledger& ledger() {
+  static Ledger& made = *new Ledger;
   return made;
 }
 
@@ -54,8 +54,8 @@ Tally& tally_of(Kind kind, const Site& first, const Site& second) {
   if (entry.tally && entry.kind == kind && entry.first == &first && entry.second == &second)
     return *entry.tally;
   const Line one{first.file, first.line}, other{second.file, second.line};
-  Lock lock(mutex);
-  Tally& tally = state().tallies[{kind, std::min(one, other), std::max(one, other)}];
+  Lock lock(findings_mutex);
+  Tally& tally = ledger().tallies[{kind, std::min(one, other), std::max(one, other)}];
   if (tally.lines[0].first.empty()) tally.kind = kind, tally.lines[0] = one, tally.lines[1] = other;
   entry = {kind, &first, &second, &tally};
   return tally;
@@ -67,7 +67,7 @@ bool involves(const Tally& tally, const Line& line) {
 
 // A missing barrier also makes reads come before writes, and a race may write equal values by chance.
 bool is_symptom(const Tally& tally) {
-  for (const auto& [key, cause] : state().tallies) {
+  for (const auto& [key, cause] : ledger().tallies) {
     const bool is_race = cause.kind == Kind::Race || cause.kind == Kind::StreamRace;
     if (!is_race || !cause.count || !involves(cause, tally.lines[0])) continue;
     if (tally.kind == Kind::Uninitialized) return true;
@@ -81,7 +81,7 @@ void write_json_file() {
   std::string path = settings.json_path;
   if (const size_t at = path.find("%p"); at != path.npos) path.replace(at, 2, std::to_string(getpid()));
   std::vector<Record> records;
-  for (const Tally* tally : state().shown)
+  for (const Tally* tally : ledger().shown)
     records.push_back({tally->kind, tally->finding, std::max<uint64_t>(tally->count, 1)});
   FILE* file = fopen(path.c_str(), "we");
   const bool is_written = file && fputs(as_json(records).c_str(), file) >= 0;
@@ -91,11 +91,11 @@ void write_json_file() {
 
 std::vector<Record> take_pending() {
   std::vector<Record> fresh;
-  for (Tally* tally : std::exchange(state().pending, {})) {
+  for (Tally* tally : std::exchange(ledger().pending, {})) {
     tally->rank = 0;
     if (is_symptom(*tally)) continue;
     fresh.push_back(*tally);
-    if (!std::exchange(tally->is_shown, true)) state().shown.push_back(tally);
+    if (!std::exchange(tally->is_shown, true)) ledger().shown.push_back(tally);
   }
   write_json_file();
   return fresh;
@@ -106,16 +106,16 @@ void start_timer() {
   auto wait = [](void*) -> void* {
     sleep(kSecondsToWait);
     {
-      Lock lock(mutex);
-      state().has_timer = false;
+      Lock lock(findings_mutex);
+      ledger().has_timer = false;
     }
     print_findings();
     return nullptr;
   };
   pthread_t thread;
-  if (state().has_timer || serves_python() || pthread_create(&thread, nullptr, wait, nullptr)) return;
+  if (ledger().has_timer || serves_python() || pthread_create(&thread, nullptr, wait, nullptr)) return;
   pthread_detach(thread);
-  state().has_timer = true;
+  ledger().has_timer = true;
 }
 
 }  // namespace
@@ -149,25 +149,25 @@ Tally* count(Kind kind, const Site& first, const Site& second, uint64_t rank) {
 }
 
 void describe(Tally& tally, uint64_t rank, Finding finding) {
-  Lock lock(mutex);
+  Lock lock(findings_mutex);
   if (rank >= tally.rank) return;
-  if (tally.rank == UINT64_MAX) state().pending.push_back(&tally);
+  if (tally.rank == UINT64_MAX) ledger().pending.push_back(&tally);
   tally.rank = rank;
   tally.finding = std::move(finding);
   if (tally.finding.kernel.size()) start_timer();
 }
 
 void print_findings() {
-  Lock lock(mutex);
-  if (state().pending.empty()) return;
+  Lock lock(findings_mutex);
+  if (ledger().pending.empty()) return;
   const std::vector<Record> fresh = take_pending();
   fflush(stdout);
   for (const Record& record : fresh) fputs(as_text(record).c_str(), fault_stream());
 }
 
 bool keep_errors() {
-  Lock lock(mutex);
-  const std::vector<Tally*> pending = state().pending;
+  Lock lock(findings_mutex);
+  const std::vector<Tally*> pending = ledger().pending;
   if (std::none_of(pending.begin(), pending.end(), [](Tally* each) { return is_error(each->kind); }))
     return false;
   const std::vector<Record> fresh = take_pending();
@@ -180,18 +180,18 @@ bool keep_errors() {
 }
 
 void save_findings() {
-  Lock lock(mutex);
+  Lock lock(findings_mutex);
   write_json_file();
 }
 
 bool conclude() {
   print_findings();
   save_findings();
-  Lock lock(mutex);
+  Lock lock(findings_mutex);
   if (serves_python()) return false;
   size_t errors = 0;
-  for (const Tally* tally : state().shown) errors += is_error(tally->kind);
-  const size_t warnings = state().shown.size() - errors;
+  for (const Tally* tally : ledger().shown) errors += is_error(tally->kind);
+  const size_t warnings = ledger().shown.size() - errors;
   auto counted = [](size_t count, const char* noun) {
     return count ? format(" %zu %s%s", count, noun, count == 1 ? "" : "s") : "";
   };

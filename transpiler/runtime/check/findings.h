@@ -74,6 +74,3 @@ void save_findings();
 bool conclude();
 
 }  // namespace unwarp::check
-
-// What this thread has last kept, as text or as JSON. Each can be taken once, and is then empty.
-extern "C" const char* __unwarp_check_take_errors(int as_json);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "queue/queue.h"
 #include "arena.h"
+#include "queue/queue.h"
 #include "races.h"
 #include "settings.h"
 #include "values.h"
@@ -18,7 +18,7 @@ struct Dropped {
   pthread_t thread;
 };
 
-Mutex mutex;
+Mutex host_mutex;
 std::vector<Dropped>* dropped;
 thread_local bool is_explained, has_dropped;
 
@@ -64,7 +64,7 @@ const char* cure_for(cudaError_t error) {
 void explain_failure() { is_explained = true; }
 
 void report_dropped_errors() {
-  Lock lock(mutex);
+  Lock lock(host_mutex);
   if (!dropped) return;
   for (const Dropped& each : *dropped)
     report(Kind::IgnoredError, *each.call, *each.call, 1, [&] {
@@ -111,7 +111,7 @@ void __unwarp_check_call(const Site& site) { current_call = &site, is_explained 
 void __unwarp_check_dropped(int code) {
   const auto error = cudaError_t(code);
   if (!error || error == cudaErrorNotReady || is_explained || !is_on(kCalls)) return;
-  Lock lock(mutex);
+  Lock lock(host_mutex);
   dropped = dropped ?: new std::vector<Dropped>;
   // Every call after a kernel's fault fails for the same reason.
   const bool is_sticky = error == sticky_error();
@@ -125,6 +125,6 @@ void __unwarp_check_dropped(int code) {
 
 void __unwarp_check_fetched() {
   if (!std::exchange(has_dropped, false)) return;
-  Lock lock(mutex);
+  Lock lock(host_mutex);
   std::erase_if(*dropped, [](const Dropped& each) { return pthread_equal(each.thread, pthread_self()); });
 }

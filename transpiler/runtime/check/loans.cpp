@@ -16,7 +16,7 @@ thread_local std::vector<Loan> next_loans;
 }  // namespace
 
 void Loans::take() {
-  if (__unwarp_lend_tensors) __unwarp_lend_tensors();
+  __unwarp_lend_tensors();
   std::vector<Loan> lent = std::exchange(next_loans, {});
   std::sort(lent.begin(), lent.end(), [](const Loan& a, const Loan& b) { return a.start < b.start; });
   for (auto first = lent.begin(), last = first; first != lent.end();) {
@@ -28,7 +28,7 @@ void Loans::take() {
     for (; first != last; ++first) {
       Buffer& view = views_.emplace_back();
       view.set(Space::Lent, first->start, first->end - first->start, kNowhere);
-      view.cells = storage.cells, view.byte_cells = storage.byte_cells;
+      view.cells = storage.cells, view.waivers = storage.waivers, view.storage = &storage;
     }
   }
 }
@@ -44,6 +44,10 @@ Buffer* Loans::owner_of(uintptr_t base) {
 }
 
 }  // namespace unwarp::check
+
+// Only an extension has these.
+__attribute__((weak)) void __unwarp_check_tensor(const void*) {}
+__attribute__((weak)) void __unwarp_lend_tensors() {}
 
 void __unwarp_check_lend(const void* start, size_t bytes) {
   if (start) unwarp::check::next_loans.push_back({uintptr_t(start), uintptr_t(start) + bytes});

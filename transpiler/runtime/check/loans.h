@@ -19,8 +19,3 @@ class Loans {
 };
 
 }  // namespace unwarp::check
-
-// For this system thread's next launch.
-extern "C" void __unwarp_check_lend(const void* start, size_t bytes);
-// A PyTorch extension defines this, to lend its tensors as a launch begins.
-extern "C" __attribute__((weak)) void __unwarp_lend_tensors();

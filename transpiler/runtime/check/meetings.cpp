@@ -13,7 +13,7 @@ constexpr char kMaskCure[] =
     "branch, or compute the mask with __ballot_sync before it";
 
 template <class Visit> void for_each_thread(Block& block, uint32_t warp, uint32_t lanes, Visit visit) {
-  for (; lanes; lanes &= lanes - 1) visit(block.threads[warp * kWarpSize + __builtin_ctz(lanes)]);
+  for_each_lane(lanes, [&](int lane) { visit(block.threads[warp * kWarpSize + lane]); });
 }
 
 Thread& first_of(Block& block, uint32_t warp, uint32_t lanes) {

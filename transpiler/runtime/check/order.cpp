@@ -17,18 +17,18 @@ struct Chain {
   std::deque<std::shared_ptr<Step>> steps;  // that the host has not waited for
 };
 
-struct State {
+struct Timeline {
   std::vector<Chain> chains;
   Knowledge host;
 };
 
-Mutex mutex;
+Mutex order_mutex;
 uint64_t next_serial = 1, era_start;
 uint32_t era;
 size_t open_steps;
 
-State& state() {
-  static State& made = *new State;
+Timeline& timeline() {
+  static Timeline& made = *new Timeline;
   return made;
 }
 
@@ -46,8 +46,8 @@ void catch_up(Work& work) {
 }
 
 void drop_steps_before(const Knowledge& known) {
-  for (size_t index = 0; index < state().chains.size(); index++)
-    for (auto& steps = state().chains[index].steps;
+  for (size_t index = 0; index < timeline().chains.size(); index++)
+    for (auto& steps = timeline().chains[index].steps;
          steps.size() && steps[0]->serial_end <= known_of(known, index);) {
       steps.pop_front();
       __atomic_store_n(&open_steps, open_steps - 1, __ATOMIC_RELAXED);
@@ -55,12 +55,12 @@ void drop_steps_before(const Knowledge& known) {
 }
 
 void tell_host(const Knowledge& known) {
-  join(state().host, known);
-  drop_steps_before(state().host);
+  join(timeline().host, known);
+  drop_steps_before(timeline().host);
 }
 
 void start_era() {
-  drop_steps_before(Knowledge(state().chains.size(), UINT64_MAX));
+  drop_steps_before(Knowledge(timeline().chains.size(), UINT64_MAX));
   forget_all_accesses();
   era_start = next_serial - 1;
   __atomic_store_n(&era, era + 1, __ATOMIC_RELAXED);
@@ -68,8 +68,8 @@ void start_era() {
 
 Stamp horizon_of(const Knowledge& known) {
   Stamp horizon = stamp_of(next_serial);
-  for (size_t index = 0; index < state().chains.size(); index++) {
-    const auto& steps = state().chains[index].steps;
+  for (size_t index = 0; index < timeline().chains.size(); index++) {
+    const auto& steps = timeline().chains[index].steps;
     const auto first = std::partition_point(steps.begin(), steps.end(), [&](const auto& step) {
       return step->serial_end <= known_of(known, index);
     });
@@ -83,33 +83,33 @@ Stamp horizon_of(const Knowledge& known) {
 std::shared_ptr<Work> issue() {
   auto work = std::make_shared<Work>();
   work->site = current_call;
-  Lock lock(mutex);
-  work->known = state().host;
+  Lock lock(order_mutex);
+  work->known = timeline().host;
   return work;
 }
 
 void follow(Work& later, const std::shared_ptr<Work>& earlier) {
   if (!earlier) return;
-  Lock lock(mutex);
+  Lock lock(order_mutex);
   if (earlier->is_finished) join(later.known, earlier->known);
   else later.unfinished.push_back(earlier);
 }
 
 void finish(Work& work) {
-  Lock lock(mutex);
+  Lock lock(order_mutex);
   catch_up(work);
   work.is_finished = true;
   if (work.is_awaited) tell_host(work.known);
 }
 
 void await(Work& work) {
-  Lock lock(mutex);
+  Lock lock(order_mutex);
   work.is_awaited = true;
   if (work.is_finished) tell_host(work.known);
 }
 
 void host_function_starts(Work& work) {
-  Lock lock(mutex);
+  Lock lock(order_mutex);
   catch_up(work);
   tell_host(work.known);
 }
@@ -117,13 +117,14 @@ void host_function_starts(Work& work) {
 std::shared_ptr<Step> begin_step(Work& work, Step step) {
   const uint64_t serials =
       std::min(uint64_t(step.grid[0]) * step.grid[1] * step.grid[2], kMostSerialsPerStep);
-  Lock lock(mutex);
+  Lock lock(order_mutex);
   catch_up(work);
   if (next_serial + serials - era_start >= kSerials - 1) start_era();
-  std::vector<Chain>& chains = state().chains;
+  std::vector<Chain>& chains = timeline().chains;
   for (step.chain = 0; step.chain < chains.size(); step.chain++)
     if (known_of(work.known, step.chain) == chains[step.chain].end) break;
   if (step.chain == chains.size()) chains.emplace_back();
+  step.waiver = new_waivers(1);
   step.horizon = horizon_of(work.known);
   step.first = stamp_of(next_serial);
   step.end = stamp_of(step.serial_end = next_serial += serials);
@@ -134,12 +135,18 @@ std::shared_ptr<Step> begin_step(Work& work, Step step) {
   return chains[step.chain].steps.emplace_back(std::make_shared<Step>(std::move(step)));
 }
 
+Waiver new_waivers(uint32_t count) {
+  static Waiver next;
+  const Waiver first = __atomic_fetch_add(&next, count, __ATOMIC_RELAXED);
+  return first && first + count > first ? first : new_waivers(count);
+}
+
 uint32_t serial_era() { return __atomic_load_n(&era, __ATOMIC_RELAXED); }
 
 std::shared_ptr<Step> unordered_step(Stamp stamp, const Work* work, StampRange& known) {
-  Lock lock(mutex);
-  for (size_t index = 0; index < state().chains.size(); index++) {
-    const auto& steps = state().chains[index].steps;
+  Lock lock(order_mutex);
+  for (size_t index = 0; index < timeline().chains.size(); index++) {
+    const auto& steps = timeline().chains[index].steps;
     const auto found = std::partition_point(steps.begin(), steps.end(),
                                             [&](const auto& step) { return step->end <= stamp; });
     if (found == steps.end() || !(*found)->holds(stamp)) continue;
@@ -157,7 +164,7 @@ std::shared_ptr<Step> unordered_step(Stamp stamp, const Work* work) {
 }
 
 void learn_of(const Step& step, Work* work) {
-  Lock lock(mutex);
+  Lock lock(order_mutex);
   if (work) join(work->known, step.known);
   else tell_host(step.known);
 }

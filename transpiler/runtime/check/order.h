@@ -39,6 +39,7 @@ struct Step {
   const char* kernel = nullptr;  // mangled; null for a copy
   uint32_t grid[3] = {1, 1, 1}, block[3] = {1, 1, 1};
   bool has_fenced = false;
+  Waiver waiver = 0;
 };
 
 // It follows all that the host has waited for.
@@ -51,6 +52,8 @@ void host_function_starts(Work& work);
 
 // `step` has the launch's name and shape. A grid barrier starts another step of the same work.
 std::shared_ptr<Step> begin_step(Work& work, Step step);
+// The first of so many that nothing has had for a long time. None is 0.
+Waiver new_waivers(uint32_t count);
 // Grows when serial numbers start again from the lowest, and older stamps must be forgotten.
 uint32_t serial_era();
 

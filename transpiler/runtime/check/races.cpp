@@ -41,6 +41,10 @@ bool is_before(Stamp stamp, const Access& access, bool searches) {
   Thread& thread = access.thread;
   if (thread.is_after(stamp, access.floor)) return true;
   if (!thread.block->step->holds(stamp)) return !concurrent_step(*thread.block, access.region, stamp);
+  // The block that a counter shows to be the last may reset it.
+  const bool is_reset =
+      has(access.stamp, kWrites) && !has(access.stamp, kAtomic) && thread.counted == access.word / 4;
+  if (is_reset && has(stamp, kAtomic) && (stamp ^ thread.now) & kSerialBits) return true;
   return is_ordered_in_block(stamp, thread) || (searches && is_released_to(stamp, thread));
 }
 
@@ -217,16 +221,18 @@ void track_word(Access access, uintptr_t address, size_t count, const char* valu
   const bool is_unchanged = value && !memcmp(reinterpret_cast<void*>(address), value, count);
   // A volatile value may be a flag with its data, which must not be seen in pieces.
   if (value && !(access.site.flags & kVolatile)) memmove(reinterpret_cast<void*>(address), value, count);
-  Cell* parts = region.byte_cells ? region.byte_cells + access.word : nullptr;
-  if (count < 4 && parts && has(access.stamp, kWrites) && cell.slots[0] != kSplit) split(cell, parts);
+  if (cell.slots[2]) revoke_waiver(region, address);
+  Buffer& storage = storage_of(region);
+  if (count < 4 && has(access.stamp, kWrites) && cell.slots[0] != kSplit && storage.make_byte_cells())
+    split(cell, storage.byte_cells + access.word);
   if (cell.slots[0] != kSplit) {
     access.stamp |= ((1 << count) - 1) << address % 4;
     return track_in(cell, access, is_unchanged);
   }
   access.stamp |= kBytesBits;
   for (access.word = address; access.word < address + count; access.word++)
-    track_in(region.byte_cells[access.word], access, is_unchanged);
-  if (count == 4 && has(access.stamp, kWrites)) merge_if_alike(cell, parts);
+    track_in(storage.byte_cells[access.word], access, is_unchanged);
+  if (count == 4 && has(access.stamp, kWrites)) merge_if_alike(cell, storage.byte_cells + address);
 }
 
 bool track_word_quickly(const Access& access, uintptr_t address, size_t count, const char* value) {
@@ -237,7 +243,8 @@ bool track_word_quickly(const Access& access, uintptr_t address, size_t count, c
   if (peek(cell.slots[0]) != kSplit)
     return track_read_quickly(thread, site, cell, floor, ((1 << count) - 1) << address % 4);
   for (size_t i = 0; i < count; i++)
-    if (!track_read_quickly(thread, site, region.byte_cells[address + i], floor, kBytesBits)) return false;
+    if (!track_read_quickly(thread, site, storage_of(region).byte_cells[address + i], floor, kBytesBits))
+      return false;
   return true;
 }
 
@@ -305,7 +312,8 @@ void check_host_access(const Site& site, const Region& region, uintptr_t start, 
     const Cell& cell = region.cells[address / 4];
     if (peek(cell.slots[0]) != kSplit)
       return check(cell, address / 4 * 4, mode | ((1 << count) - 1) << address % 4);
-    for (size_t i = 0; i < count; i++) check(region.byte_cells[address + i], address + i, mode | kBytesBits);
+    for (size_t i = 0; i < count; i++)
+      check(storage_of(region).byte_cells[address + i], address + i, mode | kBytesBits);
   });
 }
 

@@ -27,11 +27,21 @@ inline bool is_farther(Stamp access, Stamp other, Stamp kept) {
   return near ? !(near & kSerialBits) && far & kSerialBits : far != 0;
 }
 
-// The usual case of a plain read. False if it takes `track`.
-inline bool track_read_quickly(const Thread& thread, const Site& site, Cell& cell, Stamp floor, Stamp bytes) {
-  const Stamp access = thread.now | bytes;
+// For the widest group around the thread to whom the write is as old, and the two reads as far apart.
+inline Waiver waiver_for(const Thread& thread, Stamp write, Stamp floor, Stamp one, Stamp other) {
+  const Stamp apart = (one ^ other) & kWarpBits;
+  if (write < floor && apart & kSerialBits) return thread.waivers[2];
+  if (thread.is_after_barrier(write, floor) && apart) return thread.waivers[1];
+  return write < thread.warp_floor ? thread.waivers[0] : 0;
+}
+
+// The usual case of a plain read. False if it takes `track`. If the cell stays as it is, the word may get a
+// waiver.
+[[gnu::always_inline]] inline bool track_read_quickly(const Thread& thread, const Site& site, Cell& cell,
+                                                      Stamp floor, Stamp bytes, Waiver* waiver = nullptr) {
+  const Stamp access = thread.now | bytes, write = peek(cell.slots[0]);
   Stamp one = peek(cell.slots[1]), other = peek(cell.slots[2]);
-  if (!thread.is_after(peek(cell.slots[0]), floor)) return false;
+  if (!thread.is_after(write, floor)) return false;
   if (one < floor) one = 0;
   if (other < floor) other = 0;
   if ((one | other) & kModeBits) return false;
@@ -41,8 +51,14 @@ inline bool track_read_quickly(const Thread& thread, const Site& site, Cell& cel
     if (other != access) record(cell, 2, access, site);
   } else if (other < thread.step_floor && one < thread.step_floor) {
     return false;
+  } else if (waiver) {
+    *waiver = waiver_for(thread, write, floor, one, other);
   }
   return true;
+}
+
+inline void revoke_waiver(const Region& region, uintptr_t address) {
+  if (region.waivers[address / 4]) region.waivers[address / 4] = 0;
 }
 
 // Blocks on other system threads write the same cells.
@@ -61,14 +77,15 @@ class CellLock {
 
 // The usual case of a plain write of a whole word. It stores the value too, so that a write which meets its
 // stamp can tell whether the two are equal.
-inline bool track_write_quickly(Thread& thread, const Site& site, Region& region, uintptr_t address,
-                                const void* value) {
+[[gnu::always_inline]] inline bool track_write_quickly(Thread& thread, const Site& site, Region& region,
+                                                       uintptr_t address, const void* value) {
   Cell& cell = region.cells[address / 4];
   const Stamp floor = thread.floor_for(region);
   CellLock lock(cell, region);
   for (const Stamp& slot : cell.slots)
     if (!thread.is_after(peek(slot), floor)) return false;
   memcpy(reinterpret_cast<void*>(address), value, 4);
+  if (cell.slots[2]) revoke_waiver(region, address);
   cell.slots[1] = cell.slots[2] = 0;
   cell.has_equal_writes = false;
   record(cell, 0, thread.now | kWrites << kModeShift | kBytesBits, site);

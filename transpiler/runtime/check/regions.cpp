@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "base/address_map.h"
 #include "arena.h"
+#include "base/address_map.h"
 #include "settings.h"
 
 namespace unwarp::check {
@@ -27,17 +27,20 @@ struct Table {
   std::vector<Buffer*> spare;
 };
 
-Mutex mutex;
+Mutex regions_mutex;
 Table& table() {
   static Table& made = *new Table;
   return made;
 }
 
-size_t words_of(const Region& region) { return (region.start % 4 + region.bytes + 3) / 4; }
+size_t words_of(const Buffer& buffer) { return (buffer.start % 4 + buffer.size + 3) / 4; }
 
 void drop_shadow(Buffer& buffer) {
-  buffer.cells = buffer.byte_cells = nullptr, buffer.origins = nullptr, buffer.marks = nullptr;
-  for (Pages* pages : {&buffer.cell_pages, &buffer.byte_cell_pages, &buffer.value_pages}) pages->reset(0);
+  buffer.cells = buffer.byte_cells = nullptr, buffer.waivers = nullptr, buffer.origins = nullptr,
+  buffer.marks = nullptr;
+  for (Pages* pages :
+       {&buffer.cell_pages, &buffer.waiver_pages, &buffer.byte_cell_pages, &buffer.value_pages})
+    pages->reset(0);
 }
 
 void retire(Buffer* buffer) {
@@ -70,9 +73,16 @@ void Buffer::add_cells() {
   if (!is_on(kRaces)) return;
   cell_pages.reset(words_of(*this) * sizeof(Cell));
   cells = cell_pages.from<Cell>(start / 4);
-  if (bytes > kLargestSplit || space == Space::Heap) return;
-  byte_cell_pages.reset(4 * words_of(*this) * sizeof(Cell));
-  byte_cells = byte_cell_pages.from<Cell>(start / 4 * 4);
+  waiver_pages.reset(words_of(*this) * sizeof(Waiver));
+  waivers = waiver_pages.from<Waiver>(start / 4);
+}
+
+Cell* Buffer::make_byte_cells() {
+  if (Cell* made = __atomic_load_n(&byte_cells, __ATOMIC_ACQUIRE); made || size > kLargestSplit) return made;
+  Lock lock(regions_mutex);
+  if (!byte_cells) byte_cell_pages.reset(4 * words_of(*this) * sizeof(Cell));
+  __atomic_store_n(&byte_cells, byte_cell_pages.from<Cell>(start / 4 * 4), __ATOMIC_RELEASE);
+  return byte_cells;
 }
 
 void Buffer::add_origins() {
@@ -91,14 +101,14 @@ void Buffer::poison() {
 void Buffer::forget_accesses() { cell_pages.clear(); }
 
 Buffer* buffer_at(uintptr_t base) {
-  Lock lock(mutex);
+  Lock lock(regions_mutex);
   Buffer* found = last_from(base);
   return found && base - found->start <= found->size ? found : nullptr;
 }
 
 Buffer* buffer_near(uintptr_t address) {
   if (!is_in_arena(address)) return nullptr;
-  Lock lock(mutex);
+  Lock lock(regions_mutex);
   const auto after = table().buffers.upper_bound(address);
   Buffer* below = last_from(address);
   Buffer* above = after != table().buffers.end() && is_in_arena(after->first) ? after->second : nullptr;
@@ -108,7 +118,7 @@ Buffer* buffer_near(uintptr_t address) {
 }
 
 void* place_allocation(size_t bytes) {
-  Lock lock(mutex);
+  Lock lock(regions_mutex);
   if (char* start = arena_take(bytes)) return start;
   while (table().freed.size()) recycle_oldest();
   return arena_take(bytes);
@@ -116,7 +126,7 @@ void* place_allocation(size_t bytes) {
 
 void add_buffer(Space space, const void* address, size_t bytes, const Site& site) {
   const uintptr_t start = uintptr_t(address);
-  Lock lock(mutex);
+  Lock lock(regions_mutex);
   // What is in the way is a variable that is known already, or host memory that was freed while registered.
   for (Buffer* old; bytes && (old = last_from(start + bytes - 1)) && old->start + old->size > start;) {
     if (old->start == start && old->bytes == bytes && space <= Space::Variable)
@@ -134,7 +144,7 @@ void add_buffer(Space space, const void* address, size_t bytes, const Site& site
 }
 
 void free_buffer(const void* address, const Site& site) {
-  Lock lock(mutex);
+  Lock lock(regions_mutex);
   Buffer* buffer = last_from(uintptr_t(address));
   if (!buffer || buffer->start != uintptr_t(address) || buffer->freed_at) return;
   if (!is_in_arena(buffer->start)) return retire(buffer);
@@ -148,12 +158,12 @@ void free_buffer(const void* address, const Site& site) {
 }
 
 void forget_all_accesses() {
-  Lock lock(mutex);
+  Lock lock(regions_mutex);
   for (auto [start, buffer] : table().buffers) buffer->forget_accesses();
 }
 
 void report_leaks() {
-  Lock lock(mutex);
+  Lock lock(regions_mutex);
   for (auto [start, buffer] : table().buffers) {
     if (!is_in_arena(start) || buffer->freed_at) continue;
     const Buffer& leaked = *buffer;

@@ -30,7 +30,7 @@ struct Region {
   uintptr_t start = 0;
   size_t bytes = 0;  // 0 once it is freed
   Cell* cells = nullptr;
-  Cell* byte_cells = nullptr;   // for the words that are split
+  Waiver* waivers = nullptr;
   uint16_t* origins = nullptr;  // shared and local memory: the taint of each byte
   uint8_t* marks = nullptr;     // poisoned memory: which bytes of each word have been written
   const Site* site = &kNowhere;
@@ -52,12 +52,18 @@ struct Buffer : Region {
   void add_origins();
   void poison();
   void forget_accesses();
+  // By address, for the words that are split. Null if the buffer cannot afford them.
+  Cell* make_byte_cells();
 
+  Buffer* storage = this;  // whose cells it uses
+  Cell* byte_cells = nullptr;
   size_t size = 0;  // also once it is freed
   const Site* freed_at = nullptr;
   uint32_t block = 0;  // shared memory: the number of the block whose contents it has
-  Pages cell_pages, byte_cell_pages, value_pages;
+  Pages cell_pages, waiver_pages, byte_cell_pages, value_pages;
 };
+
+inline Buffer& storage_of(const Region& region) { return *static_cast<const Buffer&>(region).storage; }
 
 // They have no bounds, so every access takes the long way.
 extern Region unknown_region, stack_region;

@@ -13,7 +13,9 @@ bool Release::covers(Stamp stamp) const {
   const uint32_t clock = clock_of(stamp);
   if (clock < block_clock || clock == kLastClock) return true;
   if ((stamp ^ thread) & kWarpBits) return false;
-  return clock < warp_clock || (lanes >> thread_of(stamp) % 32 & 1 && clock < clock_of(thread));
+  // The atomic that hands a fence on comes after it, and has been seen too.
+  const bool is_early = clock < clock_of(thread) || has(stamp, kAtomic);
+  return clock < warp_clock || (lanes >> thread_of(stamp) % 32 & 1 && is_early);
 }
 
 const Release* Releases::keep(const Release& release) {

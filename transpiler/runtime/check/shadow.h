@@ -31,6 +31,10 @@ struct alignas(32) Cell {
 // In the first slot, this says that each byte of the word has a cell of its own.
 constexpr Stamp kSplit = ~Stamp(0);
 
+// Names a warp between two of its meetings, a block between two barriers, or a launch. A word that has one is
+// defined, and its cell has nothing to learn from a read by that group. That spares most reads their cell.
+using Waiver = uint32_t;
+
 // Fills fresh device memory. A byte counts as uninitialized while it is unmarked and still has this value, so
 // what libraries and unchecked code write needs no marks. As a float or a double it is next to zero.
 constexpr uint8_t kPoison = 0xa7;

@@ -11,14 +11,14 @@ thread_local const Site* current_call = &kNowhere;
 
 namespace {
 
-Mutex mutex;
+Mutex sites_mutex;
 const Site* sites[kMostSites];
 uint32_t next_id = 2;
 
 }  // namespace
 
 uint16_t assign_id(const Site& site) {
-  Lock lock(mutex);
+  Lock lock(sites_mutex);
   if (site.id) return site.id;
   if (next_id == kMostSites) return site.id = kNowhere.id;
   sites[next_id] = &site;
@@ -28,7 +28,7 @@ uint16_t assign_id(const Site& site) {
 
 const Site& variant_of(const Site& call, uint32_t flags) {
   static auto& variants = *new std::map<std::pair<const Site*, uint32_t>, Site>;
-  Lock lock(mutex);
+  Lock lock(sites_mutex);
   const Site variant{call.file, call.text, "", call.caller, call.line, 0, 1, flags};
   return variants.try_emplace({&call, flags}, variant).first->second;
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "fibers/fiber_block.h"
 #include "races.h"
 #include "settings.h"
 
@@ -13,10 +14,6 @@ namespace unwarp::check {
 namespace {
 
 enum Scope { kDevice, kBlock };
-
-template <class Visit> void for_each_lane(uint32_t lanes, Visit visit) {
-  for (; lanes; lanes &= lanes - 1) visit(__builtin_ctz(lanes));
-}
 
 const Release* joined(Block& block, const Release* one, const Release* other) {
   if (!one || !other || one == other) return one ?: other;
@@ -103,6 +100,7 @@ void pass_barrier(Block& block) {
     for (Scope scope : {kDevice, kBlock})
       if (is_fenced[scope]) set_fence(thread, scope, 0);
   }
+  block.renew_waivers();
   for (WarpState& warp : block.warps) warp.has_partners = false;
 }
 
@@ -130,8 +128,11 @@ void pass_collective(Block& block, uint32_t warp, uint32_t lanes, bool orders_ac
       is_fenced[scope] |= ordering->fences[scope] && !ordering->fences[scope].is_shared;
     acquired = joined(block, ordering->acquired, acquired);
   });
-  const uint32_t count = std::min<size_t>(kWarpSize, block.threads.size() - warp * kWarpSize);
-  if (orders_accesses && uint32_t(__builtin_popcount(lanes)) == count)
+  if (orders_accesses) {
+    const Waiver waiver = block.new_waiver();
+    for_each_lane(lanes, [&](int lane) { threads[lane].waivers[0] = waiver; });
+  }
+  if (orders_accesses && lanes == block.lanes_of(warp))
     for_each_lane(lanes, [&](int lane) { start_warp_phase(threads[lane], clock); });
   else if (orders_accesses) sync_part(block.warps[warp], threads, lanes, clock);
   if (block.orderings.empty()) return;
@@ -209,7 +210,7 @@ void __unwarp_check_fence(Thread& thread, uint32_t is_block_scope) {
 void __unwarp_check_acquire(Thread& thread, Region& region, const void* address) {
   Block& block = *thread.block;
   Releases& releases = block.grid->releases;
-  const uintptr_t word = uintptr_t(address) / 4;
+  const uintptr_t word = thread.counted = uintptr_t(address) / 4;
   if (region.cells && region.space != Space::Shared && region.holds(uintptr_t(address), 1))
     learn_from_other_steps(thread, region.cells[word]);
   if (!__atomic_load_n(&releases.is_used, __ATOMIC_SEQ_CST)) return;

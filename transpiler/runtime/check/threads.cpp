@@ -10,18 +10,12 @@
 namespace unwarp::check {
 namespace {
 
-Mutex mutex;
+Mutex threads_mutex;
 std::vector<const Unit*>* units;  // null where one was unloaded
 thread_local size_t units_seen;
 // Not an object with a destructor: the main thread's would be gone when static objects launch kernels.
 thread_local Block* own_block;
 pthread_key_t cleanup;
-
-void split_index(uint64_t linear, const uint32_t (&extent)[3], uint32_t (&index)[3]) {
-  index[0] = linear % extent[0];
-  index[1] = linear / extent[0] % extent[1];
-  index[2] = linear / extent[0] / extent[1];
-}
 
 // A shared variable gets its shadow at its first use, and is uninitialized at each block's.
 void refresh(Buffer& variable, const Block& block) {
@@ -62,7 +56,7 @@ Block& this_block() {
 }
 
 void learn_variables() {
-  Lock lock(mutex);
+  Lock lock(threads_mutex);
   for (; units && units_seen < units->size(); units_seen++)
     if (const Unit* unit = (*units)[units_seen]) unit->list_variables();
 }
@@ -93,11 +87,26 @@ void Block::enter_step() {
   era = serial_era(), last_start = start;
   for (size_t t = 0; t < threads.size(); t++)
     threads[t] = {start | t << kThreadShift, step->horizon, step->first, start, start, 0, this};
+  renew_waivers();
   for (WarpState& warp : warps) warp.has_partners = false;
   orderings.clear();
   acquired = nullptr, search = nullptr;
   if (flags.size()) flags.clear();
   std::fill_n(earlier_steps, std::size(earlier_steps), StampRange{});
+}
+
+Waiver Block::new_waiver() {
+  constexpr uint32_t kBatch = 1024;
+  if (next_waiver == last_waiver) last_waiver = (next_waiver = new_waivers(kBatch)) + kBatch;
+  return next_waiver++;
+}
+
+void Block::renew_waivers() {
+  Waiver own = new_waiver(), warp = 0;
+  for (Thread& thread : threads) {
+    if (thread.index() % kWarpSize == 0) warp = new_waiver();
+    thread.waivers[0] = warp, thread.waivers[1] = own, thread.waivers[2] = step->waiver;
+  }
 }
 
 Region& Block::find(uintptr_t base) {
@@ -125,13 +134,13 @@ using namespace unwarp;
 using namespace unwarp::check;
 
 void __unwarp_check_add_unit(const Unit* unit) {
-  Lock lock(mutex);
+  Lock lock(threads_mutex);
   if (!settings.are_checks_fixed) settings.checks |= unit->checks;
   (units = units ?: new std::vector<const Unit*>)->push_back(unit);
 }
 
 void __unwarp_check_remove_unit(const Unit* unit) {
-  Lock lock(mutex);
+  Lock lock(threads_mutex);
   std::replace(units->begin(), units->end(), unit, static_cast<const Unit*>(nullptr));
 }
 
@@ -150,7 +159,7 @@ Region* __unwarp_check_find(Thread& thread, const void* base) { return &thread.b
 Region* __unwarp_check_local(void* storage, const Site& site, void* start, uint16_t* origins) {
   auto* region = new (storage) Region{uintptr_t(start), site.bytes};
   region->site = &site, region->space = Space::Local;
-  if (!origins || !is_on(kInitialization)) return region;
+  if (!origins) return region;
   memset(origins, 0, site.bytes * sizeof *origins);
   region->origins = reinterpret_cast<uint16_t*>(uintptr_t(origins) - region->start * sizeof *origins);
   return region;

@@ -4,9 +4,9 @@
 // one new value, so that every stamp of the block below that value comes before every thread.
 #pragma once
 
-#include "queue/device.h"
 #include "loans.h"
 #include "order.h"
+#include "queue/device.h"
 #include "regions.h"
 #include "releases.h"
 
@@ -43,15 +43,20 @@ struct Ordering {
 };
 
 struct Thread {
-  // Whether a barrier, a whole warp's `__syncwarp`, or the thread's own order puts the access before this
-  // point.
+  bool is_after_barrier(Stamp other, Stamp floor) const {
+    return other < floor || other - (now & kSerialBits) < (block_floor & ~kSerialBits);
+  }
+  // Whether a barrier, a whole warp's `__syncwarp`, or the thread's own order puts the access first.
   bool is_after(Stamp other, Stamp floor) const {
-    if (other < floor || other - (now & kSerialBits) < (block_floor & ~kSerialBits)) return true;
+    if (is_after_barrier(other, floor)) return true;
     return !((other ^ now) & kWarpBits) && (other < warp_floor || !((other ^ now) & kLaneBits));
   }
   // Accesses below this are no longer of interest. Shared memory starts afresh with each block.
   Stamp floor_for(const Region& region) const {
     return region.space == Space::Shared ? block_floor : horizon;
+  }
+  bool has(Waiver waiver) const {
+    return (waiver == waivers[0]) | (waiver == waivers[1]) | (waiver == waivers[2]);
   }
   uint32_t index() const { return thread_of(now); }
   void set_clock(uint32_t clock) {
@@ -62,7 +67,9 @@ struct Thread {
   Stamp now, horizon, step_floor, block_floor, warp_floor;
   uint64_t write_sites;  // a bit for each site, by its id, at which it has written since the last barrier
   Block* block;
+  Waiver waivers[3];    // of its warp, its block and its step
   const Site* meeting;  // where it waits, or last waited
+  uintptr_t counted;    // the word at which it has last used an atomic's result
   Taint shuffled;
   uint32_t partners;  // the lanes that it has met in a `__syncwarp` of part of the warp
   bool has_returned, has_polled;
@@ -88,6 +95,13 @@ struct Block {
   // Starts anew in the grid's present step.
   void enter_step();
   Region& find(uintptr_t base);
+  uint32_t lanes_of(uint32_t warp) const {
+    const size_t count = threads.size() - warp * kWarpSize;
+    return count < kWarpSize ? (1u << count) - 1 : ~0u;
+  }
+  Waiver new_waiver();
+  // At the start, and at each barrier.
+  void renew_waivers();
   Ordering& ordering_of(const Thread& thread);
   const Ordering* ordering_if_any(const Thread& thread) const {
     return orderings.empty() ? nullptr : &orderings[thread.index()];
@@ -97,6 +111,7 @@ struct Block {
   std::shared_ptr<Step> step;
   uint64_t linear_index;
   Stamp last_start = 0;
+  Waiver next_waiver = 0, last_waiver = 0;
   uint32_t number = 0, round, era = 0;
   uint64_t write_sites;  // of all threads, before the last barrier
   std::vector<Thread> threads;

@@ -1,8 +1,8 @@
 #include "transfers.h"
 
-#include "memory/allocation.h"
 #include "arena.h"
 #include "host.h"
+#include "memory/allocation.h"
 #include "races.h"
 #include "settings.h"
 #include "values.h"

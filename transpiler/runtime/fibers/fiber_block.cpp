@@ -7,6 +7,7 @@
 
 #include "base/errors.h"
 #include "base/observer.h"
+#include "kernels/faults.h"
 
 namespace unwarp {
 
@@ -23,10 +24,6 @@ constexpr int kTurnsPerWarp = 16, kTurnsPerDivergedWarp = 4096;
 constexpr uint32_t kInitialPatience = 4096;
 // Polls after which a block tells the grid that it may be spinning.
 constexpr uint64_t kPollsPerReport = 256;
-
-template <class Visit> void for_each_lane(uint32_t mask, Visit visit) {
-  for (; mask; mask &= mask - 1) visit(__builtin_ctz(mask));
-}
 
 uint32_t lanes_waiting_like(const Warp& warp, uint32_t candidates, const Fiber& model) {
   uint32_t alike = 0;
@@ -71,12 +68,6 @@ void run_fiber() {
   block.suspend(Wait::Exit);
 }
 
-void split_index(uint64_t linear, const uint32_t (&extent)[3], uint32_t (&index)[3]) {
-  index[0] = linear % extent[0];
-  index[1] = linear / extent[0] % extent[1];
-  index[2] = linear / extent[0] / extent[1];
-}
-
 }  // namespace
 
 FiberBlock::FiberBlock(FiberGrid& grid)
@@ -89,6 +80,7 @@ FiberBlock::FiberBlock(FiberGrid& grid)
     split_index(t, grid.launch.block, fibers_[t].index);
   }
   current_block = this;
+  guard_this_thread();
 }
 
 FiberBlock::~FiberBlock() {
@@ -129,6 +121,7 @@ void FiberBlock::run_warp(Warp& warp) {
     warp.ready = 0;
     for_each_lane(ready, [&](int lane) { run_lane(warp, lane); });
     serve_collectives(warp);
+    if (warp.ready && sticky_error()) return;
     if (warp.ready) continue;
     if (!warp.yielding) return;
     if (++turns > kTurnsPerWarp && (turns > kTurnsPerDivergedWarp || !is_diverged(warp))) return;

@@ -31,6 +31,16 @@ struct Warp {
   uint32_t overtakes;  // turns for which the lowest site has kept other lanes waiting
 };
 
+template <class Visit> void for_each_lane(uint32_t mask, Visit visit) {
+  for (; mask; mask &= mask - 1) visit(__builtin_ctz(mask));
+}
+
+inline void split_index(uint64_t linear, const uint32_t (&extent)[3], uint32_t (&index)[3]) {
+  index[0] = linear % extent[0];
+  index[1] = linear / extent[0] % extent[1];
+  index[2] = linear / extent[0] / extent[1];
+}
+
 class FiberBlock {
  public:
   explicit FiberBlock(FiberGrid& grid);

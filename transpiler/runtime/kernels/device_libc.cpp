@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/errors.h"
+#include "kernels/faults.h"
 #include "kernels/kernel_abi.h"
 #include "base/system.h"
 
@@ -29,6 +30,12 @@ class Arguments {
   size_t used_ = 0;
   int count_ = 0;
 };
+
+// A wild pointer must fault before the C library has taken its own lock.
+const char* touched(const char* text) {
+  if (text) *static_cast<const volatile char*>(text);
+  return text;
+}
 
 // Prints the conversion that starts at `percent` and returns what follows it. One that is malformed is
 // printed as it stands.
@@ -59,7 +66,8 @@ const char* print_conversion(FILE* stream, const char* percent, Arguments& argum
   if (*type == '%') putc('%', stream);
   else if (is_wide) fprintf(stream, format, arguments.next<long long>());
   else if (is_integer || *type == 'c') fprintf(stream, format, arguments.next<int>());
-  else if (*type == 'p' || *type == 's') fprintf(stream, format, arguments.next<const char*>());
+  else if (*type == 'p') fprintf(stream, format, arguments.next<const char*>());
+  else if (*type == 's') fprintf(stream, format, touched(arguments.next<const char*>()));
   else fprintf(stream, format, arguments.next<double>());
   return end;
 }
@@ -71,14 +79,13 @@ int __unwarp_vprintf(const char* format, const char* buffer) {
   if (!format) return -1;
   Arguments arguments(buffer);
   FILE* stream = unwarp::output_stream();
-  flockfile(stream);
+  const unwarp::Printing printing(stream);
   while (*format) {
     size_t plain = strcspn(format, "%");
     fwrite(format, 1, plain, stream);
     format += plain;
     if (*format) format = print_conversion(stream, format, arguments);
   }
-  funlockfile(stream);
   return arguments.count();
 }
 

@@ -104,6 +104,12 @@ void __unwarp_enter_grid();
 void __unwarp_enter_flushing_grid();  // the same, but subnormal numbers count as zero
 void __unwarp_leave_grid();
 
+// For Grid entries, around each chunk of blocks: `if (!_setjmp(landing())) { enter_chunk(); ... } leave_chunk()`.
+// A fault jumps back to there. Each block first stores its linear index where `enter_chunk` says.
+void* __unwarp_landing();
+uint64_t* __unwarp_enter_chunk();
+void __unwarp_leave_chunk();
+
 // For Thread entries. Static shared variables are thread-local too, so a block stays on one system
 // thread, which runs no other block meanwhile.
 extern __thread char __unwarp_dynamic_shared[unwarp::kMaxDynamicSharedBytes];

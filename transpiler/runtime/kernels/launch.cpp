@@ -4,6 +4,7 @@
 #include "kernels/child_launches.h"
 #include "queue/device.h"
 #include "fibers/fiber_grid.h"
+#include "kernels/faults.h"
 #include "kernels/modules.h"
 #include "kernels/specializer.h"
 #include "base/system.h"
@@ -57,8 +58,10 @@ cudaError_t unwarp::check_cooperative(dim3 grid, dim3 block) {
 
 void unwarp::run_kernel(const Kernel& kernel, const KernelVersion& version, const Launch& launch) {
   refresh_references();
-  if (version.kind == EntryKind::Grid) run_grid(version, launch);
-  else run_as_fibers(kernel.name, version.entry, launch);
+  run_guarded(kernel, version, launch, [](const Kernel& kernel, const KernelVersion& version, const Launch& launch) {
+    if (version.kind == EntryKind::Grid) run_grid(version, launch);
+    else run_as_fibers(kernel.name, version.entry, launch);
+  });
 }
 
 // A kernel that may wait for another thread's write is never in lanes.

@@ -22,6 +22,7 @@ from unwarp.torch.extension import headers
 CUDA_SUFFIXES = (".cu", ".cuh")
 
 _LAUNCHES = Path(__file__).parent / "launches.cpp"
+_CHECKED_TENSORS = Path(__file__).parent / "checked_tensors.cpp"
 _LAUNCH_CALLS = ("cudaLaunchKernel", "cudaLaunchCooperativeKernel", "cudaLaunchKernelExC")
 _NVCC_FLAGS = (
     *("-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_HALF_CONVERSIONS__"),
@@ -116,7 +117,13 @@ def _starts_threads(compiled: Sequence[Entry], options: Sequence[Options]) -> bo
     return any(starter in name for name in called for starter in starters)
 
 
-def _link(extension: Extension, compiled: Sequence[Path], cache: Cache) -> Path:
+def _own_objects(is_checked: bool, cache: Cache) -> tuple[Path, ...]:
+    flags = ("-std=c++20", "-isystem", str(headers.TORCH_DIRECTORY / "include"))
+    tensors = [runtime_library.compile_part(_CHECKED_TENSORS, cache, flags)] if is_checked else []
+    return runtime_library.compile_part(_LAUNCHES, cache), *tensors
+
+
+def _link(extension: Extension, compiled: Sequence[Path], is_checked: bool, cache: Cache) -> Path:
     directory = headers.TORCH_DIRECTORY / "lib"
     libraries = ("c10", "torch_cpu", "torch", *(() if extension.is_standalone else ("torch_python",)))
     given = [word for word in _words(extension.link_flags) if not _OMITTED_LINK_FLAG.fullmatch(word)]
@@ -124,7 +131,7 @@ def _link(extension: Extension, compiled: Sequence[Path], cache: Cache) -> Path:
     invocation = Invocation(
         product=Product.EXECUTABLE if extension.is_standalone else Product.SHARED_LIBRARY,
         sources=tuple(Source(path, "") for path in extension.sources),
-        objects=(runtime_library.compile_part(_LAUNCHES, cache),),
+        objects=_own_objects(is_checked, cache),
         link_arguments=(
             *(word if word.startswith("-") or not Path(word).is_file() else Path(word) for word in given),
             *(f"-L{directory}", *(f"-l{name}" for name in libraries), "-Xlinker", f"-rpath={directory}"),
@@ -145,7 +152,10 @@ def _build(extension: Extension, cache: Cache, verbose: bool) -> Built:
     needs_all = extension.is_standalone or extension.is_installed or cuda.explain or not cuda.options.fallback
 
     def compile_all(deferred: bool) -> list[Entry]:
-        options = {"cuda": replace(cuda.options, deferred="loader" if deferred else None), "c++": cxx.options}
+        options = {
+            "cuda": replace(cuda.options, deferred="loader" if deferred else None),
+            "c++": replace(cxx.options, check=cuda.options.check),
+        }
         return _compile(_units(extension, sources, options), cache, verbose)
 
     compiled = compile_all(deferred=not needs_all)
@@ -155,7 +165,7 @@ def _build(extension: Extension, cache: Cache, verbose: bool) -> Built:
         sys.stderr.write((entry.messages if verbose else "") + (entry.explanation if cuda.explain else ""))
         for notice in _FALLBACK_NOTICE.findall(entry.messages):
             warnings.warn(notice, RuntimeWarning, stacklevel=4)
-    file = _link(extension, [entry.file for entry in compiled], cache)
+    file = _link(extension, [entry.file for entry in compiled], cuda.options.check is not None, cache)
     return Built(file, replace(cuda.options, preprocessor=()))
 
 

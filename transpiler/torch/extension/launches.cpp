@@ -11,6 +11,8 @@
 
 using namespace unwarp;
 
+extern "C" __attribute__((weak)) const char* __unwarp_check_take_errors(int as_json);
+
 namespace {
 
 __attribute__((constructor(101))) void announce_python() { start_serving_python(); }
@@ -27,6 +29,8 @@ cudaError_t checked(const void* stub, dim3 grid, cudaError_t refusal) {
   // An empty grid leaves no work undone, so its error is left for the extension to check.
   if (!error || !grid.x || !grid.y || !grid.z) return refusal;
   clear_errors();
+  const char* findings = __unwarp_check_take_errors ? __unwarp_check_take_errors(false) : "";
+  if (*findings) throw std::runtime_error(findings);
   if (error == cudaErrorInvalidPtx) throw std::runtime_error(specializer_failure);
   throw std::runtime_error(std::string("CUDA error: ") + cudaGetErrorString(error) + ", in " + name_of(stub));
 }
