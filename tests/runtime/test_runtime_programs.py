@@ -1,5 +1,6 @@
 """The runtime's self-checking programs that need more than `tests/cases` gives: options, files or devices."""
 
+import ctypes
 from pathlib import Path
 
 import pytest
@@ -78,3 +79,12 @@ def test_a_call_that_cannot_be_inlined_is_announced_at_the_link(project):
     done = project.unwarp("run", CASES, "-rdc=true", HERE / "calls.cu", "calls_elsewhere.o")
     assert passes(done)
     assert "calls.cu:6: warning: kernel 'total(int*)' calls a function of another file" in done.stderr
+
+
+def test_a_shared_library_copies_memory_that_it_did_not_allocate(project):
+    project.write(
+        "copy.cu", 'extern "C" int copy(int* p) { return cudaMemcpy(p, p + 1, 4, cudaMemcpyDeviceToDevice); }'
+    )
+    project.unwarp("build", "-shared", "copy.cu", "-o", "copy.so")
+    pair = (ctypes.c_int * 2)(1, 2)
+    assert (ctypes.CDLL(project / "copy.so").copy(pair), pair[0]) == (0, 2)

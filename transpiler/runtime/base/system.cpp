@@ -1,6 +1,8 @@
 #include "base/system.h"
 
+#include <link.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -16,6 +18,8 @@ void __kmpc_fork_call(const KmpLocation*, int32_t argument_count, void* task, ..
 int32_t __kmpc_bound_thread_num(const KmpLocation*);
 int32_t __kmpc_bound_num_threads(const KmpLocation*);
 int omp_get_num_procs();
+// The linker's name for the start of this object.
+extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
 }
 
 namespace unwarp {
@@ -57,6 +61,8 @@ void in_pieces(size_t bytes, void (*work)(void*, size_t, size_t), void* context)
   };
   on_each_thread([](void* closure) { (*static_cast<decltype(run_piece)*>(closure))(); }, &run_piece);
 }
+
+bool is_in_main_program() { return uintptr_t(&__ehdr_start) + __ehdr_start.e_phoff == getauxval(AT_PHDR); }
 
 int processor_count() { return omp_get_num_procs(); }
 

@@ -20,6 +20,8 @@ template <class Work> void in_pieces(size_t bytes, Work work) {
   in_pieces(bytes, call, &work);
 }
 
+// Whether the runtime is linked into the executable, and not into a shared library.
+bool is_in_main_program();
 int processor_count();
 size_t memory_bytes();
 int64_t nanoseconds();

@@ -25,11 +25,12 @@ cudaError_t check_box(Strided box, cudaExtent extent) {
   return box.start && fits ? cudaSuccess : fail(cudaErrorInvalidValue);
 }
 
+// A shared library may be handed device memory that another copy of the runtime, or Python, has allocated.
 bool is_possible(cudaMemcpyKind kind, const void* to, const void* from) {
   auto is_out_of_reach = [&](const void* side, cudaMemcpyKind across) {
     return (kind == across || kind == cudaMemcpyDeviceToDevice) && memory_at(side) == Memory::Pageable;
   };
-  return serves_python() ||
+  return serves_python() || !is_in_main_program() ||
          !(is_out_of_reach(to, cudaMemcpyHostToDevice) || is_out_of_reach(from, cudaMemcpyDeviceToHost));
 }
 

@@ -21,3 +21,5 @@
 #include <thrust/sequence.h>
 #include <thrust/transform.h>
 #include <thrust/transform_reduce.h>
+
+#include <iostream>
