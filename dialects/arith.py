@@ -144,6 +144,11 @@ def resize(value: Value, width: int, signed: bool) -> Value:
     return cast("trunci" if width < current else "extsi" if signed else "extui", value, types.integer(width))
 
 
+def truncate(value: Value, type: Type, fits: bool) -> Value:
+    """If it `fits`, the result equals the value."""
+    return build.value("arith.trunci", [value], type, overflow_flags(*["nsw"] * fits))
+
+
 def likely(condition: Value) -> Value:
     """Tells the code generator to lay out, and allocate registers, for `condition` being true."""
     return build.value("llvm.intr.expect", [condition, boolean(True)], condition.type)

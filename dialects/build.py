@@ -34,6 +34,10 @@ def number(content: int, width: int = 64) -> ir.Attribute:
     return ir.IntegerAttr.get(ir.IntegerType.get_signless(width), content)
 
 
+def unit() -> ir.Attribute:
+    return ir.UnitAttr.get()
+
+
 def segments(*sizes: int) -> dict[str, ir.Attribute]:
     """Says how an op with several variadic operands divides them."""
     return {"operandSegmentSizes": ir.DenseI32ArrayAttr.get(list(sizes))}

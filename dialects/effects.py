@@ -9,6 +9,7 @@ _PURE_DIALECTS = ("arith.", "math.", "ub.")
 _PURE_OPS = frozenset(
     {
         *("llvm.getelementptr", "llvm.icmp", "llvm.ptrtoint", "llvm.inttoptr", "simt.thread_id"),
+        "simt.separate",
         *("llvm.mlir.addressof", "llvm.mlir.zero", "llvm.intr.fmuladd", "llvm.intr.bswap"),
         *("llvm.intr.bitreverse", "llvm.intr.fshl", "llvm.intr.fshr", "llvm.intr.sadd.sat"),
         *("llvm.intr.uadd.sat", "llvm.intr.ssub.sat", "llvm.intr.usub.sat", "llvm.intr.is.fpclass"),
@@ -16,7 +17,7 @@ _PURE_OPS = frozenset(
 )
 ALLOCATIONS = ("simt.shared_alloc", "llvm.alloca")
 ATOMICS = ("llvm.atomicrmw", "simt.compare_exchange")
-STRUCTURE = ("scf.if", "scf.while", "scf.parallel", "scf.yield", "scf.condition", "scf.reduce")
+STRUCTURE = ("scf.if", "scf.while", "scf.for", "scf.parallel", "scf.yield", "scf.condition", "scf.reduce")
 """Ops with no effects but those of the ops that they hold."""
 
 
@@ -60,3 +61,7 @@ def is_plain_store(op: Op) -> bool:
 
 def accessed_type(load_or_store: Op) -> Type:
     return (load_or_store.result if load_or_store.name == "llvm.load" else load_or_store.operands[0]).type
+
+
+def accessed_size(load_or_store: Op) -> int:
+    return types.size(accessed_type(load_or_store))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -125,6 +126,16 @@ def ancestors(op: Op) -> Iterator[Op]:
     while (parent := op.parent) is not None:
         yield parent
         op = parent
+
+
+def between(op: Op, outer: Op) -> Iterator[Op]:
+    """The ops that hold `op` inside `outer`, from the innermost."""
+    return itertools.takewhile(lambda each: each != outer, ancestors(op))
+
+
+def holder_in(block: Block, op: Op) -> Op:
+    """The op of `block` that is, or holds, `op`."""
+    return next(each for each in (op, *ancestors(op)) if each.block == block)
 
 
 def is_inside(value: Value, op: Op) -> bool:

@@ -1,4 +1,7 @@
-"""Structured control flow. A kernel has only `scf.if` and `scf.while` inside its two parallel loops."""
+"""Structured control flow. Inside its two parallel loops, a kernel has `scf.if`, `scf.while` and `scf.for`.
+
+An `scf.for` always counts from zero in steps of one.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +13,8 @@ from unwarp.dialects import arith, build, ir, types
 from unwarp.dialects.ir import Block, Op, Value
 
 Values = Sequence[Value]
+LOOPS = ("scf.while", "scf.for")
+_BOUNDS = 3
 
 
 def yield_(values: Values = ()) -> None:
@@ -63,6 +68,19 @@ def while_(
     return ir.results(loop)
 
 
+def counted(count: Value, initial: Values, body: Callable[[Value, list[Value]], Values]) -> list[Value]:
+    """`body` takes the counter and the carried values, and gives those of the next iteration."""
+    bounds, carried = (
+        [arith.zero(count.type), count, arith.constant(1, count.type)],
+        [v.type for v in initial],
+    )
+    loop = build.op("scf.for", [*bounds, *initial], carried, regions=1)
+    block = build.new_block(loop, 0, [count.type, *carried])
+    with build.at_end(block):
+        yield_(body(block.arguments[0], ir.arguments(block)[1:]))
+    return ir.results(loop)
+
+
 @contextmanager
 def for_(count: Value, unrolled: bool = False) -> Iterator[Value]:
     """Counts from zero. `unrolled` asks LLVM to write out every iteration."""
@@ -78,10 +96,10 @@ def for_(count: Value, unrolled: bool = False) -> Iterator[Value]:
 
 
 @contextmanager
-def parallel(bounds: Values) -> Iterator[list[Value]]:
-    """Counts from zero on each axis, and gives the coordinates as 32-bit integers."""
+def parallel(bounds: Values, starts: Values = ()) -> Iterator[list[Value]]:
+    """Counts from zero, or from `starts`, and gives the coordinates as 32-bit integers."""
     rank, zero, one = len(bounds), arith.zero(types.index()), arith.constant(1, types.index())
-    operands = [*[zero] * rank, *bounds, *[one] * rank]
+    operands = [*(starts or [zero] * rank), *bounds, *[one] * rank]
     loop = build.op("scf.parallel", operands, [], build.segments(rank, rank, rank, 0), regions=1)
     block = build.new_block(loop, 0, [types.index()] * rank)
     with build.at_end(block):
@@ -127,6 +145,73 @@ class Loop:
         return yielded(self.after)
 
 
+@dataclass(frozen=True)
+class Counted:
+    """The parts of an `scf.for`."""
+
+    op: Op
+
+    @property
+    def body(self) -> Block:
+        return ir.body(self.op)
+
+    @property
+    def count(self) -> Value:
+        return self.op.operands[1]
+
+    @property
+    def counter(self) -> Value:
+        return self.body.arguments[0]
+
+    @property
+    def initial(self) -> list[Value]:
+        return ir.operands(self.op)[_BOUNDS:]
+
+    @property
+    def arguments(self) -> list[Value]:
+        return ir.arguments(self.body)[1:]
+
+    @property
+    def carried(self) -> list[Value]:
+        return yielded(self.body)
+
+    def copy_iteration(self, counter: Value, state: Values) -> list[Value]:
+        """Copies the body to the insertion point, and gives what it carries on."""
+        copies = dict(zip(self.body.arguments, (counter, *state), strict=True))
+        ir.clone_all(ir.body_ops(self.body), copies)
+        return [copies.get(each, each) for each in self.carried]
+
+    def copy_iterations(self, first: Value, count: Value, state: Values) -> list[Value]:
+        """A loop over some of the iterations."""
+        return counted(
+            count,
+            state,
+            lambda step, inner: self.copy_iteration(arith.without_overflow("addi", first, step), inner),
+        )
+
+    def replace_by_strips(self, length: int, strip: Callable[[Value, list[Value]], Values]) -> None:
+        """`strip` builds that many iterations from a first one on. A plain loop does those that remain."""
+        count, size = arith.binary("maxsi", self.count, 0), arith.constant(length, self.count.type)
+        strips, rest = (arith.binary(name, count, size) for name in ("divui", "remui"))
+        state = counted(
+            strips, self.initial, lambda n, inner: strip(arith.without_overflow("muli", n, size), inner)
+        )
+        ir.replace(self.op, self.copy_iterations(arith.without_overflow("muli", strips, size), rest, state))
+
+    def as_while(self) -> None:
+        """Replaces it by an `scf.while`, which may run a different number of times in each thread."""
+
+        def iteration(state: list[Value]) -> tuple[Value, list[Value]]:
+            following = arith.without_overflow("addi", state[0], arith.constant(1, state[0].type))
+            carried = self.copy_iteration(state[0], state[1:])
+            return arith.compare("slt", following, self.count), [following, *carried]
+
+        with build.before(self.op):
+            start = [arith.zero(self.count.type), *self.initial]
+            runs = arith.compare("sgt", self.count, 0)
+            ir.replace(self.op, if_(runs, lambda: while_(start, iteration)[1:], lambda: self.initial))
+
+
 def _pass_on(block: Block, extra: Values) -> None:
     last = ir.terminator(block)
     with build.before(last):
@@ -137,7 +222,7 @@ def _pass_on(block: Block, extra: Values) -> None:
 def _rebuild(old: Op, extra_operands: Values, extra_results: Values) -> Op:
     result_types = [each.type for each in (*old.results, *extra_results)]
     with build.before(old):
-        new = build.op(old.name, [*old.operands, *extra_operands], result_types, regions=2)
+        new = build.op(old.name, [*old.operands, *extra_operands], result_types, regions=len(old.regions))
     for region, block in enumerate(ir.blocks(old)):
         _adopt(new, region, block)
     ir.replace(old, ir.results(new)[: len(old.results)])
@@ -161,12 +246,21 @@ def carry_more(loop: Loop, initial: Values, forwarded: Values, carried: Values) 
     return Loop(_rebuild(loop.op, initial, forwarded))
 
 
+def count_with_more(loop: Counted, initial: Values, carried: Values) -> Counted:
+    """Rebuilds a counted loop whose body has gained arguments. The loop gains results to match."""
+    _pass_on(loop.body, carried)
+    return Counted(_rebuild(loop.op, initial, carried))
+
+
 def sources(value: Value) -> list[Value]:
     """The values that control flow may pass on as this result or block argument. Empty for all others."""
     op = ir.definition(value)
     if op is not None and op.name == "scf.if":
         return [yielded(block)[ir.position(value)] for block in ir.blocks(op)]
     holder = op if op is not None else ir.owner(ir.defining_block(value))
+    if holder.name == "scf.for":
+        counting, index = Counted(holder), ir.position(value) - (op is None)
+        return [counting.initial[index], counting.carried[index]] if index >= 0 else []
     if holder.name != "scf.while":
         return []
     loop, index = Loop(holder), ir.position(value)
@@ -180,12 +274,20 @@ def targets(user: Op, operand: int) -> list[Value]:
     name = user.name
     if name == "scf.while":
         return [Loop(user).before.arguments[operand]]
+    if name == "scf.for":
+        index = operand - _BOUNDS
+        return [Counted(user).arguments[index], user.results[index]] if index >= 0 else []
     if name not in ("scf.yield", "scf.condition") or (parent := user.parent) is None:
         return []
+    if parent.name == "scf.for":
+        return targets(parent, operand + _BOUNDS)
     if name == "scf.condition":
         return [parent.results[operand - 1], Loop(parent).after.arguments[operand - 1]] if operand else []
     return [Loop(parent).before.arguments[operand] if parent.name == "scf.while" else parent.results[operand]]
 
 
 def condition_of(op: Op) -> Value:
+    """What decides a branch, or how often a loop runs."""
+    if op.name == "scf.for":
+        return Counted(op).count
     return Loop(op).condition if op.name == "scf.while" else op.operands[0]

@@ -50,6 +50,27 @@ irdl.dialect @simt {
     irdl.operands(members: %i32, kind: %i32, before: variadic %i32)
     irdl.results(after: variadic %i32)
   }
+  irdl.operation @blocks_left {
+    %i32 = irdl.is i32
+    irdl.results(count: %i32)
+  }
+  irdl.operation @blocks_done {
+    %i32 = irdl.is i32
+    irdl.operands(count: %i32)
+  }
+  irdl.operation @separate {
+    %pointer = irdl.is !llvm.ptr
+    irdl.operands(pointer: %pointer)
+    irdl.results(same: %pointer)
+  }
+  irdl.operation @product {
+    %pointer = irdl.is !llvm.ptr
+    %i64 = irdl.is i64
+    %number = irdl.any
+    irdl.operands(sums: %pointer, sums_row: %i64, rows: %i64, columns: %i64, depth: %i64,
+                  a: %pointer, a_row: %i64, a_step: %i64, a_scale: %number,
+                  b: %pointer, b_column: %i64, b_step: %i64, b_scale: %number)
+  }
   irdl.operation @bitcode {
   }
   irdl.operation @compare_exchange {

@@ -16,6 +16,11 @@ thread of the block that has not finished, and `barrier_count` also counts their
 `sync_warp`, `shuffle`, `ballot` and `active_mask` act on 32 consecutive linear ids. So does `mma`, one small
 matrix product, whose operands `runtime/include/unwarp/matrix_product.h` describes.
 
+The other ops only live inside the `openmp` stage. `blocks_left` says how many blocks of this row, counting
+this one, its worker may run next, and `blocks_done` how many of those it did run. `separate` gives a pointer
+into an allocation that, if it is written, no other `separate` pointer leads to. At `product` the block's
+threads wait while it adds a matrix product to `sums`, with the arguments of `runtime/kernels/products.cpp`.
+
 Inside a kernel, `arith` has the GPU's semantics: division never traps, shifts clamp their distance, and
 conversion from float to integer saturates. The `gpu-arithmetic` pass spells that out for the CPU.
 """
@@ -29,16 +34,18 @@ from pathlib import Path
 from mlir import ir as mlir
 from mlir._mlir_libs import _mlirDialectsIRDL
 
-from unwarp.dialects import arith, build, ir, scf, types
+from unwarp.dialects import arith, build, ir, limits, scf, types
 from unwarp.dialects.ir import Block, Op, Type, Value
 
-WARP_SIZE = 32
-MAX_THREADS = 1024
-MAX_BLOCK = (1024, 1024, 64)
-MAX_GRID = (2**31 - 1, 65535, 65535)
+WARP_SIZE, MAX_THREADS = limits.WARP_SIZE, limits.MAX_THREADS
+MAX_BLOCK, MAX_GRID = limits.MAX_BLOCK, limits.MAX_GRID
+LONGEST_RUN = 4096
+"""The most that `blocks_left` gives."""
 LAUNCH_PARAMETERS = 8
 
 BARRIERS = ("simt.barrier", "simt.barrier_count", "simt.wait_point")
+MEETINGS = (*BARRIERS, "simt.product")
+"""Where a thread loop must be cut."""
 WARP_OPS = ("simt.sync_warp", "simt.shuffle", "simt.ballot", "simt.active_mask", "simt.mma")
 KERNEL = "simt.kernel"
 """Marks a kernel, and gives its name in the source."""
@@ -46,6 +53,9 @@ ALLOCATION = "simt.allocation"
 """Numbers pointer parameters. Those with different numbers lead to different allocations."""
 FLUSHES = "simt.flushes"
 """Marks a kernel whose arithmetic takes subnormal operands and results for zero."""
+RUN = "simt.run"
+"""Marks the loop over a run of neighbouring blocks."""
+_MOST_THREADS, _MARGIN = "most_threads", "margin"
 _UPSTREAM_DIALECTS = ["arith", "cf", "func", "irdl", "llvm", "math", "omp", "scf", "ub", "vector"]
 
 
@@ -84,14 +94,25 @@ def parameter_marks(parameter: Value) -> dict[str, mlir.Attribute]:
     return {} if marks is None else {each.name: each.attr for each in marks[ir.position(parameter)]}
 
 
-def block_shape(extents: Sequence[Value]) -> Op:
-    return build.op("simt.block_shape", extents, [types.index()] * 3)
+def block_shape(extents: Sequence[Value], most_threads: int = MAX_THREADS) -> Op:
+    """Only several blocks that run as one have more threads than CUDA allows."""
+    attributes = {} if most_threads <= MAX_THREADS else {_MOST_THREADS: build.number(most_threads)}
+    return build.op("simt.block_shape", extents, [types.index()] * 3, attributes)
 
 
 def shared_alloc(size: Value | int) -> Value:
     return build.value(
         "simt.shared_alloc", [arith.i32(size) if isinstance(size, int) else size], types.pointer()
     )
+
+
+def pad(allocation: Op, margin: int) -> None:
+    """Lets code touch that many bytes on either side, as long as it leaves them as they were."""
+    allocation.attributes[_MARGIN] = build.number(max(margin, margin_of(allocation)))
+
+
+def margin_of(allocation: Op) -> int:
+    return 0 if (found := ir.attribute(allocation, _MARGIN)) is None else int(found.value)
 
 
 def dynamic_shared_bytes() -> Value:
@@ -111,9 +132,10 @@ def barrier() -> Op:
 
 
 @contextmanager
-def thread_loop(shape: Op) -> Iterator[list[Value]]:
+def thread_loop(shape: Op, starts: Sequence[Value] = ()) -> Iterator[list[Value]]:
     """Gives the thread's x, y and z."""
-    with scf.parallel(ir.results(shape)[::-1]) as coordinates:
+    lowest = [arith.cast("index_cast", each, types.index()) for each in starts[::-1]]
+    with scf.parallel(ir.results(shape)[::-1], lowest) as coordinates:
         yield coordinates[::-1]
 
 
@@ -140,13 +162,37 @@ class ThreadLoop:
 
     @property
     def extents(self) -> list[int | None]:
-        """The block's size in x, y and z, where it is known."""
+        """Where x, y and z end, if that is known."""
         return [ir.constant_of(extent) for extent in ir.operands(self.shape)]
+
+    @property
+    def starts(self) -> list[Value]:
+        """Where x, y and z start, as indices. That is at zero, until the loop is clipped."""
+        return ir.operands(self.op)[2::-1]
+
+    @property
+    def starts_at_zero(self) -> bool:
+        return all(ir.constant_of(each) == 0 for each in self.starts)
+
+    @property
+    def arrays(self) -> list[Op]:
+        """The `shared_alloc` ops beside it."""
+        return [op for op in ir.ops(self.op.block) if op.name == "simt.shared_alloc"]
+
+    @property
+    def kernel(self) -> Op:
+        return next(op for op in ir.ancestors(self.op) if KERNEL in op.attributes)
 
     @property
     def max_threads(self) -> int:
         x, y, z = self.extents
-        return x * y * z if x and y and z else MAX_THREADS
+        most = ir.attribute(self.shape, _MOST_THREADS)
+        return x * y * z if x and y and z else MAX_THREADS if most is None else int(most.value)
+
+
+def loop_around(value: Value) -> ThreadLoop:
+    """The thread loop that has just been built, from one of its coordinates."""
+    return ThreadLoop(ir.owner(ir.defining_block(value)))
 
 
 def thread_loops(kernel: Op) -> list[ThreadLoop]:
@@ -157,10 +203,14 @@ def block_loops(kernel: Op) -> list[Op]:
     return [op for op in ir.find(kernel, "scf.parallel") if not is_thread_loop(op)]
 
 
+def runs(kernel: Op) -> list[scf.Counted]:
+    return [scf.Counted(op) for op in ir.find(kernel, "scf.for") if RUN in op.attributes]
+
+
 def barrier_holders(root: Op) -> set[Op]:
     """Each barrier under `root`, and each op below `root` that holds one."""
     holders: set[Op] = set()
-    for barrier in ir.find(root, *BARRIERS):
+    for barrier in ir.find(root, *MEETINGS):
         for op in (barrier, *ir.ancestors(barrier)):
             if op == root or op in holders:
                 break

@@ -4,15 +4,7 @@ from dataclasses import dataclass, field
 
 from unwarp.dialects import ir
 from unwarp.dialects.ir import Op
-
-
-@dataclass(frozen=True)
-class Target:
-    vector_bits: int = 128
-    narrowest_masked_access: int | None = None
-    """In bytes per lane. None if the CPU has no masked loads and stores."""
-    has_gather: bool = False
-    has_scatter: bool = False
+from unwarp.passes.target import Target
 
 
 @dataclass(frozen=True)

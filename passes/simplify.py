@@ -9,7 +9,14 @@ from unwarp.dialects.ir import Op
 from unwarp.passes import upstream
 from unwarp.passes.context import PassContext
 
-_OPAQUE_UPSTREAM = ("simt.thread_id", "simt.shared_alloc", "llvm.alloca", "llvm.call")
+_OPAQUE_UPSTREAM = (
+    "simt.thread_id",
+    "simt.shared_alloc",
+    "simt.separate",
+    "simt.blocks_left",
+    "llvm.alloca",
+    "llvm.call",
+)
 # Loops stay in do-while form, with all of their work ahead of the condition.
 _CANONICALIZE = 'canonicalize{disable-patterns={"(anonymous namespace)::WhileMoveIfDown"}},cse'
 

@@ -5,34 +5,43 @@ from dataclasses import dataclass
 
 from unwarp.dialects import ir, simt
 from unwarp.dialects.ir import Op
-from unwarp.passes import simplify
+from unwarp.passes import settle, simplify
 from unwarp.passes.barriers import (
     eliminate_barriers,
     forward_loads,
+    forward_tiles,
     hoist_invariants,
+    merge_arms,
     move_barriers,
     promote_shared,
+    promote_sums,
     split,
 )
 from unwarp.passes.context import PassContext
 from unwarp.passes.lowering import (
     gpu_arithmetic,
     lower_atomics,
+    lower_products,
     merge_parallel,
     openmp,
     outline_loops,
     shield,
     shortcut_openmp,
 )
-from unwarp.passes.raising import step_warps, structure, uniform_induction, unroll
+from unwarp.passes.raising import count_loops, products, step_warps, structure, unroll
 from unwarp.passes.scheduling import (
-    bound_block_index,
-    interior,
+    choose_lanes,
+    clip_threads,
+    collapse,
+    compact_arrays,
+    fuse_blocks,
+    interchange,
     jam_rows,
-    narrow_threads,
-    order_strided_loops,
+    privatize_atomics,
+    transpose_rows,
 )
-from unwarp.passes.vectorizing import aim_prefetches, forward_lanes, vectorize
+from unwarp.passes.scheduling.interior import blocks, threads
+from unwarp.passes.vectorizing import forward_lanes, narrow_integers, vectorize
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,10 @@ class Pass:
 _SIMPLIFY = Pass("simplify", simplify.run)
 _PROMOTE = Pass("promote-shared", promote_shared.run, optional=True)
 _FORWARD = Pass("forward-loads", forward_loads.run, optional=True)
+_LICM = Pass("licm", hoist_invariants.serial, optional=True)
+_PARALLEL_LICM = Pass("parallel-licm", hoist_invariants.parallel, optional=True)
+_ELIMINATE = Pass("eliminate-barriers", eliminate_barriers.run, optional=True)
+_SETTLE = Pass("settle-tests", settle.run, optional=True)
 
 STAGES: dict[str, tuple[Pass, ...]] = {
     "parallel": (Pass("structure", structure.run),),
@@ -53,31 +66,57 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         _FORWARD,
         _PROMOTE,
         _SIMPLIFY,
-        Pass("licm", hoist_invariants.serial, optional=True),
-        Pass("eliminate-barriers", eliminate_barriers.run, optional=True),
+        _LICM,
+        _ELIMINATE,
         _FORWARD,
         _PROMOTE,
-        Pass("parallel-licm", hoist_invariants.parallel, optional=True),
+        _PARALLEL_LICM,
         Pass("move-barriers", move_barriers.run, optional=True),
         _SIMPLIFY,
     ),
     "openmp": (
         Pass("unroll", unroll.run, optional=True),
-        Pass("bound-block-index", bound_block_index.run, optional=True),
-        Pass("order-strided-loops", order_strided_loops.run, optional=True),
-        Pass("uniform-induction", uniform_induction.run, optional=True),
+        Pass("count-loops", count_loops.run, optional=True),
+        _SIMPLIFY,
+        Pass("interior-blocks", blocks.run, optional=True),
+        _SIMPLIFY,
+        _LICM,
+        _PARALLEL_LICM,
+        Pass("forward-tiles", forward_tiles.run, optional=True),
+        _SIMPLIFY,
+        _PROMOTE,
+        Pass("merge-arms", merge_arms.run, optional=True),
+        _SIMPLIFY,
+        _ELIMINATE,
+        _FORWARD,
+        Pass("promote-sums", promote_sums.run, optional=True),
+        _SIMPLIFY,
+        Pass("fuse-blocks", fuse_blocks.run, optional=True),
+        _SIMPLIFY,
+        Pass("raise-products", products.run, optional=True),
+        Pass("interchange", interchange.run, optional=True),
         _SIMPLIFY,
         Pass("split", split.run),
         _SIMPLIFY,
-        Pass("narrow-threads", narrow_threads.run, optional=True),
-        Pass("interior-blocks", interior.run, optional=True),
+        Pass("collapse-rows", collapse.run, optional=True),
+        Pass("interior-threads", threads.run, optional=True),
         _SIMPLIFY,
+        Pass("clip-threads", clip_threads.run, optional=True),
+        _SETTLE,
+        _SIMPLIFY,
+        Pass("narrow-integers", narrow_integers.run, optional=True),
+        _SIMPLIFY,
+        Pass("compact-arrays", compact_arrays.run, optional=True),
+        Pass("choose-lanes", choose_lanes.run, optional=True),
+        Pass("transpose-rows", transpose_rows.run, optional=True),
         Pass("jam-rows", jam_rows.run, optional=True),
         _SIMPLIFY,
         _FORWARD,
+        Pass("privatize-atomics", privatize_atomics.run, optional=True),
         Pass("mark-atomics", lower_atomics.mark, optional=True),
+        _SETTLE,
         Pass("vectorize", vectorize.run),
-        Pass("aim-prefetches", aim_prefetches.run, optional=True),
+        Pass("lower-products", lower_products.run),
         Pass("lower-atomics", lower_atomics.run),
         Pass("openmp", openmp.run),
         Pass("merge-parallel", merge_parallel.run, optional=True),

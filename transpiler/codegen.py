@@ -13,7 +13,7 @@ from unwarp.frontend.llvm_ir import Linkage
 from unwarp.frontend.llvm_module import Module
 from unwarp.options import Options
 from unwarp.passes import upstream
-from unwarp.passes.context import Target
+from unwarp.passes.target import Target
 
 _TO_LLVM_DIALECT = (
     "convert-scf-to-cf,convert-vector-to-llvm,convert-math-to-llvm,convert-arith-to-llvm,convert-ub-to-llvm,"
@@ -27,12 +27,7 @@ _DEVICE_FLAGS = (
 
 
 def target_of(options: Options) -> Target:
-    features = toolchain.cpu_features(options.cpu)
-    if {"avx512f", "avx512bw", "avx512vl"} <= features:
-        return Target(512, 1, has_gather=True, has_scatter=True)
-    if "avx2" in features:
-        return Target(256, 4)
-    return Target()
+    return Target.with_features(toolchain.cpu_features(options.cpu))
 
 
 def link_kernels(kernels: Op, support: Module, options: Options) -> None:

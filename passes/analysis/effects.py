@@ -11,7 +11,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from unwarp.dialects import effects, ir, simt
+from unwarp.dialects import effects, ir, scf, simt
 from unwarp.dialects.ir import Block, Op
 from unwarp.passes.analysis.places import Place, Places
 
@@ -57,7 +57,7 @@ class Effects:
         self._sequences: dict[Block, list[Op]] = {}
 
     def of(self, op: Op) -> Summary:
-        if op not in self._holders:
+        if op not in self._holders or op.name == "simt.product":
             return self.own(op)
         if op not in self._whole:
             if op.name in simt.BARRIERS:
@@ -86,6 +86,9 @@ class Effects:
 
     def may_write(self, summary: Iterable[Effect], place: Place) -> bool:
         return any(each.writes and self._touches(each, place) for each in summary)
+
+    def may_touch(self, summary: Iterable[Effect], place: Place) -> bool:
+        return any(self._touches(each, place) for each in summary)
 
     def conflicts(self, first: Summary, second: Summary) -> Iterator[tuple[Effect, Effect]]:
         """The pairs of effects whose order matters when different threads have them."""
@@ -154,7 +157,7 @@ class Effects:
                 if other != block
                 for each in self._sequence(other)[::direction]
             ]
-            if parent.name == "scf.while":
+            if parent.name in scf.LOOPS:
                 round_trip = itertools.takewhile(
                     lambda each: not self._is_barrier(each), [*others, *siblings[: place + 1]]
                 )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from unwarp.dialects import ir, scf
+from unwarp.dialects import ir, scf, types
 from unwarp.dialects.ir import Op, Value
 
 
@@ -44,3 +44,24 @@ def find(value: Value, is_step: Callable[[Value], bool]) -> Induction | None:
         return None
     steps = _steps(scf.sources(carried)[0], value, is_step)
     return Induction(initial, tuple(steps)) if steps else None
+
+
+def counter_of(loop: Op) -> Value | None:
+    """The argument of a loop that numbers its iterations from zero."""
+    if loop.name == "scf.for":
+        return scf.Counted(loop).counter
+    for argument in (each for each in scf.Loop(loop).before.arguments if types.width(each.type) == 64):
+        found = find(argument, lambda step: ir.constant_of(step) == 1)
+        if (
+            found
+            and ir.constant_of(found.initial) == 0
+            and [op.name for op, _ in found.steps] == ["arith.addi"]
+        ):
+            return argument
+    return None
+
+
+def is_counter(value: Value) -> bool:
+    holder = ir.owner(ir.defining_block(value))
+    found = counter_of(holder) if ir.definition(value) is None and holder.name in scf.LOOPS else None
+    return found is not None and found == value

@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 
 from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op, Value
-from unwarp.passes.analysis import induction
+from unwarp.passes.analysis.alignments import Alignments, trailing_zeros
 from unwarp.passes.analysis.conditions import Test
+from unwarp.passes.analysis.indices import RING, Indices
 from unwarp.passes.analysis.memory_objects import Kind, MemoryObjects
-from unwarp.passes.analysis.ranges import Range, Ranges
+from unwarp.passes.analysis.ranges import Range
 
 
 class Base(enum.Enum):
@@ -71,21 +72,17 @@ class Shape:
 UNIFORM = Shape(0, True)
 VARYING = Shape(None, False)
 QUAD = 4
-_MAX_ALIGNMENT = 30
-_DISTRIBUTING = ("arith.addi", "arith.subi", "arith.muli", "arith.shli", "arith.trunci")
+_LONGEST_FORMULA = 12
 _EXTENSIONS = ("arith.extsi", "arith.extui")
 _CHOICES = ("arith.select", "arith.minsi", "arith.maxsi", "arith.minui", "arith.maxui")
-
-
-def _trailing_zeros(number: int) -> int:
-    return min((number & -number).bit_length() - 1, _MAX_ALIGNMENT) if number else _MAX_ALIGNMENT
 
 
 def _join(shapes: list[Shape], divergent: bool) -> Shape:
     """The shape of a value that control flow picks from several."""
     strides = {shape.stride for shape in shapes if shape != UNIFORM}
     if not strides:
-        return VARYING if divergent else UNIFORM
+        # Neighbours often choose alike, as in the first steps of a search.
+        return Shape(0, False, Base.SAMPLE, Misses.ANY) if divergent else UNIFORM
     if len(strides) > 1 or None in strides:
         return VARYING
     return Shape(strides.pop(), False, Base.SAMPLE, max(shape.misses for shape in shapes))
@@ -101,12 +98,13 @@ class Lanes:
     ) -> None:
         """Ranges may be `assumed`, and uniform values taken for `multiples` of the width."""
         self.width, self.x, self.row_length = width, loop.coordinates[0], loop.extents[0]
-        self._loop, self.ranges, self.objects = loop, Ranges(assumed), MemoryObjects()
+        self._loop, self.ranges, self.objects = loop, Indices(assumed), MemoryObjects()
         self._shapes: dict[Value, Shape] = {self.x: Shape(1, True)}
+        aligned = (self.x, *multiples) if ir.constant_of(loop.starts[0]) == 0 else multiples
         self._changed = True
         while self._changed:
             self._changed = False
-            self._alignments = dict.fromkeys((self.x, *multiples), _trailing_zeros(width))
+            self._alignments = Alignments(dict.fromkeys(aligned, trailing_zeros(width)))
             self._exact_widenings: dict[tuple[Value, bool], bool] = {}
             self._visit(loop.body)
 
@@ -130,7 +128,7 @@ class Lanes:
             signed or span.low >= 0
         ):
             return Widening.SIGNED
-        op = ir.defined_by(value, *_DISTRIBUTING)
+        op = ir.defined_by(value, *RING)
         distributes = op is not None and arith.has_flag(op, "nsw") and (signed or span.low >= 0)
         if distributes and op is not None and all(self._widens_exactly(each, True) for each in op.operands):
             return Widening.DISTRIBUTED
@@ -203,7 +201,7 @@ class Lanes:
         if name == "simt.shuffle":
             return UNIFORM if inputs[2] == UNIFORM else VARYING
         if name == "simt.thread_id":
-            self._alignments[op.result] = self._alignments[self.x]
+            self._alignments.assume(op.result, self.alignment(self.x))
             return self[self.x]
         if not (effects.is_pure(op) or name == "llvm.load"):
             return VARYING
@@ -287,13 +285,13 @@ class Lanes:
             divisor = 1 << min(divisor % 256, 64)
         elif divisor is not None and name == "andi":
             is_remainder = divisor % 2 == 1
-            divisor = 1 << _trailing_zeros(divisor + is_remainder)
+            divisor = 1 << trailing_zeros(divisor + is_remainder)
         stride = dividend.stride if is_remainder else 0
         if divisor is None:
             return Shape(stride, False, Base.TRIAL, Misses.RUNS)
         bits = self._varying_bits(op.operands[0])
         rounds_down = name not in ("divsi", "remsi") or self.ranges.is_non_negative(op.operands[0])
-        if bits is not None and divisor > 0 and _trailing_zeros(divisor) >= bits and rounds_down:
+        if bits is not None and divisor > 0 and trailing_zeros(divisor) >= bits and rounds_down:
             return Shape(stride, True)
         return (
             Shape(stride, False, Base.TRIAL, Misses.RUNS) if divisor >= dividend.stride * self.width else None
@@ -317,7 +315,7 @@ class Lanes:
         if bits is None or not self.is_uniform(bound):
             return False
         if predicate in ("le", "gt") and (literal := ir.constant_of(bound)) is not None:
-            return _trailing_zeros(literal + 1) >= bits
+            return trailing_zeros(literal + 1) >= bits
         return predicate in ("lt", "ge") and self.alignment(bound) >= bits
 
     def _widens_exactly(self, value: Value, signed: bool) -> bool:
@@ -341,28 +339,14 @@ class Lanes:
 
     def alignment(self, value: Value) -> int:
         """How many low bits of a uniform value, or of an exact base, are known to be zero."""
-        if value not in self._alignments:
-            self._alignments[value] = 0
-            self._alignments[value] = min(self._find_alignment(value), _MAX_ALIGNMENT)
         return self._alignments[value]
 
-    def _find_alignment(self, value: Value) -> int:
-        op = ir.definition(value)
-        if op is None:
-            found = induction.find(value, lambda step: step != value)
-            if found is None or types.is_pointer(value.type):
-                return 0
-            terms = [found.initial, *(step.operands[1 - running] for step, running in found.steps)]
-            return min(map(self.alignment, terms))
-        if (literal := ir.constant_of(value)) is not None:
-            return _trailing_zeros(literal)
-        name = op.name.removeprefix("arith.")
-        if name in ("addi", "subi", "ori", "select", "trunci", "index_cast", "extsi", "extui"):
-            return min(map(self.alignment, ir.operands(op)[-2:]))
-        if name in ("muli", "andi"):
-            return (sum if name == "muli" else max)([self.alignment(each) for each in op.operands])
-        if name == "shli":
-            return self.alignment(op.operands[0]) + max(self.ranges[op.operands[1]].low, 0)
-        if name in ("remui", "remsi"):
-            return min(map(self.alignment, op.operands))
-        return 0
+    def follows_from_lane(self, value: Value) -> bool:
+        """Whether a few sums and products lead to it from linear values, as to `a[x * n + k]`."""
+        pending, count = [value], 0
+        while pending and count <= _LONGEST_FORMULA:
+            if not self[each := pending.pop()].exact:
+                if (op := ir.defined_by(each, "llvm.getelementptr", *_EXTENSIONS, *RING)) is None:
+                    return False
+                pending, count = [*pending, *op.operands], count + 1
+        return not pending

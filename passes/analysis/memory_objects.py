@@ -15,7 +15,7 @@ class Kind(enum.Enum):
     PARAMETER = enum.auto()
     """Global memory that a pointer parameter leads to. It may be the same as any other global memory."""
     ALLOCATION = enum.auto()
-    """Global memory of a parameter whose origin the host code shows."""
+    """Global memory of a parameter whose origin the host code shows, or that the launch has looked up."""
     RESTRICTED = enum.auto()
     CONSTANT = enum.auto()
     """Memory that no thread writes: `__constant__` data and struct parameters."""
@@ -44,6 +44,17 @@ def _derived_from(pointer: Value) -> list[Value]:
     return scf.sources(pointer)
 
 
+def origins(pointer: Value) -> list[Value]:
+    """The pointers that it may be computed from, and that are computed from no other."""
+    found, seen, pending = [], {pointer}, [pointer]
+    while pending:
+        sources = _derived_from(value := pending.pop())
+        found += [] if sources else [value]
+        pending += [each for each in sources if each not in seen]
+        seen.update(sources)
+    return found
+
+
 def _object_at(root: Value) -> MemoryObject | None:
     op = ir.definition(root)
     if op is None:
@@ -55,6 +66,8 @@ def _object_at(root: Value) -> MemoryObject | None:
         if simt.ALLOCATION in marks:
             return MemoryObject(Kind.ALLOCATION, str(marks[simt.ALLOCATION]))
         return MemoryObject(Kind.PARAMETER, root)
+    if op.name == "simt.separate":
+        return MemoryObject(Kind.ALLOCATION, root)
     if op.name in effects.ALLOCATIONS:
         return MemoryObject(Kind.SHARED if op.name == "simt.shared_alloc" else Kind.LOCAL, root)
     if op.name == "llvm.mlir.addressof":
@@ -80,6 +93,16 @@ def derived_uses(root: Value) -> list[tuple[Op, int]]:
 
 def is_address(user: Op, operand: int) -> bool:
     return effects.access(user) is not None and operand == (1 if user.name == "llvm.store" else 0)
+
+
+def plain_accesses(allocation: Op) -> list[Op] | None:
+    """The loads and stores of an array, if its address serves for nothing else and meets no other."""
+    uses = derived_uses(allocation.result)
+    for user, operand in uses:
+        is_plain = effects.is_plain_load(user) or effects.is_plain_store(user)
+        if not (is_plain and is_address(user, operand) and len(origins(user.operands[operand])) == 1):
+            return None
+    return [user for user, _ in uses]
 
 
 class MemoryObjects:

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 from unwarp.dialects import effects, ir, simt, types
 from unwarp.dialects.ir import Op, Value
-from unwarp.passes.analysis.affine import Sum, Sums
+from unwarp.passes.analysis.forms import Form
+from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.analysis.memory_objects import Kind, MemoryObject, MemoryObjects
-from unwarp.passes.analysis.ranges import Range, Ranges
+from unwarp.passes.analysis.ranges import Range
 from unwarp.passes.analysis.uniformity import Uniformity
 
 _PLAUSIBLE_OFFSETS = Range.of_width(62)
@@ -15,7 +16,7 @@ _PLAUSIBLE_OFFSETS = Range.of_width(62)
 @dataclass(frozen=True)
 class Place:
     objects: frozenset[MemoryObject]
-    address: Sum | None = None
+    address: Form | None = None
     """None stands for anywhere in the objects."""
     size: int = 0
     pointer: Value | None = field(default=None, compare=False)
@@ -29,15 +30,13 @@ class Places:
         self.loop, self.objects, self.uniformity = loop, MemoryObjects(), Uniformity(loop)
         self._is_one_thread = loop.max_threads == 1
         self._axes = loop.coordinates
-        self._ranges = Ranges()
-        self._sums = Sums(self._ranges)
+        self.indices = Indices()
 
     def of(self, op: Op) -> Place:
         access = effects.access(op)
         assert access is not None
-        address = self._sums.modular(access.address)
-        pointer = next(value for value, _ in address.terms if types.is_pointer(value.type))
-        low, high = self._sums.offset_range(address)
+        address = self.indices.modular(access.address)
+        pointer, (low, high) = address.pointer, self.indices.span(address)
         span = Range(low, high + access.size - 1)
         is_bounded = span.within(_PLAUSIBLE_OFFSETS) and not ir.is_inside(pointer, self.loop.op)
         return Place(
@@ -85,23 +84,26 @@ class Places:
             return first.span.high < second.span.low or second.span.high < first.span.low
         return not any(self.objects.may_overlap(a, b) for a in first.objects for b in second.objects)
 
-    def _is_one_to_one(self, index: Sum, window: int, bits: int, loops: tuple[Op, ...]) -> bool:
+    def _is_one_to_one(self, index: Form, window: int, bits: int, loops: tuple[Op, ...]) -> bool:
         """Whether any two threads' values are at least `window` apart, modulo 2 ** bits."""
         varying = {}
-        for value, coefficient in index.terms:
-            if not self.uniformity.is_uniform(value):
-                varying[value] = abs(coefficient)
-            elif any(ir.is_inside(value, loop) for loop in loops):
+        for monomial, coefficient in index.terms:
+            if all(map(self.uniformity.is_uniform, monomial)):
+                if any(ir.is_inside(value, loop) for value in monomial for loop in loops):
+                    return False
+            elif len(monomial) > 1:
                 return False
+            else:
+                varying[monomial[0]] = abs(coefficient)
         if len(varying) == 1 and (inner := self._wrapped_index(*varying)) is not None:
             (coefficient,) = varying.values()
             width = types.width(inner.type)
             fits = window <= coefficient and coefficient << width <= 1 << bits
-            return fits and self._is_one_to_one(self._sums.modular(inner), 1, width, loops)
+            return fits and self._is_one_to_one(self.indices.modular(inner), 1, width, loops)
         if varying.keys() - self._axes:
             return False
         # Like digits, each axis must step over all that the faster ones span.
-        for step, count in sorted((varying.get(axis, 0), self._ranges[axis].high + 1) for axis in self._axes):
+        for step, count in sorted((varying.get(axis, 0), self.indices[axis].high + 1) for axis in self._axes):
             if count > 1 and step < window:
                 return False
             window += step * (count - 1)
@@ -113,4 +115,4 @@ class Places:
         if op is None:
             return None
         inner = op.operands[0] if op.name == "arith.extui" else value
-        return None if inner == value and (value, 1) in self._sums.modular(value).terms else inner
+        return None if inner == value and value in self.indices.modular(value).atoms else inner

@@ -9,9 +9,12 @@ It may leave the thread loop if every thread performs it and nothing *ahead of i
 threads may run in step, so all of them can load before any goes further.
 """
 
-from unwarp.dialects import effects, ir, scf, simt
+from unwarp.dialects import build, effects, ir, scf, simt, types
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.effects import Effect, Effects, Summary
+from unwarp.passes.analysis.forms import Form
+from unwarp.passes.analysis.indices import Indices
+from unwarp.passes.analysis.memory_objects import Kind, MemoryObjects
 from unwarp.passes.context import PassContext
 
 
@@ -20,14 +23,15 @@ def _is_movable(op: Op, inside: set[Value]) -> bool:
 
 
 def _serial_invariants(loop: Op, summary: Summary, analysis: Effects) -> list[Op]:
-    """Only looks at the part ahead of the condition, which runs at least once."""
-    ops, found = ir.body_ops(scf.Loop(loop).before), []
-    inside = {*scf.Loop(loop).before.arguments, *(result for op in ops for result in op.results)}
+    """Of an `scf.while`, it only looks at the part ahead of the condition."""
+    ops, found = ir.body_ops(ir.body(loop)), []
+    inside = {*ir.body(loop).arguments, *(result for op in ops for result in op.results)}
+    runs = analysis.places.indices.always_runs(loop)
     for op in ops:
         if not _is_movable(op, inside):
             continue
         if effects.is_pure(op) or (
-            effects.is_plain_load(op) and not analysis.may_write(summary, analysis.places.of(op))
+            runs and effects.is_plain_load(op) and not analysis.may_write(summary, analysis.places.of(op))
         ):
             found.append(op)
             inside.difference_update(op.results)
@@ -60,11 +64,30 @@ def serial(kernel: Op, context: PassContext) -> None:
     for threads in simt.thread_loops(kernel):
         # Hoisting a load changes no op's writes, so one analysis serves all loops, innermost first.
         analysis = Effects(threads)
-        summaries = {loop: analysis.of(loop) for loop in reversed(ir.find(threads.op, "scf.while"))}
+        summaries = {loop: analysis.of(loop) for loop in reversed(ir.find(threads.op, *scf.LOOPS))}
         for loop, summary in summaries.items():
             _hoist(_serial_invariants(loop, summary, analysis), loop, "its loop", context)
 
 
+def _hoist_fields(kernel: Op, blocks: Op) -> None:
+    """A struct parameter never changes and can always be read, so the launch loads its sizes and pointers."""
+    indices, objects, found = Indices(), MemoryObjects(), dict[tuple[Form, ir.Type], Value]()
+    fields = [
+        (op, address)
+        for op in filter(effects.is_plain_load, ir.find(blocks, "llvm.load"))
+        if not types.is_float(op.result.type) and objects.is_only(op.operands[0], Kind.CONSTANT)
+        if (address := indices.modular(op.operands[0])).atoms
+        <= {address.pointer} & {*ir.body(kernel).arguments}
+    ]
+    for op, address in fields:
+        if (key := (address, op.result.type)) not in found:
+            with build.before(blocks):
+                found[key] = ir.clone(op, {op.operands[0]: indices.build(address)}).result
+        ir.replace(op, [found[key]])
+
+
 def parallel(kernel: Op, context: PassContext) -> None:
+    for blocks in simt.block_loops(kernel):
+        _hoist_fields(kernel, blocks)
     for threads in simt.thread_loops(kernel):
         _hoist(_parallel_invariants(threads, Effects(threads)), threads.op, "the thread loop", context)

@@ -11,24 +11,22 @@ barriers stays, since splitting that loop would only make another.
 
 from unwarp.dialects import arith, build, effects, ir, scf, simt
 from unwarp.dialects.ir import Block, Op, Value
-from unwarp.passes.analysis.memory_objects import derived_uses, is_address
+from unwarp.passes.analysis.memory_objects import plain_accesses
 from unwarp.passes.analysis.places import Places
 from unwarp.passes.context import PassContext
-
-
-def _plain_accesses(allocation: Op, places: Places) -> list[Op] | None:
-    uses = derived_uses(allocation.result)
-    for user, operand in uses:
-        plain = effects.is_plain_load(user) or effects.is_plain_store(user)
-        if not (plain and is_address(user, operand) and len(places.of(user).objects) == 1):
-            return None
-    return [user for user, _ in uses]
 
 
 def _is_one_private_slot(accesses: list[Op], places: Places, holders: set[Op]) -> bool:
     slots = {(places.of(access), effects.accessed_type(access)) for access in accesses}
     place, _ = next(iter(slots))
-    loops = tuple({each for access in accesses for each in ir.ancestors(access) if each.name == "scf.while"})
+    loops = tuple(
+        {
+            each
+            for access in accesses
+            for each in ir.ancestors(access)
+            if each.name in scf.LOOPS and simt.RUN not in each.attributes
+        }
+    )
     stored_in = (each for access in accesses if access.name == "llvm.store" for each in ir.ancestors(access))
     carried = any(each in holders and each in loops for each in stored_in)
     return len(slots) == 1 and not carried and places.are_private(place, place, loops)
@@ -53,6 +51,10 @@ def _thread_through(
         elif op.name == "scf.if":
             ends = [inside(arm, current) for arm in ir.blocks(op)]
             current = scf.yield_more(op, ends[0], ends[1] if len(ends) > 1 else current)
+        elif op.name == "scf.for":
+            counted = scf.Counted(op)
+            carried = inside(counted.body, counted.body.add_argument(current.type, op.location))
+            current = ir.results(scf.count_with_more(counted, [current], [carried]).op)[-1]
         else:
             loop = scf.Loop(op)
             leaving = inside(loop.before, loop.before.add_argument(current.type, op.location))
@@ -69,14 +71,11 @@ def _promote(accesses: list[Op], loop: simt.ThreadLoop) -> None:
     _thread_through(loop.body, initial, set(accesses), storing, holding)
 
 
-def run(kernel: Op, context: PassContext) -> None:
-    loops = simt.thread_loops(kernel)
-    if len(loops) != 1:
-        return
-    places, holders, doomed = Places(loops[0]), simt.barrier_holders(loops[0].op), []
-    for allocation in ir.find(kernel, "simt.shared_alloc"):
-        accesses = _plain_accesses(allocation, places)
-        if not accesses or not all(loops[0].op in ir.ancestors(access) for access in accesses):
+def _run(loop: simt.ThreadLoop, context: PassContext) -> None:
+    places, holders, doomed = Places(loop), simt.barrier_holders(loop.op), []
+    for allocation in loop.arrays:
+        accesses = plain_accesses(allocation)
+        if not accesses or not all(loop.op in ir.ancestors(access) for access in accesses):
             continue
         is_read = any(access.name == "llvm.load" for access in accesses)
         if not is_read or _is_one_private_slot(accesses, places, holders):
@@ -85,6 +84,11 @@ def run(kernel: Op, context: PassContext) -> None:
         first = min(accesses, key=lambda access: ir.source_line(access) or ("", 0))
         context.remark(first, "shared array removed: no thread reads what another wrote to it")
         if is_read:
-            _promote(accesses, loops[0])
+            _promote(accesses, loop)
         for access in accesses:
             access.erase()
+
+
+def run(kernel: Op, context: PassContext) -> None:
+    for loop in simt.thread_loops(kernel):
+        _run(loop, context)

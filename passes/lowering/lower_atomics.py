@@ -8,8 +8,6 @@ One system thread runs all threads of a block, and a single lane at a time does 
 in two halves, because pointers are hard to follow once they have been through vectors.
 """
 
-from mlir import ir as mlir
-
 from unwarp.dialects import arith, build, effects, ir, llvm
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.memory_objects import Kind, MemoryObjects
@@ -37,11 +35,15 @@ _BINARY = {
 }
 
 
+def mark_uncontended(atomic: Op) -> None:
+    atomic.attributes[_UNCONTENDED] = build.unit()
+
+
 def mark(kernel: Op, context: PassContext) -> None:
     objects = MemoryObjects()
     for op in ir.find(kernel, *effects.ATOMICS):
         if objects.is_only(op.operands[0], Kind.SHARED, Kind.LOCAL):
-            op.attributes[_UNCONTENDED] = mlir.UnitAttr.get()
+            mark_uncontended(op)
 
 
 def _updated(op: Op, old: Value) -> Value:

@@ -30,9 +30,11 @@ def _allocate(allocations: list[Op]) -> None:
     )
     on_stack, overflow, offsets = 0, 0, {}
     for size, op in fixed:
-        on_stack += size
+        alignment = min(1 << max(size - 1, 15).bit_length(), _ALIGNMENT)
+        margin = -(-simt.margin_of(op) // alignment) * alignment
+        on_stack += size + 2 * margin
         if on_stack <= _STACK_BYTES:
-            ir.replace(op, [llvm.alloca(size, min(1 << max(size - 1, 15).bit_length(), _ALIGNMENT))])
+            ir.replace(op, [llvm.offset(llvm.alloca(size + 2 * margin, alignment), margin)])
         else:
             offsets[op] = overflow
             overflow += -(-size // _ALIGNMENT) * _ALIGNMENT
@@ -40,8 +42,10 @@ def _allocate(allocations: list[Op]) -> None:
         memory = _scratch(_OVERFLOW_SLOT, arith.i64(overflow))
         for op, offset in offsets.items():
             ir.replace(op, [llvm.offset(memory, offset)])
-    for op in (op for op, size in sizes.items() if size is None):
-        ir.replace(op, [_scratch(_DYNAMIC_SLOT, op.operands[0])])
+    if dynamic := [op for op, size in sizes.items() if size is None]:
+        memory = _scratch(_DYNAMIC_SLOT, dynamic[0].operands[0])
+        for op in dynamic:
+            ir.replace(op, [memory])
 
 
 def _run_blocks(loop: Op, first: Value, end: Value, x_extent: Value, y_extent: Value) -> None:
@@ -53,14 +57,22 @@ def _run_blocks(loop: Op, first: Value, end: Value, x_extent: Value, y_extent: V
         llvm.store(number, note, volatile=True)  # so that a fault can name its block
         for old, new in zip(ir.body(loop).arguments, (z, y, x), strict=True):
             old.replace_all_uses_with(arith.cast("index_cast", new, types.index()))
+        for op in ir.find(loop, "simt.blocks_left"):
+            left = arith.binary("minui", arith.binary("subi", end, number), arith.binary("subi", x_extent, x))
+            ir.replace(op, [arith.resize(arith.binary("minui", left, simt.LONGEST_RUN), 32, signed=False)])
+        done = arith.i32(1)
         for op in ir.body_ops(ir.body(loop)):
-            ir.move_here(op)
-        following, carry = [], arith.i64(1)
+            if op.name == "simt.blocks_done":
+                done = op.operands[0]
+                op.erase()
+            else:
+                ir.move_here(op)
+        following, carry = [], arith.resize(done, 64, signed=False)
+        number = arith.add(number, carry)
         for digit, extent in ((x, x_extent), (y, y_extent)):
             wraps = arith.compare("eq", raised := arith.add(digit, carry), extent)
             following.append(arith.select(wraps, arith.i64(0), raised))
             carry = arith.resize(wraps, 64, signed=False)
-        number = arith.add(number, 1)
         return arith.compare("ne", number, end), [number, arith.add(z, carry), *following[::-1]]
 
     row, x = (arith.binary(name, first, x_extent) for name in ("divui", "remui"))
@@ -95,6 +107,8 @@ def run(kernel: Op, context: PassContext) -> None:
         enter = "__unwarp_enter_flushing_grid"
         with build.before(ir.ops(ir.body(kernel))[0]):  # for arithmetic that has left the block loop
             llvm.call(enter, [])
+    for op in ir.find(kernel, "simt.separate"):
+        ir.replace(op, ir.operands(op))
     for loop in simt.block_loops(kernel):
         with build.before(loop):
             _lower(loop, ir.body(kernel).arguments[simt.LAUNCH_PARAMETERS - 1], enter)

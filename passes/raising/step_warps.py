@@ -10,9 +10,11 @@ lane has stored since the last barrier.
 """
 
 import functools
+from collections.abc import Iterable, Iterator
 
 from unwarp.dialects import effects, ir, llvm, simt, types
 from unwarp.dialects.ir import Block, Op, Value
+from unwarp.passes.analysis.forms import Form, Monomial
 from unwarp.passes.analysis.influence import Influences
 from unwarp.passes.analysis.memory_objects import Kind
 from unwarp.passes.analysis.places import Places
@@ -28,30 +30,28 @@ def _merged(*groups: _Stores) -> _Stores:
 
 class _Search:
     def __init__(self, loop: simt.ThreadLoop, places: Places, stores: set[Op], loads: set[Op]) -> None:
-        self.places, self.stores, self.loads, self.x = places, stores, loads, loop.coordinates[0]
+        self.places, self.stores, self.loads, self.x = places, stores, loads, (loop.coordinates[0],)
         self.found: dict[Op, Op] = {}
         self._left_by = functools.cache(lambda op: self._scan_each(ir.blocks(op), ()))
 
-    def _varying(self, terms: frozenset[tuple[Value, int]]) -> dict[Value, int]:
-        return {value: step for value, step in terms if not self.places.uniformity.is_uniform(value)}
+    def _varying(self, address: Form) -> dict[Monomial, int]:
+        return dict(address.where(lambda atom: not self.places.uniformity.is_uniform(atom)).terms)
 
     def _reads_neighbour(self, load: Op, store: Op) -> bool:
         read, written = self.places.of(load), self.places.of(store)
         assert read.address is not None and written.address is not None
-        own = self._varying(written.address.terms)
+        own = self._varying(written.address)
         if not (
-            own
-            and self._varying(read.address.terms)
-            and self.places.overlap_across_threads(read, written, ())
+            own and self._varying(read.address) and self.places.overlap_across_threads(read, written, ())
         ):
             return False
         stride = abs(own.get(self.x) or min(own.values(), key=abs))
-        distance = read.address.plus(written.address, -1)
-        if self._varying(distance.terms):
+        distance = read.address - written.address
+        if self._varying(distance):
             return self.x in own and stride == written.size
         if distance.terms:
             return any(
-                abs(step) == stride for value, step in distance.terms if not types.is_pointer(value.type)
+                abs(step) == stride for term, step in distance.terms if not types.is_pointer(term[0].type)
             )
         return distance.constant % stride == 0 and 0 < abs(distance.constant) < stride * simt.WARP_SIZE
 
@@ -86,10 +86,23 @@ def _exchanges(loop: simt.ThreadLoop) -> dict[Op, Op]:
     for op in filter(effects.is_plain_store, ir.find(loop.op, "llvm.store")):
         if objects.is_only(op.operands[1], Kind.SHARED):
             by_array.setdefault(objects[op.operands[1]], []).append(op)
+    local_stores = [
+        op for op in ir.find(loop.op, "llvm.store") if objects.is_only(op.operands[1], Kind.LOCAL)
+    ]
+
+    def causes(stores: Iterable[Op]) -> Iterator[Value]:
+        for store in stores:
+            yield store.operands[0]
+            yield from (op.operands[0] for op in ir.between(store, loop.op) if op.name == "scf.if")
+
+    def through_local_memory(op: Op) -> Iterable[Value]:
+        is_local = op.name == "llvm.load" and objects.is_only(op.operands[0], Kind.LOCAL)
+        return (each.operands[0] for each in local_stores) if is_local else ()
+
     loads = {
         op
         for array, stores in by_array.items()
-        for op in influences.on(store.operands[0] for store in stores)
+        for op in influences.on(causes(stores), through_local_memory)
         if effects.is_plain_load(op) and objects[op.operands[0]] == array
     }
     search = _Search(loop, places, {op for stores in by_array.values() for op in stores}, loads)

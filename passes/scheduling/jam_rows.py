@@ -10,11 +10,10 @@ two barriers may run in step, so this is legal wherever they need not form warps
 
 from unwarp.dialects import arith, build, effects, ir, scf, simt, types
 from unwarp.dialects.ir import Block, Op, Value
-from unwarp.passes.analysis.affine import Sum, Sums
-from unwarp.passes.analysis.ranges import Ranges
+from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.context import PassContext
-from unwarp.passes.vectorizing import layout
+from unwarp.passes.scheduling import axes
 
 _MOST_ROWS = 4
 _MOST_OPS = 1600
@@ -33,9 +32,10 @@ class _Jam:
 
     def _op(self, op: Op) -> None:
         if len(op.regions) and not self.sameness.diverges(op):
-            self._receive(
-                ir.results(op), self._branch(op) if op.name == "scf.if" else self._loop(scf.Loop(op))
-            )
+            together = {"scf.if": self._branch, "scf.while": self._loop, "scf.for": self._counted_loop}[
+                op.name
+            ]
+            self._receive(ir.results(op), together(op))
         elif op.name == "scf.if" and _is_guarded_loop(op):
             self._receive(ir.results(op), self._guarded_loop(op))
         elif all(map(self.sameness.is_uniform, (*op.operands, *op.results))) and not len(op.regions):
@@ -85,7 +85,18 @@ class _Jam:
 
         return scf.if_(everyone, lambda: self._arm(main, results), one_by_one)
 
-    def _loop(self, loop: scf.Loop) -> list[Value]:
+    def _counted_loop(self, op: Op) -> list[Value]:
+        loop = scf.Counted(op)
+
+        def iteration(counter: Value, state: list[Value]) -> list[Value]:
+            self._receive(ir.arguments(loop.body), [counter, *state])
+            return self._arm(loop.body, loop.arguments)
+
+        count = self.rows[0].get(loop.count, loop.count)
+        return scf.counted(count, self._passed(loop.initial, loop.arguments), iteration)
+
+    def _loop(self, op: Op) -> list[Value]:
+        loop = scf.Loop(op)
         entering, leaving = ir.arguments(loop.before), ir.arguments(loop.after)
 
         def before(state: list[Value]) -> tuple[Value, list[Value]]:
@@ -101,26 +112,32 @@ class _Jam:
 
 
 def _is_guarded_loop(branch: Op) -> bool:
-    return bool(ir.find(branch, "scf.while"))
+    return bool(ir.find(branch, *scf.LOOPS))
 
 
-def _loads_that_rows_combine(loop: simt.ThreadLoop, along_x: Uniformity) -> int:
+def _loads_that_rows_combine(loop: simt.ThreadLoop, y: Value, along_x: Uniformity) -> int:
     """How many loads go, where a stencil's rows overlap or a column's elements lie side by side."""
-    sums, (x, y, _) = Sums(Ranges()), loop.coordinates
+    indices, x = Indices(), loop.coordinates[0]
     accesses = (op for op in ir.body_ops(loop.body) if effects.access(op) is not None)
-    places = {op: sums.modular(op.operands[-1]) for op in accesses if not along_x.is_uniform(op.operands[-1])}
+    places = {
+        op: indices.modular(op.operands[-1]) for op in accesses if not along_x.is_uniform(op.operands[-1])
+    }
     loaded, saved = {place for op, place in places.items() if op.name == "llvm.load"}, 0
     for op, place in places.items():
-        steps, size = dict(place.terms), types.size(effects.accessed_type(op))
-        if steps.get(y) == size and steps.get(x) != size:
+        down, along = place.stride(y), place.stride(x)
+        if (
+            down is not None
+            and along is not None
+            and along.number != down.number == effects.accessed_size(op)
+        ):
             saved += _FEWEST_SHARED_LOADS
-        elif y in steps and op.name == "llvm.load":
-            saved += Sum(place.terms, place.constant + steps[y]) in loaded
+        elif down is not None and y in place.atoms and op.name == "llvm.load":
+            saved += place + down in loaded
     return saved
 
 
-def _row_count(loop: simt.ThreadLoop, sameness: Uniformity) -> int:
-    ops, y = ir.walk(loop.op), loop.extents[1]
+def _row_count(loop: simt.ThreadLoop, axis: int) -> int:
+    ops, y = ir.walk(loop.op), loop.extents[axis]
     if (
         y is None
         or y % 2
@@ -133,20 +150,20 @@ def _row_count(loop: simt.ThreadLoop, sameness: Uniformity) -> int:
         )
     ):
         return 1
-    along_x = Uniformity(loop, loop.coordinates[:1])
-    neighbourly = _loads_that_rows_combine(loop, along_x)
+    along_x, sameness = (Uniformity(loop, [loop.coordinates[each]]) for each in (0, axis))
+    neighbourly = _loads_that_rows_combine(loop, loop.coordinates[axis], along_x)
     shared = [
         op
         for op in ops
         if op.name == "llvm.load" and sameness.is_uniform(op.result) and not along_x.is_uniform(op.result)
     ]
-    in_loops = {each for op in shared for each in ir.ancestors(op) if each.name == "scf.while"}
+    in_loops = {each for op in shared for each in ir.between(op, loop.op) if each.name in scf.LOOPS}
     if any(sameness.diverges(each) for each in in_loops) or (
         len(shared) + neighbourly < _FEWEST_SHARED_LOADS and not in_loops
     ):
         return 1
     carried = max(
-        (sum(not sameness.is_uniform(each) for each in scf.Loop(op).before.arguments) for op in in_loops),
+        (sum(not sameness.is_uniform(each) for each in ir.body(op).arguments) for op in in_loops),
         default=1,
     )
     fitting = (
@@ -157,29 +174,24 @@ def _row_count(loop: simt.ThreadLoop, sameness: Uniformity) -> int:
     return next(fitting, 1)
 
 
-def _jam(loop: simt.ThreadLoop, count: int, sameness: Uniformity) -> None:
-    x_extent, _, z_extent = ir.operands(loop.shape)
-    shape = simt.block_shape([x_extent, arith.i32((loop.extents[1] or 0) // count), z_extent])
-    with simt.thread_loop(shape) as (x, group, z):
-        first = arith.without_overflow("muli", group, arith.i32(count))
-        rows = []
+def _jam(loop: simt.ThreadLoop, axis: int, count: int) -> None:
+    extents = ir.operands(loop.shape)
+    extents[axis] = arith.i32((loop.extents[axis] or 0) // count)
+    with simt.thread_loop(simt.block_shape(extents, loop.max_threads)) as coordinates:
+        first, rows = arith.without_overflow("muli", coordinates[axis], arith.i32(count)), []
         for number in range(count):
-            y = arith.without_overflow("addi", first, arith.i32(number))
-            rows.append(
-                {
-                    old: arith.cast("index_cast", new, types.index())
-                    for old, new in zip(loop.coordinates, (x, y, z), strict=True)
-                }
-            )
-        _Jam(rows, sameness).block(loop.body)
+            coordinates[axis] = arith.without_overflow("addi", first, arith.i32(number))
+            indices = (arith.cast("index_cast", each, types.index()) for each in coordinates)
+            rows.append(dict(zip(loop.coordinates, indices, strict=True)))
+        _Jam(rows, Uniformity(loop, [loop.coordinates[axis]])).block(loop.body)
 
 
 def run(kernel: Op, context: PassContext) -> None:
-    for loop in simt.thread_loops(kernel):
-        sameness = Uniformity(loop, loop.coordinates[1:2])
-        if (count := _row_count(loop, sameness)) > 1:
+    for loop in (each for each in simt.thread_loops(kernel) if each.starts_at_zero):
+        axis = 1 if loop.extents[1] else 2
+        if (count := _row_count(loop, axis)) > 1:
             context.remark(loop.op, f"{count} rows run together, sharing their loads")
-            layout.spell_out_thread_ids(loop)
+            axes.spell_out_thread_ids(loop)
             with build.before(loop.op):
-                _jam(loop, count, Uniformity(loop, loop.coordinates[1:2]))
+                _jam(loop, axis, count)
             loop.op.erase()

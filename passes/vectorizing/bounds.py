@@ -1,8 +1,7 @@
 """Answers questions about a divergent condition with scalars, where it compares linear values to bounds."""
 
-from unwarp.dialects import arith, ir, simt, types
+from unwarp.dialects import arith, types
 from unwarp.dialects.ir import Value
-from unwarp.passes.analysis import workers
 from unwarp.passes.analysis.conditions import Comparison, Test, conjuncts
 from unwarp.passes.analysis.lanes import Lanes
 from unwarp.passes.vectorizing.masks import Mask, both
@@ -66,19 +65,3 @@ def separate(test: Test, values: Values) -> tuple[Value | None, Mask]:
             passing = values.vector(part.value)
             mask = both(mask, passing if part.expected else arith.invert(passing))
     return uniform, mask
-
-
-def _limit(bound: Comparison, extent: Value) -> Value:
-    highest = arith.binary("minsi" if bound.signed else "minui", bound.right, extent)
-    count = highest if bound.relation == "lt" else arith.binary("minsi", arith.add(highest, 1), extent)
-    return arith.binary("maxsi", count, 0)
-
-
-def working_extents(loop: simt.ThreadLoop) -> list[Value]:
-    """How far along x, y and z there are threads with anything to do, as under `if (threadIdx.x < half)`."""
-    extents = ir.operands(loop.shape)
-    for _, bound in workers.requirements(loop):
-        axis = workers.axis_of(bound.left, loop)
-        if axis is not None and bound.relation in ("lt", "le", "eq"):
-            extents[axis] = _limit(bound, extents[axis])
-    return extents

@@ -10,7 +10,16 @@ from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types, vector
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes.analysis.conditions import Test
 from unwarp.passes.vectorizing import bounds, collectives, cost, memory, records
-from unwarp.passes.vectorizing.masks import Mask, blend, both, explicit, for_each_lane, narrowed
+from unwarp.passes.vectorizing.masks import (
+    Mask,
+    blend,
+    both,
+    explicit,
+    for_each_lane,
+    from_carried,
+    narrowed_carried,
+    to_carried,
+)
 from unwarp.passes.vectorizing.memory import Pattern
 from unwarp.passes.vectorizing.values import Values
 
@@ -27,9 +36,9 @@ def _is_cheaper_than_a_test(arm: Block) -> bool:
 
 class Emitter:
     def __init__(self, values: Values, scalar_parts: set[Op | Block], is_full: Value | None) -> None:
-        """`is_full` says whether the mask that `values` starts with has every lane."""
+        """`is_full` says whether the mask that `values` starts with has every lane, if it ever may."""
         self.values, self.lanes, self.scalar_parts = values, values.lanes, scalar_parts
-        self.fullness: dict[Mask, Value | None] = {None: None, values.mask: is_full}
+        self.fullness: dict[Mask, Value | None] = {None: None} | ({values.mask: is_full} if is_full else {})
         self.explained: set[Op] = set()
         self.budget = 0 if "full-vectors" in values.context.disabled else _COPY_BUDGET
 
@@ -54,8 +63,13 @@ class Emitter:
         values, name = self.values, op.name
         if name == "scf.if":
             return self._divergent_branch(op) if self.lanes.diverges(op) else self._uniform_branch(op)
+        if op in self.scalar_parts:
+            self._remark(op, "scalar: this loop is mostly gathers and scatters, so lanes take turns")
+            return self._by_lane([op], ir.results(op), values.mask)
         if name == "scf.while":
             return self._loop(scf.Loop(op))
+        if name == "scf.for":
+            return self._counted_loop(scf.Counted(op))
         if name in simt.WARP_OPS:
             return collectives.emit_warp_op(op, values)
         if name == "ub.poison":
@@ -115,9 +129,7 @@ class Emitter:
         ):
             return False
         inside = ir.walk(op)
-        worthwhile = bounds.spans_vectors(test, self.lanes) or any(
-            each.name == "scf.while" for each in inside
-        )
+        worthwhile = bounds.spans_vectors(test, self.lanes) or any(each.name in scf.LOOPS for each in inside)
         self.budget = max(self.budget - len(inside) * worthwhile, 0)
         return worthwhile and self.budget > 0
 
@@ -170,11 +182,18 @@ class Emitter:
 
         return scf.if_(both(uniform, vector.any_of(explicit(mask, self.values.width))), run, lambda: others)
 
+    def _counted_loop(self, loop: scf.Counted) -> list[Value]:
+        def iteration(counter: Value, state: list[Value]) -> list[Value]:
+            with self.values.scope(self.values.mask):
+                self._enter(loop.body, [counter, *state])
+                return self._passed(loop.carried, loop.arguments)
+
+        return scf.counted(
+            self.values.scalar(loop.count), self._passed(loop.initial, loop.arguments), iteration
+        )
+
     def _loop(self, loop: scf.Loop) -> list[Value]:
         values, results = self.values, ir.results(loop.op)
-        if loop.op in self.scalar_parts:
-            self._remark(loop.op, "scalar: this loop is mostly gathers and scatters, so lanes take turns")
-            return self._by_lane([loop.op], results, values.mask)
         initial = self._passed(ir.operands(loop.op), ir.arguments(loop.before))
         if not self.lanes.diverges(loop.op):
             return self._unmasked_loop(loop, initial, lambda: (values.scalar(loop.condition), []))
@@ -228,19 +247,22 @@ class Emitter:
         kept = [index for index, result in enumerate(loop.op.results) if ir.is_used(result)]
 
         def before(state: list[Value]) -> tuple[Value, list[Value]]:
-            running, *earlier = state[len(entering) :]
+            held, *earlier = state[len(entering) :]
+            running = from_carried(held)
             with values.scope(running):
                 self._enter(loop.before, state)
                 latest = [values.vector(loop.forwarded[index]) for index in kept]
                 results = [arith.select(running, *pair) for pair in zip(latest, earlier, strict=True)]
-                staying = narrowed(running, values.vector(loop.condition))
-                return vector.any_of(staying), [*self._passed(loop.forwarded, leaving), staying, *results]
+                staying = narrowed_carried(held, values.vector(loop.condition))
+                again = vector.any_of(from_carried(staying))
+                return again, [*self._passed(loop.forwarded, leaving), staying, *results]
 
         def after(state: list[Value]) -> list[Value]:
-            with values.scope(state[len(leaving)]):
+            with values.scope(from_carried(state[len(leaving)])):
                 self._enter(loop.after, state)
                 return [*self._passed(loop.carried, entering), *state[len(leaving) :]]
 
+        mask = to_carried(mask, values.context.target)
         final = scf.while_([*initial, mask, *(finished[index] for index in kept)], before, after)
         outcome = dict(zip(kept, final[len(leaving) + 1 :], strict=True))
         return [outcome.get(index, unused) for index, unused in enumerate(finished)]

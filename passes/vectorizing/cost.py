@@ -6,13 +6,13 @@ Costs are rough cycles of throughput.
 from dataclasses import dataclass
 from itertools import takewhile
 
-from unwarp.dialects import effects, ir, llvm, simt, types
+from unwarp.dialects import effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Block, Op
 from unwarp.passes.analysis.conditions import Comparison, Test, conjuncts
 from unwarp.passes.analysis.lanes import QUAD, Lanes
 from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY
-from unwarp.passes.context import Target
-from unwarp.passes.vectorizing import bounds, collectives, functions, memory
+from unwarp.passes.target import Target
+from unwarp.passes.vectorizing import bounds, collectives, functions, memory, records
 from unwarp.passes.vectorizing.memory import Pattern
 
 _TRIPS = 8
@@ -67,13 +67,16 @@ class CostModel:
         self.lanes, self.target = lanes, target
         self.scalar_parts: set[Op | Block] = set()
         """Arms of divergent branches, and loops, that are better run one lane at a time."""
-        self.gathers = 0
+        self.gathers, self.transposes = 0, False
+        self._records: dict[Op, records.Record] = {}
         threads = min(loop.extents[0] or lanes.width, lanes.width)
         whole = self._block(loop.body, threads)
         self.vector = whole.vector
+        self.per_thread = min(whole.scalar, whole.vector / threads)
         self.prefers_scalar = not whole.lockstep and whole.scalar * threads < whole.vector
 
     def _block(self, block: Block, active: float) -> Cost:
+        self._records.update(records.find(block, self.lanes))
         return sum((self._op(op, active) for op in ir.ops(block)), Cost())
 
     def _cheaper(self, part: Op | Block, cost: Cost, active: float) -> Cost:
@@ -86,7 +89,7 @@ class CostModel:
     def _op(self, op: Op, active: float) -> Cost:
         if op.name == "scf.if":
             return self._branch(op, active)
-        if op.name == "scf.while":
+        if op.name in scf.LOOPS:
             body = sum((self._block(block, active) for block in ir.blocks(op)), Cost(_SCALAR_OP, _VECTOR_OP))
             trips = _TRIPS * (_UNEVEN_TRIPS if self.lanes.diverges(op) else 1)
             cost = Cost(body.scalar * _TRIPS, body.vector * trips, body.lockstep)
@@ -139,7 +142,7 @@ class CostModel:
         is_dense = self.lanes[address].stride == types.size(effects.accessed_type(op))
         is_coalesced = is_dense and self.lanes.objects.is_only(address, *GLOBAL_MEMORY)
         in_loop = is_coalesced and any(
-            each.name == "scf.while"
+            each.name in scf.LOOPS
             for each in takewhile(lambda each: each.name != "scf.parallel", ir.ancestors(op))
         )
         return _UNCOALESCED_ACCESS if in_loop else _SCALAR_ACCESS
@@ -147,11 +150,14 @@ class CostModel:
     def _access(self, op: Op) -> float:
         found = memory.pattern(op, self.lanes, self.target)
         address = self.lanes[op.operands[-1]]
+        if len(self._records.get(op, ())) in (2, 4):
+            self.transposes = True
+            return self.lanes.width * _STRIDED_LANE / len(self._records[op])
         if found == Pattern.QUADS:
             return self.lanes.width / QUAD * _GATHERED_LANE
         if found == Pattern.SCATTERED or address.doubtful:
             self.gathers += 1
-            if address.exact and op.name == "llvm.load":
+            if self.lanes.follows_from_lane(op.operands[-1]) and op.name == "llvm.load":
                 return self.lanes.width * _STRIDED_LANE
             per_lane = _GATHERED_LANE if op.name == "llvm.load" else _SCATTERED_LANE
             return self.lanes.width * per_lane * (_GOOD_GUESSES if found != Pattern.SCATTERED else 1)
@@ -164,7 +170,8 @@ class CostModel:
 
     def _arithmetic(self, op: Op, active: float) -> Cost:
         scalar = _CALL if op.name == "llvm.call" else _SCALAR_OP * _SLOW_OPS.get(op.name, 1)
-        if self.lanes[op.result].stride is not None and not self.lanes[op.result].doubtful:
+        shape = self.lanes[op.result]
+        if (shape.stride is not None and not shape.doubtful) or self.lanes.follows_from_lane(op.result):
             return Cost(scalar, scalar)
         if op.name == "llvm.call" and not functions.has_vector_form(op, self.lanes.width):
             return Cost(scalar, (scalar + _LANE_VISIT) * active)

@@ -10,8 +10,8 @@ legal when nothing between the two may write those bytes.
 
 from unwarp.dialects import build, effects, ir, types, vector
 from unwarp.dialects.ir import Block, Op, Value
-from unwarp.passes.analysis.affine import Sum, Sums
-from unwarp.passes.analysis.ranges import Ranges
+from unwarp.passes.analysis.forms import Form
+from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.context import PassContext
 
 
@@ -31,13 +31,13 @@ def _forward(load: Op, stored: Value, distance: int) -> None:
             ir.replace(load, [part])
 
 
-def _scan(block: Block, sums: Sums) -> None:
-    latest: tuple[Sum, Value] | None = None
+def _scan(block: Block, indices: Indices) -> None:
+    latest: tuple[Form, Value] | None = None
     for op in ir.body_ops(block):
         if effects.is_plain_store(op):
-            latest = (sums.modular(op.operands[1]), op.operands[0])
+            latest = (indices.modular(op.operands[1]), op.operands[0])
         elif effects.is_plain_load(op):
-            if latest is not None and (place := sums.modular(op.operands[0])).terms == latest[0].terms:
+            if latest is not None and (place := indices.modular(op.operands[0])).terms == latest[0].terms:
                 _forward(op, latest[1], place.constant - latest[0].constant)
         elif not effects.is_pure(op):
             latest = None
@@ -45,4 +45,4 @@ def _scan(block: Block, sums: Sums) -> None:
 
 def run(kernel: Op, context: PassContext) -> None:
     for block in [block for op in ir.walk(kernel) for block in ir.blocks(op)]:
-        _scan(block, Sums(Ranges()))
+        _scan(block, Indices())

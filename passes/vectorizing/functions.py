@@ -2,7 +2,7 @@
 
 from unwarp.dialects import arith, ir, libm, llvm, types, vector
 from unwarp.dialects.ir import Op, Value
-from unwarp.passes.context import Target
+from unwarp.passes.target import Target
 from unwarp.passes.vectorizing.masks import Mask, blend, for_each_lane
 
 _NARROWEST_BITS = 128

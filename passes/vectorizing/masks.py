@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from unwarp.dialects import arith, build, scf, types, vector
+from unwarp.dialects import arith, build, llvm, scf, types, vector
 from unwarp.dialects.ir import Value
+from unwarp.passes.target import Target
 
 Mask = Value | None
 """None stands for every lane."""
@@ -26,6 +27,21 @@ def explicit(mask: Mask, width: int) -> Value:
 
 def blend(mask: Mask, active: Value, inactive: Value) -> Value:
     return active if mask is None else arith.select(mask, active, inactive)
+
+
+def to_carried(mask: Value, target: Target) -> Value:
+    """A mask for a loop to carry. Without mask registers, LLVM would pack and unpack one of bits."""
+    return mask if target.has_mask_registers else arith.resize(mask, 32, signed=True)
+
+
+def from_carried(held: Value) -> Value:
+    return held if types.width(held.type) == 1 else arith.compare("slt", held, 0)
+
+
+def narrowed_carried(held: Value, condition: Value) -> Value:
+    if types.width(held.type) == 1:
+        return narrowed(held, condition)
+    return arith.select(llvm.freeze(condition), held, arith.zero(held.type))
 
 
 def first_lane(bits: Value) -> Value:

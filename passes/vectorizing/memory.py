@@ -1,15 +1,16 @@
-"""Loads and stores for a vector of threads. No inactive lane ever touches memory."""
+"""Loads and stores for a vector of threads. No inactive lane touches memory that others may use."""
 
 import enum
 from collections.abc import Callable, Sequence
 
-from unwarp.dialects import arith, effects, ir, llvm, scf, types, vector
+from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types, vector
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.lanes import QUAD, Lanes, Misses, Shape
-from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY, Kind
-from unwarp.passes.context import Target
+from unwarp.passes.analysis.memory_objects import Kind
+from unwarp.passes.target import Target
 from unwarp.passes.vectorizing.masks import (
     Mask,
+    blend,
     both,
     explicit,
     first_lane,
@@ -20,9 +21,6 @@ from unwarp.passes.vectorizing.masks import (
 from unwarp.passes.vectorizing.values import Values, displace
 
 _WIDEST_SPACING = 4
-_LINE_BYTES = 64
-_NEAREST_PREFETCH, _FARTHEST_PREFETCH = 256, 4096
-_USUAL_ROW_LENGTH = 128
 
 
 class Pattern(enum.Enum):
@@ -33,8 +31,10 @@ class Pattern(enum.Enum):
     SCATTERED = "scattered"
 
 
-def has_masked_access(size: int, target: Target) -> bool:
-    return target.narrowest_masked_access is not None and target.narrowest_masked_access <= size <= 8
+def can_blend(access: Op, lanes: Lanes) -> bool:
+    """Whether inactive lanes may touch memory too: it is the block's own, and near an active lane's."""
+    address = access.operands[-1]
+    return lanes[address].exact and lanes.objects.is_only(address, Kind.SHARED)
 
 
 def pattern(op: Op, lanes: Lanes, target: Target) -> Pattern:
@@ -53,7 +53,11 @@ def pattern(op: Op, lanes: Lanes, target: Target) -> Pattern:
     if abs(shape.stride) == access.size:
         return Pattern.CONTIGUOUS
     spaced = shape.stride % access.size == 0 and 0 < shape.stride <= _WIDEST_SPACING * access.size
-    return Pattern.SPACED if spaced and has_masked_access(access.size, target) else Pattern.SCATTERED
+    return (
+        Pattern.SPACED
+        if spaced and (target.has_masked_access(access.size) or can_blend(op, lanes))
+        else Pattern.SCATTERED
+    )
 
 
 class _Access:
@@ -67,6 +71,9 @@ class _Access:
         self.type, self.size = types.vector(self.width, element), types.size(element)
         self.alignment = min(llvm.alignment_of(op), self.size & -self.size)
         self.stride = values.lanes[self.address].stride or 0
+        target = values.context.target
+        is_masking_slow = target.masked_access_cost > 0 or not target.has_masked_access(self.size)
+        self.blends = can_blend(op, values.lanes) and (is_masking_slow or self.stride != self.size)
 
     def emit(self) -> list[Value]:
         values = self.values
@@ -79,8 +86,8 @@ class _Access:
             return self._either(vector.all_of(values.mask), self._quads, lambda: self._rare(values.mask))
         linear = values.linear(self.address)
         guard, agreeing = linear.guard, linear.agreeing
-        if found != Pattern.UNIFORM and not values.lanes[self.address].doubtful:
-            self._prefetch_ahead(linear.base)
+        if found != Pattern.UNIFORM and values.prefetches is not None:
+            values.prefetches.emit(self.op, linear.base)
         is_doubtful = values.lanes[self.address].doubtful
         if agreeing is not None and (found == Pattern.UNIFORM or is_doubtful):
             strays = narrowed(values.mask, arith.invert(agreeing))
@@ -105,8 +112,8 @@ class _Access:
     def _strays(self, strays: Value, loaded: list[Value]) -> list[Value]:
         """Serves the lanes that are not where the first base says."""
         values = self.values
-        if values.lanes[self.address].misses != Misses.RUNS or not has_masked_access(
-            self.size, values.context.target
+        if values.lanes[self.address].misses != Misses.RUNS or not values.context.target.has_masked_access(
+            self.size
         ):
             return self._one_by_one(strays, loaded)
         of_lane, addresses = values.by_lane(self.address), values.vector(self.address)
@@ -126,23 +133,6 @@ class _Access:
 
         return scf.while_([strays, *loaded], one_run)[1:]
 
-    def _prefetch_ahead(self, base: Value) -> None:
-        """The next blocks along x mostly want what lies just beyond, and hardware follows few streams."""
-        values = self.values
-        is_global = values.lanes.objects.is_only(self.address, *GLOBAL_MEMORY)
-        is_covered = any(
-            user != self.op
-            and user.name != "llvm.store"
-            and user.block == self.op.block
-            and user.is_before_in_block(self.op)
-            for user in ir.users(self.address)
-        )
-        if is_global and not is_covered and self.stride > 0 and "prefetch" not in values.context.disabled:
-            two_rows = 2 * self.stride * (values.lanes.row_length or _USUAL_ROW_LENGTH)
-            distance = min(max(two_rows, _NEAREST_PREFETCH), _FARTHEST_PREFETCH)
-            for start in range(0, self.stride * self.width, _LINE_BYTES):
-                llvm.prefetch(llvm.offset(llvm.offset(base, start), distance))
-
     def _either(self, condition: Value, *arms: Callable[[], list[Value]]) -> list[Value]:
         def scoped(arm: Callable[[], list[Value]]) -> list[Value]:
             with self.values.scope(self.values.mask):
@@ -159,7 +149,7 @@ class _Access:
         return []
 
     def _linear(self, base: Value, mask: Mask) -> list[Value]:
-        if mask is None or has_masked_access(self.size, self.values.context.target):
+        if mask is None or self.blends or self.values.context.target.has_masked_access(self.size):
             return self._consecutive(base, mask)
         return self._either(
             vector.all_of(mask),
@@ -178,13 +168,21 @@ class _Access:
         if not in_order and (mask is not None or spacing > 1):
             mask = explicit(mask, width)
             mask = vector.shuffle(mask, owners, arith.zero(mask.type))
+        type, limiting = (
+            types.vector(spacing * width, types.element(self.type)),
+            None if self.blends else mask,
+        )
+        for array in self.values.lanes.objects[self.address] if limiting is not mask else ():
+            assert not isinstance(array.identity, str | None)
+            simt.pad(ir.defining_op(array.identity), abs(self.stride) * width)
         if self.stored is None:
-            type = types.vector(spacing * width, types.element(self.type))
-            whole = vector.load(type, base, mask, self.alignment)
+            whole = vector.load(type, base, limiting, self.alignment)
             return [whole if in_order else vector.shuffle(whole, places)]
         whole = self.values.vector(self.stored)
         whole = whole if in_order else vector.shuffle(whole, [owner % width for owner in owners])
-        vector.store(whole, base, mask, self.alignment)
+        if limiting is not mask:
+            whole = blend(mask, whole, llvm.load(type, base, self.alignment))
+        vector.store(whole, base, limiting, self.alignment)
         return []
 
     def _quads(self) -> list[Value]:
@@ -206,7 +204,7 @@ class _Access:
         if (
             mask is None
             and self.stored is None
-            and self.values.lanes[self.address].exact
+            and self.values.lanes.follows_from_lane(self.address)
             and not llvm.is_volatile(self.op)
         ):
             # Loads at fixed distances from one address take well under half the time of a gather.
@@ -225,6 +223,13 @@ class _Access:
             for lane in map(arith.i32, range(self.width)):
                 llvm.store(stored(lane), of_lane(lane), self.alignment)
             return []
+        if (
+            mask is not None
+            and self.stored is None
+            and not llvm.is_volatile(self.op)
+            and not self._is_native_scatter()
+        ):
+            return [self._by_registers(mask)]
         # With every lane active, LLVM spells the access out without branches on any CPU.
         if not (self._is_native_scatter() or (mask is None and not llvm.is_volatile(self.op))):
             return self._one_by_one(mask, self._nothing())
@@ -233,6 +238,21 @@ class _Access:
             return [vector.load(self.type, addresses, mask, self.alignment)]
         vector.store(self.values.vector(self.stored), addresses, mask, self.alignment)
         return []
+
+    def _by_registers(self, mask: Value) -> Value:
+        """Skips each register with no active lane. In the others, inactive lanes read a place of ours."""
+        lanes, spare = min(self.values.context.target.lanes, self.width), simt.shared_alloc(self.size)
+        type = types.vector(lanes, types.element(self.type))
+
+        def gather(active: Value, addresses: Value) -> Value:
+            def load() -> list[Value]:
+                safe = arith.select(active, addresses, vector.splat(spare, lanes))
+                return [vector.load(type, safe, explicit(None, lanes), self.alignment)]
+
+            return (scf.if_(vector.any_of(active), load) if lanes < self.width else load())[0]
+
+        whole = (mask, self.values.vector(self.address))
+        return vector.concatenate(list(map(gather, *(vector.chunks(each, lanes) for each in whole))))
 
     def _rare(self, mask: Mask) -> list[Value]:
         """The shortest code that is right for any addresses."""

@@ -1,23 +1,27 @@
 """Accesses to all fields of a small record, such as a `float4`, made as one access and a transposition."""
 
 import itertools
+from dataclasses import dataclass, field
 
 from unwarp.dialects import arith, effects, ir, llvm, scf, types, vector
 from unwarp.dialects.ir import Block, Op, Value
-from unwarp.passes.analysis.affine import Sums
+from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.analysis.lanes import Lanes
 from unwarp.passes.vectorizing import memory
 from unwarp.passes.vectorizing.masks import both
 from unwarp.passes.vectorizing.values import Values
 
 _FIELD_COUNTS = (4, 3, 2)
+_LONGEST_RUN = 127
+_PIECE_BYTES = 16
+"""Shuffles are cheapest within each so many bytes of a register."""
 
 Record = tuple[Op, ...]
 """Loads or stores of one type, by rising address, with no gaps."""
 
 
-def _records_among(run: list[Op], sums: Sums) -> list[Record]:
-    by_offset = {sums.modular(op.operands[-1]).constant: op for op in run}
+def _records_among(run: list[Op], indices: Indices) -> list[Record]:
+    by_offset = {indices.modular(op.operands[-1]).constant: op for op in run}
     size, found = types.size(effects.accessed_type(run[0])), []
     # A record's stores are made in the place of its last, and so may pass the others of the run.
     closest = min((high - low for low, high in itertools.pairwise(sorted(by_offset))), default=size)
@@ -36,29 +40,46 @@ def _may_be_field(access: Op, lanes: Lanes) -> bool:
     return size in (1, 2, 4, 8) and (stride is None or abs(stride) > size)
 
 
+def _may_overlap(first: Op, second: Op, lanes: Lanes) -> bool:
+    """Within one thread. Accesses of different threads that overlap would race."""
+    one, other = (lanes.ranges.modular(op.operands[-1]) for op in (first, second))
+    if one.terms != other.terms:
+        return lanes.objects.may_alias(first.operands[-1], second.operands[-1])
+    return -effects.accessed_size(second) < other.constant - one.constant < effects.accessed_size(first)
+
+
+@dataclass
+class _Run:
+    """Accesses that may be made together: loads in the place of the first, stores in that of the last."""
+
+    members: list[Op] = field(default_factory=list)
+    stores_passed: list[Op] = field(default_factory=list)
+
+
 def find(block: Block, lanes: Lanes) -> dict[Op, Record]:
-    """By member. Nothing that may conflict with a member stands between a record's first and its last."""
-    sums, finished = Sums(lanes.ranges), []
-    runs: dict[object, list[Op]] = {}
+    """By member."""
+    runs, finished = dict[object, _Run](), list[_Run]()
     for op in ir.body_ops(block):
         if effects.is_pure(op):
             continue
-        plain = effects.is_plain_load(op) or effects.is_plain_store(op)
-        key = (op.name, effects.accessed_type(op), sums.modular(op.operands[-1]).terms) if plain else None
-        for other, (first, *_) in list(runs.items()):
-            both_read = op.name == first.name == "llvm.load"
-            if not plain or (
-                other != key
-                and not both_read
-                and lanes.objects.may_alias(op.operands[-1], first.operands[-1])
-            ):
+        if not (effects.is_plain_load(op) or effects.is_plain_store(op)):
+            finished += runs.values()
+            runs = {}
+            continue
+        key = (op.name, effects.accessed_type(op), lanes.ranges.modular(op.operands[-1]).terms)
+        for other, run in list(runs.items()):
+            if run.members[0].name == "llvm.store":
+                crossed = [] if other == key else run.members
+            else:
+                crossed = run.stores_passed if other == key else []
+                run.stores_passed += [op] * (op.name == "llvm.store")
+            is_long = len(run.members) + len(run.stores_passed) > _LONGEST_RUN
+            if is_long or any(_may_overlap(op, each, lanes) for each in crossed):
                 finished.append(runs.pop(other))
-        if plain and _may_be_field(op, lanes):
-            runs.setdefault(key, []).append(op)
-    records = (
-        record for run in (*finished, *runs.values()) if len(run) > 1 for record in _records_among(run, sums)
-    )
-    return {op: record for record in records for op in record}
+        if _may_be_field(op, lanes):
+            runs.setdefault(key, _Run()).members.append(op)
+    groups = (run.members for run in (*finished, *runs.values()) if len(run.members) > 1)
+    return {op: record for group in groups for record in _records_among(group, lanes.ranges) for op in record}
 
 
 def _is_dense(record: Record, lanes: Lanes) -> bool:
@@ -69,8 +90,8 @@ def _is_dense(record: Record, lanes: Lanes) -> bool:
 
 def is_worthwhile(record: Record, values: Values) -> bool:
     if _is_dense(record, values.lanes):
-        return values.mask is None or memory.has_masked_access(
-            types.size(effects.accessed_type(record[0])), values.context.target
+        return values.mask is None or values.context.target.has_masked_access(
+            effects.accessed_size(record[0])
         )
     return values.mask is None and len(record) != 3
 
@@ -109,8 +130,46 @@ def _dense(record: Record, start: Value, values: Values) -> list[Value]:
     return []
 
 
+def _transposed(rows: list[Value]) -> list[Value]:
+    """Of n vectors, transposes each n x n square: two rounds of interleaving for 4, and one for 2."""
+    count, width = len(rows), vector.lanes(rows[0])
+    for _ in range(count.bit_length() - 1):
+        picks = [lane // count * count + lane % count // 2 + lane % 2 * width for lane in range(width)]
+        rows = [
+            vector.shuffle(rows[pair], [each + half for each in picks], rows[pair + count // 2])
+            for pair in range(count // 2)
+            for half in (0, count // 2)
+        ]
+    return rows
+
+
+def _by_squares(record: Record, starts: list[Value], values: Values) -> list[Value]:
+    """For a record that fills one piece of a register."""
+    count, alignment = len(record), llvm.alignment_of(record[0])
+    if record[0].name == "llvm.load":
+        pieces = [llvm.load(types.vector(count, record[0].result.type), each, alignment) for each in starts]
+        return _transposed([vector.concatenate(pieces[row::count]) for row in range(count)])
+    rows = [
+        vector.chunks(each, count) for each in _transposed([values.vector(op.operands[0]) for op in record])
+    ]
+    for lane, start in enumerate(starts):
+        llvm.store(rows[lane % count][lane // count], start, alignment)
+    return []
+
+
 def _sparse(record: Record, starts: list[Value], values: Values) -> list[Value]:
     count, alignment = len(record), llvm.alignment_of(record[0])
+    side = _PIECE_BYTES // effects.accessed_size(record[0])
+    if count % side == values.width % side == 0:
+        return [
+            loaded
+            for first in range(0, count, side)
+            for loaded in _by_squares(
+                record[first : first + side],
+                [llvm.offset(each, first // side * _PIECE_BYTES) for each in starts],
+                values,
+            )
+        ]
     if record[0].name == "llvm.load":
         type = types.vector(count, effects.accessed_type(record[0]))
         return _fields(vector.concatenate([llvm.load(type, start, alignment) for start in starts]), count)
@@ -131,6 +190,9 @@ def emit(record: Record, values: Values) -> list[Value]:
         )
 
     linear = values.linear(address)
+    if values.prefetches is not None:
+        for member in record:
+            values.prefetches.emit(member, linear.base)
     holds = both(linear.guard, None if linear.agreeing is None else vector.all_of(linear.agreeing))
     if holds is None:
         return _dense(record, llvm.offset(linear.base, back), values)

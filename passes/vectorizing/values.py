@@ -12,6 +12,7 @@ from unwarp.passes.analysis.ranges import Range
 from unwarp.passes.context import PassContext
 from unwarp.passes.vectorizing import functions
 from unwarp.passes.vectorizing.masks import Mask, both, first_lane
+from unwarp.passes.vectorizing.prefetches import Prefetches
 
 _ADDRESS_OPS = ("llvm.getelementptr", "arith.extsi", "arith.extui")
 """Free in scalar code, and twice the registers in vector code."""
@@ -37,12 +38,14 @@ def displace(base: Value, amount: Value, stride: int) -> Value:
     """`base + amount * stride`, for an integer or a pointer."""
     if types.is_pointer(types.element(base.type)):
         return llvm.offset(base, arith.multiply(arith.resize(amount, 64, signed=True), stride))
+    if base.type == types.index():
+        return arith.add(base, arith.cast("index_cast", arith.multiply(amount, stride), base.type))
     return arith.add(base, arith.multiply(arith.resize(amount, types.width(base.type), signed=True), stride))
 
 
 class Values:
-    def __init__(self, lanes: Lanes, context: PassContext, mask: Mask) -> None:
-        self.lanes, self.context, self.width = lanes, context, lanes.width
+    def __init__(self, lanes: Lanes, context: PassContext, mask: Mask, prefetches: Prefetches | None) -> None:
+        self.lanes, self.context, self.width, self.prefetches = lanes, context, lanes.width, prefetches
         self.mask = mask
         """The active lanes. There is always at least one."""
         self.product_memory: Value | None = None
@@ -95,11 +98,27 @@ class Values:
 
     def by_lane(self, value: Value) -> Callable[[Value], Value]:
         """Prepares, here, for taking a value apart in a loop over lanes."""
+        of_lane = self._by_lane(value)
+
+        def remembered(lane: Value) -> Value:
+            if (number := ir.constant_of(lane)) is None:
+                return of_lane(lane)
+            if (key := (f"lane {number}", value)) not in self._forms:
+                built = of_lane(lane)
+                self._forms[key] = built
+            found: Value = self._forms[key]
+            return found
+
+        return remembered
+
+    def _by_lane(self, value: Value) -> Callable[[Value], Value]:
         shape = self.lanes[value]
         if shape.exact:
             base, stride = self.linear(value).base, shape.stride
             return lambda lane: displace(base, lane, stride) if stride else base
-        if (op := ir.defined_by(value, *_ADDRESS_OPS)) is not None and ("vector", value) not in self._forms:
+        is_address = ir.defined_by(value, *_ADDRESS_OPS) is not None and ("vector", value) not in self._forms
+        if is_address or self.lanes.follows_from_lane(value):
+            op = ir.defining_op(value)
             parts = {operand: self.by_lane(operand) for operand in op.operands}
             return lambda lane: ir.clone(op, {operand: part(lane) for operand, part in parts.items()}).result
         whole = self.vector(value)
@@ -107,8 +126,9 @@ class Values:
             return lambda lane: vector.extract(whole, lane)
         # LLVM would spill the vector again for each lane that is extracted.
         size = types.size(value.type)
-        spill = simt.shared_alloc(size * self.width)
-        llvm.store(whole, spill)
+        if (spill := self._forms.get(("spill", value))) is None:
+            spill = self._forms["spill", value] = simt.shared_alloc(size * self.width)
+            llvm.store(whole, spill)
         return lambda lane: llvm.load(
             value.type, llvm.offset(spill, arith.resize(lane, 64, signed=False), size)
         )
@@ -125,7 +145,8 @@ class Values:
         """Whether a pure op's vector form may never be needed."""
         shape = self.lanes[op.result]
         is_linear = shape.stride is not None and not shape.doubtful
-        return is_linear or types.width(op.result.type) == 1 or op.name in _ADDRESS_OPS
+        is_cheap = types.width(op.result.type) == 1 or op.name in _ADDRESS_OPS
+        return is_linear or is_cheap or self.lanes.follows_from_lane(op.result)
 
     def on_bases(self, op: Op) -> Op:
         """Copies an op to work on scalars. A base may belong to an inactive lane, so it may overflow."""

@@ -4,13 +4,16 @@ from dataclasses import dataclass
 
 from unwarp.dialects import effects, ir, scf, simt, types
 from unwarp.dialects.ir import Op
+from unwarp.passes.analysis.influence import Influences
 from unwarp.passes.analysis.lanes import Lanes
+from unwarp.passes.analysis.ranges import Ranges
 from unwarp.passes.analysis.uniformity import Uniformity
-from unwarp.passes.context import Target
+from unwarp.passes.target import Target
 from unwarp.passes.vectorizing.cost import CostModel, needs_lockstep
 
-_REGISTERS_FOR_CARRIED_VALUES = {512: 14, 256: 8, 128: 8}
 _TOLERATED_OVERHEAD = 1.05
+_MOST_TRANSPOSED_LANES = 16
+_LIGHT_LOOP_OPS, _LINE_BITS = 160, 512
 
 
 @dataclass(frozen=True)
@@ -32,19 +35,29 @@ def natural_width(loop: simt.ThreadLoop, target: Target) -> int:
     """One register of 32-bit values, or a whole warp where the code needs one."""
     if is_lockstep(loop):
         return simt.WARP_SIZE
-    lanes, x = target.vector_bits // 32, loop.extents[0]
-    return lanes if x is None else min(lanes, 1 << (x - 1).bit_length())
+    return min(target.lanes, 1 << Ranges()[loop.coordinates[0]].high.bit_length())
 
 
 def _is_closed(loop: Op) -> bool:
     return all(effects.is_pure(each) or each.name in effects.STRUCTURE for each in ir.walk(loop))
 
 
+def _is_search(loop: Op) -> bool:
+    """Whether it only reads, and each load's address follows from the one before."""
+    loads, influences = ir.find(loop, "llvm.load"), Influences(loop)
+    return (
+        len(loads) == 1 and not ir.find(loop, "llvm.store") and loads[0] in influences.on(loads[0].operands)
+    )
+
+
 def _carried_registers(loop: simt.ThreadLoop, plan: Plan) -> int:
     """The most that one innermost loop needs, if some loop is a chain of dependent operations."""
     most, has_chain = 0, False
-    for op in ir.find(loop.op, "scf.while"):
-        carried = [each for each in scf.Loop(op).before.arguments if not plan.lanes.is_uniform(each)]
+    for op in ir.find(loop.op, *scf.LOOPS):
+        carried = [each for each in ir.body(op).arguments if not plan.lanes.is_uniform(each)]
+        # A search waits so long for each load that spilled registers cost it nothing.
+        if any(plan.lanes[each].doubtful for each in carried) and _is_search(op):
+            return 1
         most = max(
             most,
             sum(max(types.width(each.type) // 32, 1) for each in carried) * (1 + plan.lanes.diverges(op)),
@@ -61,16 +74,53 @@ def iterates_in_registers(loop: simt.ThreadLoop) -> bool:
     return False
 
 
+def _streaming_factor(loop: simt.ThreadLoop, plan: Plan, target: Target) -> int:
+    """For straight, light code on long rows: a cache line at a time, as far as its widest values allow."""
+    ops, lanes = ir.walk(loop.op), plan.lanes
+    if (
+        len(ops) > _LIGHT_LOOP_OPS
+        or plan.cost.gathers
+        or any(len(op.regions) and lanes.diverges(op) for op in ops[1:])
+    ):
+        return 1
+    data = [
+        each for op in ops for each in op.results if lanes[each].stride is None and types.width(each.type) > 1
+    ]
+    widths = [types.width(each.type) for each in data] or [32]
+    return min(_LINE_BITS // min(widths), 2 * target.vector_bits // max(widths)) // lanes.width
+
+
+def _factors(loop: simt.ThreadLoop, plan: Plan, target: Target) -> list[int]:
+    """By how much it may be worth widening, the most first."""
+    # Each lane of a transposed load needs a register for its address.
+    most = _MOST_TRANSPOSED_LANES // plan.lanes.width if plan.cost.transposes else 4
+    registers = _carried_registers(loop, plan)
+    most = min(
+        most, target.registers // 2 // registers if registers else _streaming_factor(loop, plan, target)
+    )
+    return [each for each in (4, 2) if each <= most]
+
+
 def widened(loop: simt.ThreadLoop, plan: Plan, target: Target) -> Plan:
-    """Several registers a value, so that a loop which waits on its own results has other work to do."""
-    registers, x = _carried_registers(loop, plan), loop.extents[0]
-    if not registers or plan.cost.scalar_parts or plan.cost.prefers_scalar or is_lockstep(loop):
+    """Several registers a value: for streams, and to give other work to a loop that waits on itself."""
+    # The math library's functions need many registers, and overlap their own steps.
+    if (
+        plan.cost.scalar_parts
+        or plan.cost.prefers_scalar
+        or is_lockstep(loop)
+        or ir.find(loop.op, "llvm.call")
+    ):
         return plan
-    available = _REGISTERS_FOR_CARRIED_VALUES[target.vector_bits]
-    for factor in (4, 2):
+    x, is_fused = loop.extents[0], loop.max_threads > simt.MAX_THREADS
+    is_long = is_fused and plan.lanes.ranges[plan.lanes.x].high >= simt.MAX_THREADS // 4
+    for factor in _factors(loop, plan, target):
         width = plan.lanes.width * factor
-        fits = x % width == 0 if x else width <= simt.WARP_SIZE
-        if fits and registers * factor <= available:
+        is_chain = bool(_carried_registers(loop, plan))
+        if (
+            x % width == 0 and (is_chain or loop.starts_at_zero)
+            if x
+            else is_long or (is_chain and width <= simt.WARP_SIZE)
+        ):
             wider = Plan.at(width, loop, target)
             is_as_dense = (
                 wider.cost.gathers <= plan.cost.gathers

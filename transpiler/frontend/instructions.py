@@ -30,6 +30,8 @@ def _elementwise(instruction: llvm_ir.Value, operands: Operands) -> list[Value]:
     if opcode in _WRAPPING:
         flags = (("nsw", api.GetNSW(instruction)), ("nuw", api.GetNUW(instruction)))
         attributes = arith.overflow_flags(*(name for name, present in flags if present))
+    if opcode == "zext" and api.GetNNeg(instruction):
+        opcode = "sext"
     inputs = [operands.scalar(each) for each in instruction.operands]
     return [build.value(_ELEMENTWISE[opcode], inputs, scalar_type(instruction.type), attributes)]
 

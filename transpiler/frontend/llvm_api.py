@@ -36,6 +36,7 @@ _SIGNATURES = {
         GetIntTypeWidth GetPointerAddressSpace GetVectorSize CountStructElementTypes CountParams
         CountIncoming GetNumSuccessors GetNumIndices IsDeclaration GetLinkage GetFunctionCallConv
         IsExternallyInitialized IsGlobalConstant GetAlignment GetVolatile GetOrdering GetNSW GetNUW
+        GetNNeg
         GetICmpPredicate GetFCmpPredicate GetAtomicRMWBinOp DILocationGetLine DILocationGetColumn
         DISubprogramGetLine IsFunctionVarArg GetVisibility IsAtomicSingleThread
         GetCmpXchgSuccessOrdering""",

@@ -15,11 +15,10 @@ import math
 from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis import induction
-from unwarp.passes.analysis.affine import Sums
+from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.analysis.influence import Influences, copied_from, copies
 from unwarp.passes.analysis.memory_objects import Kind, MemoryObjects
 from unwarp.passes.analysis.paths import Facts, Paths
-from unwarp.passes.analysis.ranges import Ranges
 
 _COUNTING = ("add", "sub", "uinc_wrap", "udec_wrap")
 _MONOTONIC = ("max", "min", "umax", "umin", "fmax", "fmin")
@@ -61,8 +60,7 @@ def _is_parted(first: Op, second: Op, top: Op) -> bool:
 
 class _Memory:
     def __init__(self, threads: simt.ThreadLoop) -> None:
-        self.threads, self.objects, self.ranges = threads, MemoryObjects(), Ranges()
-        self._sums = Sums(self.ranges)
+        self.threads, self.objects, self.ranges = threads, MemoryObjects(), Indices()
         self.accesses = {op: found for op in ir.walk(threads.op) if (found := effects.access(op))}
         self.writes = [op for op, access in self.accesses.items() if access.writes]
         self.has_fences = bool(ir.find(threads.op, "llvm.fence"))
@@ -71,9 +69,9 @@ class _Memory:
         """Whether they are known to use one array, and not known to use different fields of its elements."""
         if not self.objects[_address(first)] & self.objects[_address(second)]:
             return False
-        sums = [self._sums.modular(_address(op)) for op in (first, second)]
-        pointers = [{value for value, _ in each.terms if types.is_pointer(value.type)} for each in sums]
-        steps = (step for each in sums for value, step in each.terms if not types.is_pointer(value.type))
+        sums = [self.ranges.modular(_address(op)) for op in (first, second)]
+        pointers = [each.pointer for each in sums]
+        steps = (step for each in sums for term, step in each.terms if not types.is_pointer(term[0].type))
         period = math.gcd(*steps) or 2**64
         distance = (sums[1].constant - sums[0].constant) % period
         is_apart = self.accesses[first].size <= distance <= period - self.accesses[second].size

@@ -12,6 +12,7 @@ from unwarp.passes.context import PassContext
 
 _LONGEST_RECOMPUTATION = 24
 """Bounds the depth of what each thread loop repeats, which keeps compile time linear."""
+_INDEX_COST = 60
 _COSTLY = ("arith.divf", "math.sqrt", "llvm.call")
 
 
@@ -42,7 +43,7 @@ class _Graph:
     def cost(self, value: Value) -> int:
         """An index that comes out of a slot is no longer known to be linear, so indices cost more."""
         return max(types.size(value.type), 4) + (
-            4 if value not in self.fixed and self._is_index(value) else 0
+            _INDEX_COST if value not in self.fixed and self._is_index(value) else 0
         )
 
     def _is_index(self, value: Value) -> bool:

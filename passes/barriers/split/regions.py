@@ -42,6 +42,10 @@ class _Builder:
                         self._branch(op, guards)
                     elif op.name == "scf.while":
                         self._loop(scf.Loop(op), guards)
+                    elif op.name == "scf.for":
+                        self._counted_loop(scf.Counted(op), guards)
+                    elif op.name == "simt.product":
+                        ir.move_here(op)
                     elif op.name == "simt.barrier_count":
                         op.result.replace_all_uses_with(slots.take_count(self.storage.counters[op]))
 
@@ -88,7 +92,7 @@ class _Builder:
 
     def _region(self, guards: Guards, fill: Callable[[], None]) -> None:
         with simt.thread_loop(self.loop.shape) as coordinates:
-            self.regions.append(simt.ThreadLoop(ir.owner(ir.defining_block(coordinates[0]))))
+            self.regions.append(simt.loop_around(coordinates[0]))
             if not guards:
                 fill()
                 return
@@ -147,6 +151,22 @@ class _Builder:
         results = scf.if_(self._any_thread(guards), lower) if guards and counter is None else lower()
         if counter is None:
             self._receive(ir.results(loop.op), results)
+
+    def _counted_loop(self, loop: scf.Counted, guards: Guards) -> None:
+        def iteration(counter: Value, arguments: list[Value]) -> list[Value]:
+            loop.counter.replace_all_uses_with(counter)
+            self._receive(loop.arguments, arguments)
+            self.sequence(ir.body_ops(loop.body), guards)
+            return self._passed(loop.carried, loop.arguments)
+
+        count = (
+            arith.select(self._any_thread(guards), loop.count, arith.zero(loop.count.type))
+            if guards
+            else loop.count
+        )
+        self._receive(
+            ir.results(loop.op), scf.counted(count, self._passed(loop.initial, loop.arguments), iteration)
+        )
 
     def _any_thread(self, guards: Guards) -> Value:
         counter = self.storage.counter()

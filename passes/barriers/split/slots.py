@@ -128,7 +128,9 @@ def _demote_loop(loop: scf.Loop, storage: Storage) -> None:
             slot = entering[index] = home if home in free else storage.slot(argument.type)
             free.discard(slot)
             with build.before(ir.ops(loop.before)[0]):
-                argument.replace_all_uses_with(storage.reload(slot))
+                argument.replace_all_uses_with(old := storage.reload(slot))
+            for place in (place for place, each in leaving.items() if each == slot):
+                _update_in_place(loop.forwarded[place], old, slot, storage)
     for index, slot in entering.items():
         with build.before(loop.op):
             storage.save(loop.op.operands[index], slot)
@@ -137,6 +139,39 @@ def _demote_loop(loop: scf.Loop, storage: Storage) -> None:
     for index, slot in leaving.items():
         with build.before(ir.terminator(loop.before)):
             storage.save(loop.forwarded[index], slot)
+
+
+def _update_in_place(value: Value, old: Value, slot: Slot, storage: Storage) -> None:
+    """Where a branch only sometimes replaces the slot's value, only that arm stores."""
+    branch = ir.defined_by(value, "scf.if")
+    if branch is None or branch in storage.holders or branch.block != ir.defining_block(old):
+        return
+    if old not in scf.sources(value) or any(branch not in ir.ancestors(user) for user in ir.users(old)):
+        return
+    for arm, source in zip(ir.blocks(branch), scf.sources(value), strict=True):
+        with build.before(ir.terminator(arm)):
+            storage.save(source, slot)
+    with build.after(branch):
+        value.replace_all_uses_with(storage.reload(slot))
+
+
+def _demote_counted(loop: scf.Counted, storage: Storage) -> None:
+    """One slot serves a value from before the loop until after it."""
+    slots: dict[int, tuple[Slot, Value]] = {}
+    for index, (argument, result) in enumerate(zip(loop.arguments, loop.op.results, strict=True)):
+        if _needs_slot(argument, storage) or _needs_slot(result, storage):
+            slot = storage.slot(result.type)
+            with build.before(ir.ops(loop.body)[0]):
+                slots[index] = slot, storage.reload(slot)
+                argument.replace_all_uses_with(slots[index][1])
+            with build.after(loop.op):
+                result.replace_all_uses_with(storage.reload(slot))
+    for index, (slot, old) in slots.items():
+        _update_in_place(loop.carried[index], old, slot, storage)
+        with build.before(loop.op):
+            storage.save(loop.initial[index], slot)
+        with build.before(ir.terminator(loop.body)):
+            storage.save(loop.carried[index], slot)
 
 
 def _guard_branch(branch: Op, storage: Storage) -> None:
@@ -164,6 +199,10 @@ def _closing_barrier(block: Block) -> Op | None:
 
 def demote(loop: simt.ThreadLoop) -> Storage:
     uniformity = Uniformity(loop)
+    counted = [op for op in reversed(ir.find(loop.op, "scf.for")) if uniformity.diverges(op)]
+    for op in counted:
+        scf.Counted(op).as_while()
+    uniformity = Uniformity(loop) if counted else uniformity
     uniform = set(filter(uniformity.is_uniform, ir.defined_values([loop.op])))
     storage = Storage(loop, simt.barrier_holders(loop.op), uniform)
     holders = [op for op in ir.walk(loop.op) if op in storage.holders]
@@ -174,6 +213,8 @@ def demote(loop: simt.ThreadLoop) -> Storage:
             _demote_branch(op, storage)
         elif op.name == "scf.while":
             _demote_loop(scf.Loop(op), storage)
+        elif op.name == "scf.for":
+            _demote_counted(scf.Counted(op), storage)
         elif op.name == "simt.barrier_count":
             counter = storage.counters[op] = storage.counter()
             with build.before(op):

@@ -3,17 +3,18 @@
 A wrong guess never changes a result. It only keeps blocks from the faster copy of their code.
 """
 
-from collections.abc import Iterator
-
 from unwarp.dialects import effects, ir, scf, simt
-from unwarp.dialects.ir import Block, Op, Value
-from unwarp.passes.analysis.conditions import Comparison, Test, conjuncts
+from unwarp.dialects.ir import Block, Value
+from unwarp.passes.analysis import induction
+from unwarp.passes.analysis.conditions import Test, conjuncts
+from unwarp.passes.analysis.forms import Form
+from unwarp.passes.analysis.ranges import Range
+from unwarp.passes.analysis.spans import Spans
 from unwarp.passes.formulas import Formulas
-from unwarp.passes.scheduling.interior.spans import Spans
 
-_WIDEST_MARGIN = 32
-"""A constant up to this marks the low edge, and a greater one is a size."""
-_CLAMPS = {"arith.minsi": "le", "arith.minui": "le", "arith.maxsi": "ge", "arith.maxui": "ge"}
+_MARGIN = Range(-32, 32)
+"""A constant in this range marks the low edge, and a greater one is a size."""
+_TILE = Range(-simt.MAX_THREADS, simt.MAX_THREADS)
 
 
 def _weight(arm: Block) -> int:
@@ -21,58 +22,80 @@ def _weight(arm: Block) -> int:
 
 
 class Guesses:
-    def __init__(self, loop: simt.ThreadLoop, spans: Spans) -> None:
-        self._spans = spans
-        around = list(ir.ancestors(loop.op))
-        self._of_block = Formulas(
-            each for op in around if op.name == "scf.parallel" for each in ir.body(op).arguments
-        )
-        self._of_tile = Formulas(
-            each for op in around if op.name == "scf.while" for each in scf.Loop(op).before.arguments
-        )
-        self._wanted = {
-            part.value: part.expected for test in self._main_paths(loop.op) for part in conjuncts(test)
-        }
-
-    def comparison(self, op: Op) -> tuple[bool, Comparison] | None:
-        """The likely result of a `cmpi`, and the test that gives it."""
-        test = Test(op.result).comparison()
-        assert test is not None
-        test = test.mirrored() if self._spans.is_shared(test.left) else test
-        if not self._is_about_position(test.left, test.right):
-            return None
-        margin = ir.constant_of(test.right)
-        if test.relation in ("eq", "ne"):
-            result = test.relation == "ne"
-        elif margin is not None and abs(margin) <= _WIDEST_MARGIN:
-            result = test.relation in ("gt", "ge")
-        else:
-            result = self._wanted.get(op.result, test.relation in ("lt", "le"))
-        holding = Test(op.result, result).comparison()
-        assert holding is not None
-        return result, holding
-
-    def clamp(self, op: Op) -> Comparison | None:
-        """The test under which a minimum or a maximum gives its left side, the thread's own position."""
-        if op.name not in _CLAMPS:
-            return None
-        position, edge = sorted(op.operands, key=self._spans.is_shared)
-        if position not in self._of_block or not self._is_about_position(position, edge):
-            return None
-        return Comparison(position, _CLAMPS[op.name], edge, op.name.endswith("si"))
-
-    def _is_about_position(self, own: Value, edge: Value) -> bool:
-        spans = self._spans
-        if spans.is_shared(own) or not (spans.is_shared(edge) and spans.covers(own) and spans.covers(edge)):
-            return False
-        if own in self._of_block:
-            return spans.is_formula(own)
-        if edge in self._of_block:
-            return spans.ranges[own].low == 0 and own not in self._of_tile
-        size = ir.constant_of(edge)
-        return own in self._of_tile and spans.is_formula(own) and (size is None or size > simt.MAX_THREADS)
-
-    def _main_paths(self, loop: Op) -> Iterator[Test]:
-        for op in ir.find(loop, "scf.if"):
+    def __init__(self, spans: Spans) -> None:
+        self._spans, self._indices = spans, spans.indices
+        around = [spans.scope, *ir.ancestors(spans.scope)]
+        self._block_axes = {scf.Counted(op).counter for op in around if simt.RUN in op.attributes}
+        for op in around:
+            if op.name == "scf.parallel" and not simt.is_thread_loop(op):
+                self._block_axes.update(ir.body(op).arguments)
+        self._of_block = Formulas(self._block_axes)
+        holders = {*around, *simt.barrier_holders(spans.scope)}
+        self._tile_counters = {induction.counter_of(op) for op in holders if op.name in scf.LOOPS}
+        self._wanted: dict[Value, bool] = {}
+        for op in ir.find(spans.scope, "scf.if"):
             weights = [*map(_weight, ir.blocks(op)), 0]
-            yield Test(op.operands[0], weights[0] >= weights[1])
+            main_path = conjuncts(Test(op.operands[0], weights[0] >= weights[1]))
+            self._wanted.update((part.value, part.expected) for part in main_path)
+
+    def is_position(self, form: Form) -> bool:
+        return any(map(self._locates_block, form.atoms))
+
+    def comparison(self, condition: Value, left: Form, relation: str, right: Form) -> bool | None:
+        if (own := self._own_side(left, right)) is None:
+            is_between_positions = self.is_position(left) and self.is_position(left - right)
+            return (
+                self._wanted.get(condition) if is_between_positions and relation not in ("eq", "ne") else None
+            )
+        position, edge = (left, right) if own else (right, left)
+        if any(self._counts_far(atom) for atom in (position - edge).atoms) and (
+            relation in ("eq", "ne") or any(map(self._counts_far, edge.atoms))
+        ):
+            return None
+        if relation in ("eq", "ne"):
+            return relation == "ne"
+        says_less = (relation in ("lt", "le")) == own
+        if self._indices.span(edge).within(_TILE if self._falls(position) else _MARGIN):
+            return not says_less
+        return self._wanted.get(condition, says_less != self._falls(position))
+
+    def clamp(self, left: Form, relation: str, right: Form) -> bool | None:
+        """Whether a minimum or a maximum gives its left side."""
+        if (own := self._own_side(left, right)) is None:
+            return None
+        is_what_remains = self._falls(left if own else right) and relation == "le"
+        return own != is_what_remains
+
+    def _locates_block(self, atom: Value) -> bool:
+        return atom in self._block_axes or (atom in self._of_block and not self._indices[atom].within(_TILE))
+
+    def _counts_far(self, atom: Value) -> bool:
+        """Whether it counts the iterations of a long loop inside the scope."""
+        is_counter = ir.definition(atom) is None and ir.owner(ir.defining_block(atom)).name == "scf.for"
+        is_inner = is_counter and atom not in self._block_axes and not self._spans.is_shared(atom)
+        return is_inner and not self._indices[atom].within(_MARGIN)
+
+    def _own_side(self, left: Form, right: Form) -> bool | None:
+        """Whether the left side is a position in the data, and the right an edge. False if the reverse."""
+        if self.is_position(left) or self.is_position(right):
+            return None if self.is_position(left) == self.is_position(right) else self.is_position(left)
+        for own, edge in ((left, right), (right, left)):
+            is_in_tile = own.atoms & self._tile_counters and any(
+                atom not in self._tile_counters and not self._spans.is_shared(atom) for atom in own.atoms
+            )
+            is_size = all(
+                self._spans.is_shared(atom) and atom not in self._tile_counters for atom in edge.atoms
+            )
+            if (
+                is_in_tile
+                and is_size
+                and not self._indices.span(own).within(_TILE)
+                and edge.number not in range(33)
+            ):
+                return own is left
+        return None
+
+    def _falls(self, position: Form) -> bool:
+        """Whether it is what remains of the data, as `n - i` is."""
+        moving = position.where(lambda atom: self._locates_block(atom) or atom in self._tile_counters)
+        return all(coefficient < 0 for _, coefficient in moving.terms)

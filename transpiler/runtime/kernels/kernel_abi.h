@@ -95,8 +95,17 @@ constexpr size_t kMaxDynamicSharedBytes = UNWARP_MAX_SHARED_BYTES;
 extern "C" {
 
 // For Grid entries. Memory that belongs to the calling thread: at least `bytes` long, 256-byte aligned,
-// with slack on both sides, valid until that thread's next call for the same slot (0 or 1).
+// with slack on both sides, valid until that thread's next call for the same slot (0 to 2).
 void* __unwarp_scratch(uint32_t slot, uint64_t bytes);
+
+// For Grid entries. Where the allocation starts that a pointer leads into, and how long it is; both 0 if it is
+// not known to have addresses of its own. A null pointer counts as an allocation, at 1.
+uintptr_t __unwarp_allocation_start(const void* pointer);
+uint64_t __unwarp_allocation_bytes(const void* pointer);
+
+// For Grid entries. How far from an allocation the calling thread's copy of it lies, in which it may update
+// elements of `size` bytes without atomics. __unwarp_leave_grid merges it into the allocation.
+intptr_t __unwarp_private_copy(uintptr_t start, uint64_t bytes, uint32_t operation, uint32_t size);
 
 // For Grid entries, from each thread of the team: before its blocks, any number of times, and once it finds
 // no more to run. Between the two, the thread has the device's floating-point modes.

@@ -10,8 +10,8 @@
 namespace {
 
 constexpr size_t kSlack = 256 << 10;
-// Keeps the two slots, and the first global buffer, out of each other's cache sets.
-constexpr size_t kOffsets[2] = {kSlack + 1280, kSlack + 2816};
+// Keeps the slots, and the first global buffer, out of each other's cache sets.
+constexpr size_t kOffsets[] = {kSlack + 1280, kSlack + 2816, kSlack};
 
 struct Slot {
   char* mapping;
@@ -23,7 +23,7 @@ struct Slot {
   }
 };
 
-thread_local Slot slots[2];
+thread_local Slot slots[3];
 
 void release_at_thread_exit() {
   static const pthread_key_t key = [] {

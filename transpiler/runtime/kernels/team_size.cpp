@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "base/float_environment.h"
+#include "kernels/private_copies.h"
 
 extern "C" int omp_get_max_threads();
 
@@ -95,6 +96,7 @@ void __unwarp_enter_flushing_grid() {
 }
 
 void __unwarp_leave_grid() {
+  merge_private_copies();
   if (is_timing) finished_at = now();
   if (is_in_grid) host_environment.leave();
   is_in_grid = false;

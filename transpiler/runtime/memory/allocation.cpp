@@ -1,10 +1,11 @@
 // Device, managed and pinned memory.
 #include "memory/allocation.h"
 
-#include "graphs/capture.h"
-#include "memory/heap.h"
 #include "base/observer.h"
 #include "base/system.h"
+#include "graphs/capture.h"
+#include "kernels/kernel_abi.h"
+#include "memory/heap.h"
 #include "memory/variables.h"
 
 using namespace unwarp;
@@ -111,10 +112,16 @@ Memory unwarp::memory_at(const void* pointer) {
   return !variable ? Memory::Pageable : variable->managed ? Memory::Managed : Memory::Device;
 }
 
+// Registered and reserved addresses may lead to the same memory as others.
+static const Allocation* own_allocation_at(const void* pointer) {
+  const Allocation* found = allocation_at(pointer);
+  return found && found->kind != Memory::Registered && found->kind != Memory::Reserved ? found : nullptr;
+}
+
 size_t unwarp::bytes_after(const void* pointer) {
   ApiLock lock;
-  const Allocation* found = allocation_at(pointer);
-  if (!found || found->kind == Memory::Registered || found->kind == Memory::Reserved) return SIZE_MAX;
+  const Allocation* found = own_allocation_at(pointer);
+  if (!found) return SIZE_MAX;
   return found->start + found->bytes - static_cast<const char*>(pointer);
 }
 
@@ -222,4 +229,16 @@ cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise ad
 
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t bytes, unsigned) {
   return cudaMemPrefetchAsync(pointer, bytes, 0, stream);
+}
+
+uintptr_t __unwarp_allocation_start(const void* pointer) {
+  ApiLock lock;
+  const Allocation* found = own_allocation_at(pointer);
+  return found ? uintptr_t(found->start) : !pointer;
+}
+
+uint64_t __unwarp_allocation_bytes(const void* pointer) {
+  ApiLock lock;
+  const Allocation* found = own_allocation_at(pointer);
+  return found ? found->bytes : 0;
 }

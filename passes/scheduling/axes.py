@@ -1,4 +1,6 @@
-"""Arranges a thread loop so that its x axis is the one that goes into lanes."""
+"""Gives a thread loop other axes. Its x axis is always the one that goes into lanes."""
+
+from collections.abc import Callable, Sequence
 
 from unwarp.dialects import arith, build, ir, scf, simt, types
 from unwarp.dialects.ir import Value
@@ -6,6 +8,8 @@ from unwarp.dialects.ir import Value
 
 def spell_out_thread_ids(loop: simt.ThreadLoop, row_length: Value | None = None) -> None:
     """Replaces `simt.thread_id` by its formula, in which `row_length` may stand for the extent in x."""
+    if not (ids := ir.find(loop.op, "simt.thread_id")):
+        return
     with build.before(ir.ops(loop.body)[0]):
         x, y, z = (
             arith.i32(0) if extent == 1 else arith.cast("index_cast", coordinate, types.integer(32))
@@ -15,8 +19,36 @@ def spell_out_thread_ids(loop: simt.ThreadLoop, row_length: Value | None = None)
         linear = arith.without_overflow(
             "addi", x, arith.without_overflow("muli", row, row_length or loop.shape.operands[0])
         )
-    for op in ir.find(loop.op, "simt.thread_id"):
+    for op in ids:
         ir.replace(op, [linear])
+
+
+def adopt_body(old: simt.ThreadLoop, coordinates: Sequence[Value]) -> None:
+    """Moves a loop's body to the insertion point, where these 32-bit values stand for its x, y and z."""
+    for coordinate, new in zip(old.coordinates, coordinates, strict=True):
+        coordinate.replace_all_uses_with(arith.cast("index_cast", new, types.index()))
+    for op in ir.body_ops(old.body):
+        ir.move_here(op)
+
+
+def rebuild(
+    old: simt.ThreadLoop,
+    extents: Sequence[Value],
+    coordinates: Callable[[list[Value]], Sequence[Value]] = lambda same: same,
+    starts: Sequence[Value] = (),
+) -> simt.ThreadLoop:
+    """Replaces a loop by one over other extents, in which `coordinates` gives the old ones."""
+    with build.before(old.op), simt.thread_loop(simt.block_shape(extents, old.max_threads), starts) as new:
+        adopt_body(old, coordinates(new))
+    old.op.erase()
+    return simt.loop_around(new[0])
+
+
+def reorder(loop: simt.ThreadLoop, order: Sequence[int]) -> simt.ThreadLoop:
+    """`order` names the axes that become x, y and z. Warps do not stay whole."""
+    spell_out_thread_ids(loop)
+    extents = [loop.shape.operands[each] for each in order]
+    return rebuild(loop, extents, lambda new: [new[order.index(each)] for each in range(3)])
 
 
 def flatten(loop: simt.ThreadLoop) -> simt.ThreadLoop:
@@ -24,20 +56,17 @@ def flatten(loop: simt.ThreadLoop) -> simt.ThreadLoop:
     x, y, z = ir.operands(loop.shape)
     with build.before(loop.op):
         total = arith.i32(loop.max_threads) if all(loop.extents) else arith.multiply(arith.multiply(x, y), z)
-        with simt.thread_loop(simt.block_shape([total, arith.i32(1), arith.i32(1)])) as (linear, _, _):
-            row = arith.binary("divui", linear, x)
-            coordinates = [
-                arith.binary("remui", linear, x),
-                arith.binary("remui", row, y),
-                arith.binary("divui", row, y),
-            ]
-            for old, new in zip(loop.coordinates, coordinates, strict=True):
-                for user in ir.users(old):
-                    ir.replace(user, [new])
-            for op in ir.body_ops(loop.body):
-                ir.move_here(op)
-    loop.op.erase()
-    return simt.ThreadLoop(ir.owner(ir.defining_block(linear)))
+        extents = [total, arith.i32(1), arith.i32(1)]
+
+    def coordinates(new: list[Value]) -> list[Value]:
+        row = arith.binary("divui", new[0], x)
+        return [
+            arith.binary("remui", new[0], x),
+            arith.binary("remui", row, y),
+            arith.binary("divui", row, y),
+        ]
+
+    return rebuild(loop, extents, coordinates)
 
 
 def _whole_warps_or_flat(loop: simt.ThreadLoop) -> list[simt.ThreadLoop]:

@@ -1,0 +1,62 @@
+"""Keeps in a register what a loop stores to one place again and again.
+
+    scf.for %k { %old = llvm.load c[%i]; llvm.store (%old + a[%k]), c[%i] }
+becomes
+    %sum = scf.for %k from (llvm.load c[%i]) { yield %old + a[%k] }; llvm.store %sum, c[%i]
+
+This is legal when every iteration makes the store, and nothing else in the loop may touch that place. A loop
+with barriers is left alone, since its register would only become another place in memory.
+"""
+
+from unwarp.dialects import build, effects, ir, llvm, scf, simt
+from unwarp.dialects.ir import Op
+from unwarp.passes.analysis.effects import Effects
+from unwarp.passes.context import PassContext
+
+
+def _promotable(loop: Op, analysis: Effects) -> list[list[Op]]:
+    """The accesses of each such place."""
+    ops, found = [op for op in ir.body_ops(ir.body(loop)) if not effects.is_pure(op)], {}
+    for store in filter(effects.is_plain_store, ops):
+        place, type = analysis.places.of(store), effects.accessed_type(store)
+        if place in found or ir.is_inside(store.operands[1], loop):
+            continue
+        plain = (op for op in ops if effects.is_plain_load(op) or effects.is_plain_store(op))
+        own = [op for op in plain if analysis.places.of(op) == place and effects.accessed_type(op) == type]
+        others = (effect for op in ops if op not in own for effect in analysis.of(op))
+        if not analysis.may_touch(others, place):
+            found[place] = sorted(own, key=ops.index)
+    return list(found.values())
+
+
+def _promote(accesses: list[Op], loop: Op) -> Op:
+    store = next(op for op in accesses if op.name == "llvm.store" and not ir.is_inside(op.operands[1], loop))
+    address, alignment, type = store.operands[1], llvm.alignment_of(store), effects.accessed_type(store)
+    with build.before(loop):
+        initial = llvm.load(type, address, alignment)
+    current = ir.body(loop).add_argument(type, loop.location)
+    for op in accesses:
+        if op.name == "llvm.store":
+            current = op.operands[0]
+        ir.replace(op, [current] * len(op.results))
+    if loop.name == "scf.for":
+        loop = scf.count_with_more(scf.Counted(loop), [initial], [current]).op
+    else:
+        carried = scf.Loop(loop).after.add_argument(type, loop.location)
+        loop = scf.carry_more(scf.Loop(loop), [initial], [current], [carried]).op
+    with build.after(loop):
+        llvm.store(ir.results(loop)[-1], address, alignment)
+    return loop
+
+
+def run(kernel: Op, context: PassContext) -> None:
+    for threads in simt.thread_loops(kernel):
+        analysis, holders = Effects(threads), simt.barrier_holders(threads.op)
+        for loop in [op for op in reversed(ir.find(threads.op, *scf.LOOPS)) if op not in holders]:
+            is_whole = loop.name == "scf.for" or not ir.body_ops(scf.Loop(loop).after)
+            if is_whole and analysis.places.indices.always_runs(loop):
+                found = _promotable(loop, analysis)
+                for accesses in found:
+                    context.remark(accesses[-1], "store moved out of its loop")
+                    loop = _promote(accesses, loop)
+                analysis = Effects(threads) if found else analysis

@@ -1,0 +1,71 @@
+"""Makes one axis of x and y, where each row only goes on from the end of the one before.
+
+    scf.parallel (%y, %x) to (%rows, 16) { load a[%first + 16 * %y + %x] }
+becomes
+    scf.parallel (%x) to 16 * %rows { load a[%first + %x] }
+
+Fused blocks then give one long row, for vectors of any width. This is legal when nothing but sums and
+products use x and y, and no result of those changes if a whole row is added to x while y falls by one.
+"""
+
+from unwarp.dialects import arith, build, ir, simt, types
+from unwarp.dialects.ir import Op, Value
+from unwarp.passes.analysis.forms import Form
+from unwarp.passes.analysis.indices import Indices
+from unwarp.passes.context import PassContext
+from unwarp.passes.formulas import Formulas
+from unwarp.passes.scheduling import axes
+
+
+def _formulas(loop: simt.ThreadLoop, indices: Indices) -> dict[Value, Form] | None:
+    """Each value that is computed from x and y and then put to another use, with its form at y = 0."""
+    x, y, _ = loop.coordinates
+    derived, width = Formulas([x, y]), indices.exact(loop.shape.operands[0])
+
+    def is_seen_through(value: Value) -> bool:
+        return value in derived and (value in (x, y) or value not in indices.modular(value).atoms)
+
+    users = (op for op in ir.walk(loop.op) if not (len(op.results) == 1 and is_seen_through(op.result)))
+    pending, found = [each for op in users for each in op.operands if is_seen_through(each)], {}
+    while pending:
+        if (value := pending.pop()) not in found:
+            form = indices.modular(value)
+            if form.substitute(x, Form.of(x) + width).substitute(y, Form.of(y) - 1) != form:
+                return None
+            found[value] = form.substitute(y, Form())
+            pending += [atom for atom in indices.in_order(form.atoms - {x, y}) if is_seen_through(atom)]
+    return found
+
+
+def _collapse(loop: simt.ThreadLoop, formulas: dict[Value, Form], indices: Indices) -> None:
+    """The values are computed afresh, since the old steps toward them might wrap around in a longer row."""
+    rebuilt: dict[Value, Value] = {}
+    is_exact = {value: indices.exact(value) == indices.modular(value) for value in formulas}
+    for value in (each for op in ir.walk(loop.op) for each in op.results if each in formulas):
+        with build.after(ir.defining_op(value)):
+            new = indices.build(formulas[value], source=lambda atom: rebuilt.get(atom, atom))
+            if new.type != value.type:
+                new = arith.truncate(new, value.type, fits=is_exact[value])
+            rebuilt[value] = new
+    for old, new in rebuilt.items():
+        old.replace_all_uses_with(new)
+    width, height, depth = loop.shape.operands
+    with build.before(loop.op):
+        length = (
+            arith.i32(x * y)
+            if (x := loop.extents[0]) and (y := loop.extents[1])
+            else arith.multiply(width, height)
+        )
+        zero, one = arith.i32(0), arith.i32(1)
+    axes.rebuild(loop, [length, depth, one], lambda new: [new[0], zero, new[1]])
+
+
+def run(kernel: Op, context: PassContext) -> None:
+    for loop in simt.thread_loops(kernel):
+        if loop.extents[1] != 1 and not simt.barrier_holders(loop.op):
+            indices = Indices()
+            formulas = _formulas(loop, indices)
+            if formulas is not None and all(
+                types.width(each.type) <= 64 and each.type != types.index() for each in formulas
+            ):
+                _collapse(loop, formulas, indices)

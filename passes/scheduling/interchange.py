@@ -1,0 +1,126 @@
+"""Makes a block go through a loop together, where each thread walks down a column of memory.
+
+    scf.for %k to %n { load a[%k * %pitch + %x] }
+becomes
+    scf.for %strip to %n / 4 { four iterations; simt.barrier }; the remaining iterations
+
+A vector of threads that ran the whole loop alone would touch one cache line of each page. With the barrier,
+splitting puts the thread loop inside, and each strip covers whole rows. Of a grid-stride loop, the iterations
+that all threads have are first made a counted loop. A barrier only takes orders of execution away, so adding
+one is legal wherever `split` can lower it.
+"""
+
+from unwarp.dialects import arith, build, ir, scf, simt, types
+from unwarp.dialects.ir import Op, Value
+from unwarp.passes.analysis import induction
+from unwarp.passes.analysis.conditions import Test
+from unwarp.passes.analysis.ranges import Range
+from unwarp.passes.analysis.spans import Spans
+from unwarp.passes.analysis.uniformity import Uniformity
+from unwarp.passes.context import PassContext
+from unwarp.passes.scheduling.walks import Walks
+
+_HEAVIEST_BODY = 200
+_MOST_STREAMS = 8
+"""How many rows a strip may read at once, and still be fetched ahead."""
+
+
+def _joint_trips(loop: scf.Loop, counter: Value, walks: Walks) -> Value | None:
+    """For how many iterations every thread surely goes on to another. It is built before the thread loop."""
+    test, indices = Test(loop.condition).comparison(), walks.indices
+    if test is None or test.relation not in ("lt", "le") or ir.body_ops(loop.after):
+        return None
+    extension, spans = (
+        ir.defined_by(test.left, "arith.extsi", "arith.extui"),
+        Spans(walks.threads.op, indices),
+    )
+    index = test.left if extension is None else extension.operands[0]
+    form, bound = indices.modular(index), indices.exact(test.right)
+    step = form.stride(counter)
+    if step is None or not all(map(spans.is_shared, (*step.atoms, *bound.atoms))):
+        return None
+    first = form - form.where(lambda atom: atom == counter)
+    if not all(map(spans.covers, (first, step, bound))):
+        return None
+    known: dict[Value, Value | None] = {}
+    with build.before(walks.threads.op):
+        lowest, below_highest, stride, end = (
+            arith.resize(spans.least(each, known), 128, signed=True)
+            for each in (first, first * -1, step, bound)
+        )
+        # Between zero and this, the index equals its form, and reads the same signed or not.
+        end = arith.binary("minsi", end, Range.of_width(min(types.width(index.type), 62)).high)
+        room = arith.add(end, below_highest)
+        tests = [
+            arith.compare("sge", lowest, 0),
+            arith.compare("sgt", stride, 0),
+            arith.compare("sge", room, stride),
+        ]
+        room, stride = (arith.resize(each, 64, signed=True) for each in (room, stride))
+        trips = arith.binary("divui", arith.add(room, arith.add(stride, -1)), stride)
+        return arith.select(arith.conjunction(tests), trips, arith.i64(0))
+
+
+def _peel(loop: scf.Loop, walks: Walks) -> scf.Counted | None:
+    """The loop stays, for what each thread has left, which is at least one iteration."""
+    counter = induction.counter_of(loop.op)
+    if counter is None or (trips := _joint_trips(loop, counter, walks)) is None:
+        return None
+    arguments = [each for each in loop.before.arguments if each != counter]
+
+    def iteration(number: Value, state: list[Value]) -> list[Value]:
+        copies = {counter: number, **dict(zip(arguments, state, strict=True))}
+        ir.clone_all(ir.body_ops(loop.before), copies)
+        copies.update(
+            (new, copies.get(old, old)) for new, old in zip(loop.after.arguments, loop.forwarded, strict=True)
+        )
+        return [copies.get(each, each) for each in (scf.sources(argument)[1] for argument in arguments)]
+
+    with build.before(loop.op):
+        resumed = scf.counted(trips, [scf.sources(each)[0] for each in arguments], iteration)
+    joint = ir.ops(loop.op.block)[ir.ops(loop.op.block).index(loop.op) - 1]
+    for argument, value in zip((counter, *arguments), (trips, *resumed), strict=True):
+        ir.set_operand(loop.op, ir.position(argument), value)
+    return scf.Counted(joint)
+
+
+def _interchange(loop: scf.Counted, strip: int) -> None:
+    def together(first: Value, state: list[Value]) -> list[Value]:
+        state = loop.copy_iterations(first, arith.constant(strip, first.type), state)
+        simt.barrier()
+        return state
+
+    with build.before(loop.op):
+        loop.replace_by_strips(strip, together)
+
+
+def _is_candidate(loop: Op, threads: simt.ThreadLoop) -> bool:
+    """A light loop that is nested only in branches with nothing in their other arms."""
+    return len(ir.walk(loop)) <= _HEAVIEST_BODY and all(
+        op.name == "scf.if" and sum(bool(ir.body_ops(arm)) for arm in ir.blocks(op)) == 1
+        for op in ir.between(loop, threads.op)
+    )
+
+
+def _run(threads: simt.ThreadLoop, context: PassContext) -> None:
+    walks, uniformity = Walks(threads), Uniformity(threads)
+    plans = {}
+    for op in ir.find(threads.op, *scf.LOOPS):
+        if _is_candidate(op, threads) and (columns := walks.columns(op)):
+            streams = len({walks.address(each).terms for each in columns})
+            is_counted = op.name == "scf.for"
+            if not (is_counted and uniformity.diverges(op)):
+                carries = len(ir.body(op).arguments) > 1
+                plans[op] = 1 << max(_MOST_STREAMS // streams, 1).bit_length() - 1 if carries else 1
+    for op, strip in plans.items():
+        loop = scf.Counted(op) if op.name == "scf.for" else _peel(scf.Loop(op), Walks(threads))
+        if loop is not None:
+            context.remark(op, "the block runs this loop together, in address order")
+            _interchange(loop, strip)
+
+
+def run(kernel: Op, context: PassContext) -> None:
+    for threads in simt.thread_loops(kernel):
+        is_wide = threads.extents[0] is None or threads.max_threads > simt.WARP_SIZE
+        if is_wide and not ir.find(threads.op, "llvm.alloca"):
+            _run(threads, context)

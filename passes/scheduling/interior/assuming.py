@@ -1,0 +1,134 @@
+"""Rewrites a loop for the case in which tests of position come out as guessed, and no index wraps around.
+
+It collects what that takes, as forms that must not be negative anywhere in the loop, and builds the test.
+"""
+
+from unwarp.dialects import arith, ir, types
+from unwarp.dialects.ir import Op, Value
+from unwarp.passes.analysis.conditions import Comparison, Test
+from unwarp.passes.analysis.forms import Form
+from unwarp.passes.analysis.indices import RING
+from unwarp.passes.analysis.ranges import Range
+from unwarp.passes.analysis.spans import Spans
+from unwarp.passes.scheduling.interior.guesses import Guesses
+from unwarp.passes.settle import CLAMPS, Settler
+
+_Assumption = tuple[Form, ...]
+"""One of these is nowhere negative."""
+
+
+class Assuming(Settler):
+    def __init__(self, scope: Op) -> None:
+        super().__init__()
+        self.spans = Spans(scope, self.indices)
+        self.saved = 0
+        """How many tests are gone."""
+        self._guesses = Guesses(self.spans)
+        self._assumptions: dict[object, _Assumption] = {}
+        self.visit([scope])
+
+    @property
+    def is_unconditional(self) -> bool:
+        return not self._assumptions
+
+    def test(self, known: dict[Value, Value | None]) -> Value:
+        def holds(form: Form) -> Value:
+            return arith.compare("sge", self.spans.least(form, known), 0)
+
+        tests = [arith.boolean(True)]
+        for first, *others in self._assumptions.values():
+            tests.append(arith.binary("ori", holds(first), holds(others[0])) if others else holds(first))
+        return arith.conjunction(tests)
+
+    def settled(self, op: Op) -> Value | None:
+        if (found := super().settled(op)) is not None:
+            return found
+        if op.name in ("arith.extsi", "arith.extui") and types.width(op.result.type) == 64:
+            return self._widened(op)
+        if op.name in ("arith.divsi", "arith.remsi"):
+            return self._unsigned_division(op)
+        if op.name == "arith.cmpi":
+            found = self._comparison(op)
+        elif op.name in CLAMPS:
+            found = self._clamp(op)
+        self.saved += found is not None
+        return found
+
+    def _assume(self, assumptions: list[_Assumption]) -> None:
+        for each in assumptions:
+            if all(self.indices.span(form).low < 0 for form in each):
+                key = each if len(each) > 1 else each[0].terms
+                self._assumptions[key] = min(
+                    each, self._assumptions.get(key, each), key=lambda a: a[0].constant
+                )
+
+    def _exact(self, value: Value, signed: bool, needs: list[_Assumption]) -> Form | None:
+        """A form equal to the value, once what it adds to `needs` is assumed."""
+        if not types.is_integer(value.type) or not 1 < types.width(value.type) <= 64:
+            return None
+        form = self.indices.exact(value)
+        for atom in self.indices.in_order(form.atoms):
+            if ir.defined_by(atom, *RING) and not self.spans.is_shared(atom):
+                unwrapped = self.indices.modular(atom)
+                if atom not in unwrapped.atoms and self.spans.covers(unwrapped):
+                    low, high = Range.of_width(types.width(atom.type))
+                    needs += [(unwrapped - low,), (unwrapped * -1 + high,)]
+                    form = form.substitute(atom, unwrapped)
+        if signed or self.indices.is_non_negative(value):
+            return form
+        needs.append((form,))
+        return form if self.spans.covers(form) else None
+
+    def _widened(self, extension: Op) -> Value | None:
+        needs: list[_Assumption] = []
+        if self.spans.is_shared(extension.result) or types.width(extension.operands[0].type) < 32:
+            return None
+        form = self._exact(extension.operands[0], extension.name == "arith.extsi", needs)
+        if form is None or not needs:
+            return None
+        self._assume(needs)
+        return self.indices.build(form)
+
+    def _unsigned_division(self, op: Op) -> Value | None:
+        """Signed division rounds toward zero, so lanes only agree on `id / 32` if the id is not negative."""
+        needs: list[_Assumption] = []
+        dividend, divisor = op.operands
+        if self.indices[divisor].low <= 0 or (form := self._exact(dividend, False, needs)) is None:
+            return None
+        if not self._guesses.is_position(form) or self.indices.span(form).low < 0:
+            return None
+        self._assume(needs)
+        return arith.binary(op.name.removeprefix("arith.").replace("si", "ui"), dividend, divisor)
+
+    def _sides(self, test: Comparison, needs: list[_Assumption]) -> tuple[Form, Form] | None:
+        signed = test.signed or test.relation in ("eq", "ne")
+        left, right = (self._exact(each, signed, needs) for each in (test.left, test.right))
+        return None if left is None or right is None or not self.spans.covers(left - right) else (left, right)
+
+    def _assume_relation(self, left: Form, relation: str, right: Form, needs: list[_Assumption]) -> None:
+        below, above = right - left - (relation != "le"), left - right - (relation != "ge")
+        self._assume(
+            [*needs, (below, above) if relation == "ne" else (below,) if "l" in relation else (above,)]
+        )
+
+    def _comparison(self, op: Op) -> Value | None:
+        needs: list[_Assumption] = []
+        test = Test(op.result).comparison()
+        if test is None or (sides := self._sides(test, needs)) is None:
+            return None
+        if (result := self._guesses.comparison(op.result, sides[0], test.relation, sides[1])) is None:
+            return None
+        holding = Test(op.result, result).comparison()
+        assert holding is not None
+        self._assume_relation(sides[0], holding.relation, sides[1], needs)
+        return arith.boolean(result)
+
+    def _clamp(self, op: Op) -> Value | None:
+        needs: list[_Assumption] = []
+        test = Comparison(op.operands[0], CLAMPS[op.name], op.operands[1], op.name.endswith("si"))
+        if (sides := self._sides(test, needs)) is None:
+            return None
+        if (gives_left := self._guesses.clamp(sides[0], test.relation, sides[1])) is None:
+            return None
+        self._assume_relation(sides[not gives_left], test.relation, sides[gives_left], needs)
+        return test.left if gives_left else test.right

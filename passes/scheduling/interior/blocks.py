@@ -1,0 +1,123 @@
+"""Gives a kernel a second body, for runs of neighbouring blocks that touch no edge of the data.
+
+    scf.parallel (%bx) { threads { %i = %bx * 256 + %x; scf.if %i < %n { load a[max(%i - 1, 0)] } } }
+becomes
+    scf.parallel (%bx) {
+      %run = the most blocks from here in which 1 <= %i < %n
+      scf.if %run > 0 { scf.for %b to %run { threads { load a[(%bx + %b) * 256 + %x - 1] } } }
+      else { the body }
+      simt.blocks_done max(%run, 1) }
+
+A run tests once what each vector of threads would have tested: bounds, clamps, and that no 32-bit index wraps
+around. Where later passes would gain by it, the launch also tests that the buffers do not overlap. The copy
+only runs where those tests prove it equal to the body.
+"""
+
+from unwarp.dialects import arith, build, effects, ir, scf, simt, types
+from unwarp.dialects.ir import Op, Value
+from unwarp.passes.context import PassContext
+from unwarp.passes.formulas import hoisted
+from unwarp.passes.scheduling.interior import overlap
+from unwarp.passes.scheduling.interior.assuming import Assuming
+from unwarp.passes.scheduling.interior.threads import MOST_OPS_PER_TEST
+
+_ALWAYS_COPIED, _LARGEST_BODY = 700, 2400
+"""In ops. Between the two, the copy must save enough tests."""
+
+
+def _hoist_row_loads(blocks: Op) -> list[Op]:
+    """Makes the loads that a whole row of blocks shares come first, and gives the ops after them."""
+    body, (z, y, _) = ir.body_ops(ir.body(blocks)), ir.body(blocks).arguments
+    known: dict[Value, Value | None] = {z: z, y: y}
+    with build.before(body[0]):
+        for op in filter(effects.is_plain_load, body):
+            if (address := hoisted(op.operands[0], blocks, known)) is not None:
+                known[op.result] = early = ir.clone(op, {op.operands[0]: address}).result
+                op.result.replace_all_uses_with(early)
+    return body
+
+
+def _copy_as_run(body: list[Op], first: Value, most: Value, roots: dict[Value, Value]) -> scf.Counted:
+    with scf.for_(arith.resize(most, 64, signed=True)) as number:
+        start = arith.cast("index_cast", first, types.integer(32))
+        block = arith.without_overflow("addi", start, arith.resize(number, 32, signed=True))
+        ir.clone_all(body, {first: arith.cast("index_cast", block, types.index()), **roots})
+    run = ir.owner(ir.defining_block(number))
+    run.attributes[simt.RUN] = build.unit()
+    return scf.Counted(run)
+
+
+def _longest(run: scf.Counted, assuming: Assuming, are_apart: Value) -> Value:
+    """Bisects, after trying the likeliest lengths: all that is left, all but the last block, and one."""
+
+    def probe(state: list[Value]) -> tuple[Value, list[Value]]:
+        low, high, tried = state
+        holds = arith.binary("andi", are_apart, assuming.test({run.count: tried}))
+        low, high = arith.select(holds, tried, low), arith.select(holds, high, tried)
+        early = arith.select(arith.compare("eq", high, run.count), arith.add(high, -1), arith.i64(1))
+        middle = arith.binary("shrui", arith.add(low, high), 1)
+        following = arith.select(arith.compare("eq", low, 0), early, middle)
+        return arith.compare("sgt", high, arith.add(low, 1)), [low, high, following]
+
+    return arith.binary(
+        "minsi", scf.while_([arith.i64(0), arith.add(run.count, 1), run.count], probe)[0], run.count
+    )
+
+
+def _specialize(blocks: Op, threads: simt.ThreadLoop, context: PassContext) -> None:
+    size, first = len(ir.walk(blocks)), ir.body(blocks).arguments[2]
+    buffers = overlap.worth_separating(threads)
+    if size > _LARGEST_BODY or not (
+        buffers or any(ir.is_used(each) for op in ir.users(first) for each in op.results)
+    ):
+        return
+    body = _hoist_row_loads(blocks)
+    with build.before(body[0]):
+        left = build.value("simt.blocks_left", [], types.integer(32))
+        roots = {each: build.value("simt.separate", [each], each.type) for each in buffers}
+        run = _copy_as_run(body, first, left, roots)
+    assuming = Assuming(run.op)
+    if size > _ALWAYS_COPIED and assuming.saved * MOST_OPS_PER_TEST < size:
+        run.op.erase()
+        return
+    if assuming.saved:
+        context.remark(threads.op, "blocks away from the edges skip the bounds checks")
+    if buffers:
+        context.remark(threads.op, "the launch tests whether its buffers overlap")
+    with build.before(blocks):
+        are_apart = overlap.test(buffers)
+    with build.before(run.op):
+        length = (
+            run.count if assuming.is_unconditional and not buffers else _longest(run, assuming, are_apart)
+        )
+        done = arith.resize(arith.binary("maxsi", length, 1), 32, signed=True)
+
+        def general() -> None:
+            for op in body:
+                ir.move_here(op)
+
+        is_interior = arith.boolean(True) if length == run.count else arith.compare("sgt", length, 0)
+    ir.set_operand(run.op, 1, length)
+    with build.before(ir.terminator(ir.body(blocks))):
+        scf.if_(is_interior, lambda: ir.move_here(run.op), general)
+        build.op("simt.blocks_done", [done])
+
+
+def _is_last_resort(kernel: Op, threads: simt.ThreadLoop) -> bool:
+    """Whether it is the version for any shape, of a kernel whose known launches all have their own."""
+    name, module = ir.symbol_name(kernel).rpartition(".")[0], next(ir.ancestors(kernel))
+    versions = [each for each in simt.kernels(module) if ir.symbol_name(each).rpartition(".")[0] == name]
+    return bool(name) and len(versions) > 1 and not any(threads.extents)
+
+
+def run(kernel: Op, context: PassContext) -> None:
+    for blocks in simt.block_loops(kernel):
+        *ahead, last = ir.body_ops(ir.body(blocks)) or [blocks]
+        is_plain = all(
+            effects.is_pure(op)
+            or effects.is_plain_load(op)
+            or op.name in ("simt.block_shape", "simt.shared_alloc")
+            for op in ahead
+        )
+        if is_plain and simt.is_thread_loop(last) and not _is_last_resort(kernel, simt.ThreadLoop(last)):
+            _specialize(blocks, simt.ThreadLoop(last), context)

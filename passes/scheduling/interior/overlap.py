@@ -1,0 +1,77 @@
+"""Which buffers of a kernel are worth telling apart, and the launch's test that they are."""
+
+import itertools
+
+from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types
+from unwarp.dialects.ir import Op, Value
+from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY, Kind, MemoryObjects, origins
+
+MOST_BUFFERS = 16
+Buffers = dict[Value, bool]
+"""Pointers that the launch knows, and whether the kernel may write through each."""
+
+
+def _may_meet(first: list[Op], second: list[Op], objects: MemoryObjects) -> bool:
+    """Whether nothing but a test tells some address of the first from some address of the second."""
+    ones, others = ({frozenset(origins(op.operands[-1])) for op in each} for each in (first, second))
+    return any(
+        not one & other and any(objects.may_alias(a, b) for a in one for b in other)
+        for one, other in itertools.product(ones, others)
+    )
+
+
+def _gains(threads: simt.ThreadLoop, objects: MemoryObjects) -> bool:
+    """Tiles could be read from their source, or a loop's loads could pass its stores."""
+
+    def in_global(root: Op, name: str) -> list[Op]:
+        return [op for op in ir.find(root, name) if objects.is_only(op.operands[-1], *GLOBAL_MEMORY)]
+
+    copied = [
+        load
+        for load in in_global(threads.op, "llvm.load")
+        if any(
+            user.name == "llvm.store" and objects.is_only(user.operands[1], Kind.SHARED)
+            for user in _stores_of(load)
+        )
+    ]
+    loops = [op for op in ir.find(threads.op, *scf.LOOPS) if not simt.barrier_holders(op)]
+    return _may_meet(copied, in_global(threads.op, "llvm.store"), objects) or any(
+        _may_meet(in_global(op, "llvm.load"), in_global(op, "llvm.store"), objects) for op in loops
+    )
+
+
+def _stores_of(load: Op) -> list[Op]:
+    """Its users, through conversions and through the branches that guard it."""
+    users = [
+        each
+        for user, operand in ir.uses(load.result)
+        for value in (scf.targets(user, operand) or (ir.results(user) if len(user.operands) == 1 else []))
+        for each in ir.users(value)
+    ]
+    return [*ir.users(load.result), *users]
+
+
+def worth_separating(threads: simt.ThreadLoop) -> Buffers:
+    objects, entry, found = MemoryObjects(), ir.body(threads.kernel), Buffers()
+    if not _gains(threads, objects):
+        return {}
+    for op in ir.walk(threads.op):
+        for root in origins(access.address) if (access := effects.access(op)) else ():
+            is_open = objects.is_only(root, Kind.PARAMETER, Kind.ALLOCATION, Kind.UNKNOWN)
+            if is_open and ir.defining_block(root) == entry:
+                found[root] = found.get(root, False) or bool(access and access.writes)
+    return found if len(found) <= MOST_BUFFERS else {}
+
+
+def allocation_start(pointer: Value) -> Value:
+    """The runtime gives 0 for memory that it does not know."""
+    return llvm.call("__unwarp_allocation_start", [pointer], types.integer(64)).result
+
+
+def test(buffers: Buffers) -> Value:
+    starts = {each: allocation_start(each) for each in buffers}
+    tests = [arith.boolean(True), *(arith.compare("ne", start, 0) for start in starts.values())]
+    for one, other in itertools.combinations(buffers, 2):
+        if buffers[one] or buffers[other]:
+            tests.append(arith.compare("ne", starts[one], starts[other]))
+    return arith.conjunction(tests)

@@ -1,0 +1,94 @@
+"""Gives each worker its own copy of a buffer that the kernel only adds to.
+
+    llvm.atomicrmw add bins[%i], 1
+becomes
+    scf.if %private { a plain addition to copy[%i] } else { the atomic }
+
+The runtime merges a worker's copy into the buffer when the worker runs out of blocks. That is one of the
+orders in which the atomics could have run, but for how floats round. It is legal when nobody looks at the
+buffer meanwhile: the results are unused, the kernel has no fences or flags, and the launch finds that no
+other pointer leads to that allocation. The launch also judges whether the copy is small enough to pay.
+"""
+
+from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt, types
+from unwarp.dialects.ir import Op, Value
+from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY, Kind, MemoryObjects, origins
+from unwarp.passes.context import PassContext
+from unwarp.passes.lowering import lower_atomics
+from unwarp.passes.scheduling.interior import overlap
+
+_OPERATIONS = ("add", "fadd", "and", "or", "xor", "max", "min", "umax", "umin")
+"""As `runtime/kernels/private_copies.cpp` numbers them."""
+_ALWAYS_COPIED_BYTES, _BYTES_PER_THREAD, _MOST_BYTES = 16 << 10, 16, 8 << 20
+
+
+def _merging(op: Op) -> tuple[int, int] | None:
+    """The operation that merges copies of what an access updates, and the size of an element."""
+    if op.name != "llvm.atomicrmw" or ir.is_used(op.result) or types.size(op.result.type) not in (4, 8):
+        return None
+    operation = llvm.atomic_operation(op).replace("sub", "add")
+    return (_OPERATIONS.index(operation), types.size(op.result.type)) if operation in _OPERATIONS else None
+
+
+def _accesses_by_buffer(kernel: Op, blocks: Op) -> dict[Value, list[Op]] | None:
+    objects, found = MemoryObjects(), dict[Value, list[Op]]()
+    for op in ir.walk(blocks):
+        if op.name in ("llvm.fence", "llvm.call") and not effects.is_pure(op):
+            return None
+        access = effects.access(op)
+        for root in origins(access.address) if access else ():
+            if objects.is_only(root, *GLOBAL_MEMORY) and access and access.ordered and not _merging(op):
+                return None
+            if objects.is_only(root, *GLOBAL_MEMORY) and not objects.is_only(root, Kind.VARIABLE):
+                separate = ir.defined_by(root, "simt.separate")
+                found.setdefault(root if separate is None else separate.operands[0], []).append(op)
+    is_known = all(ir.defining_block(each) == ir.body(kernel) for each in found)
+    return found if is_known and len(found) <= overlap.MOST_BUFFERS else None
+
+
+def _privatize(blocks: Op, buffer: Value, buffers: dict[Value, list[Op]], merging: tuple[int, int]) -> None:
+    with build.before(blocks):
+        shape = ir.arguments(blocks.block)[:6]
+        threads = arith.i64(_BYTES_PER_THREAD)
+        for extent in shape:
+            threads = arith.binary(
+                "minui", arith.multiply(threads, arith.resize(extent, 64, False)), _MOST_BYTES
+            )
+        size = llvm.call("__unwarp_allocation_bytes", [buffer], types.integer(64)).result
+        pays = arith.compare("ule", size, arith.binary("maxui", threads, _ALWAYS_COPIED_BYTES))
+        is_private = arith.binary("andi", pays, overlap.test({each: each == buffer for each in buffers}))
+        start = overlap.allocation_start(buffer)
+
+    def copy() -> list[Value]:
+        return [
+            llvm.call("__unwarp_private_copy", [start, size, *map(arith.i32, merging)], start.type).result
+        ]
+
+    with build.before(ir.ops(ir.body(blocks))[0]):
+        (distance,) = scf.if_(is_private, copy)
+    for op in buffers[buffer]:
+
+        def plain(op: Op = op) -> None:
+            lower_atomics.mark_uncontended(
+                ir.clone(op, {op.operands[0]: llvm.offset(op.operands[0], distance)})
+            )
+
+        with build.after(op):
+            scf.if_(is_private, plain, lambda op=op: ir.move_here(op))  # type: ignore[misc]
+
+
+def run(kernel: Op, context: PassContext) -> None:
+    for blocks in simt.block_loops(kernel) if ir.find(kernel, "llvm.atomicrmw") else ():
+        buffers = _accesses_by_buffer(kernel, blocks) or {}
+        for buffer, accesses in buffers.items():
+            merging, *others = set(map(_merging, accesses))
+            loops = [
+                simt.ThreadLoop(each)
+                for op in accesses
+                for each in ir.ancestors(op)
+                if simt.is_thread_loop(each)
+            ]
+            is_alone = all(len(origins(op.operands[0])) == 1 for op in accesses if merging)
+            if merging and not others and is_alone and any(each.max_threads > 1 for each in loops):
+                context.remark(accesses[0], "each worker may add to a copy of its own")
+                _privatize(blocks, buffer, buffers, merging)

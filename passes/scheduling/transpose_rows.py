@@ -1,0 +1,47 @@
+"""Writes out several iterations of a loop in which each thread goes along a row of its own.
+
+    scf.for %k to %n { load a[%x * %n + %k] }
+becomes
+    scf.for %strip to %n / 16 { load a[%x * %n + 16 * %strip]; ... + 1; ... + 15 }; the remaining iterations
+
+The vectorizer then finds records, and reads a piece of each lane's row at once and transposes, in place of a
+gather for each iteration. The iterations keep their order, so this is always legal.
+"""
+
+from unwarp.dialects import arith, build, effects, ir, scf, simt
+from unwarp.dialects.ir import Op, Value
+from unwarp.passes.analysis.uniformity import Uniformity
+from unwarp.passes.context import PassContext
+from unwarp.passes.scheduling.walks import Walks
+
+_LINE_BYTES, _SHORTEST_STRIP, _LONGEST_STRIP, _MOST_OPS = 64, 4, 16, 800
+
+
+def _write_out(loop: scf.Counted, strip: int) -> None:
+    def iterations(first: Value, state: list[Value]) -> list[Value]:
+        for number in range(strip):
+            counter = arith.without_overflow("addi", first, arith.constant(number, first.type))
+            state = loop.copy_iteration(counter, state)
+        return state
+
+    loop.replace_by_strips(strip, iterations)
+
+
+def run(kernel: Op, context: PassContext) -> None:
+    for threads in (each for each in simt.thread_loops(kernel) if ir.find(each.op, "scf.for")):
+        walks, along_x, strips = Walks(threads), Uniformity(threads, threads.coordinates[:1]), {}
+        for op in ir.find(threads.op, "scf.for"):
+            if not along_x.diverges(op) and (
+                rows := [each for each in walks.rows(op) if each.block == ir.body(op)]
+            ):
+                most = min(
+                    _LINE_BYTES // effects.accessed_size(rows[0]),
+                    _LONGEST_STRIP,
+                    _MOST_OPS // len(ir.walk(op)),
+                )
+                strips[op] = most // _SHORTEST_STRIP * _SHORTEST_STRIP
+        for op, strip in strips.items():
+            if strip:
+                context.remark(op, f"each lane reads {strip} elements of its row at once")
+                with build.before(op):
+                    _write_out(scf.Counted(op), strip)

@@ -1,0 +1,71 @@
+"""Fetches ahead of the accesses that stream through global memory, since hardware follows few streams."""
+
+from collections.abc import Container
+
+from unwarp.dialects import build, ir, llvm, scf, simt
+from unwarp.dialects.ir import Op, Value
+from unwarp.passes.analysis import induction
+from unwarp.passes.analysis.forms import Form
+from unwarp.passes.analysis.lanes import Lanes
+from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY
+
+_LINE_BYTES = 64
+_NEAREST, _FARTHEST = 256, 4096
+_LONG_ROW_BYTES, _ALONG_ROW = 1024, 512
+
+
+class Prefetches:
+    def __init__(self, loop: simt.ThreadLoop, lanes: Lanes) -> None:
+        """The distances are built before the loop."""
+        self._lanes, self._loop = lanes, loop
+        self._distances: dict[Op, Value] = {}
+        streams: dict[Form, Op] = {}
+        for op in ir.find(loop.op, "llvm.load", "llvm.store"):
+            shape = lanes[address := op.operands[-1]]
+            if (
+                (shape.stride or 0) > 0
+                and not shape.doubtful
+                and lanes.objects.is_only(address, *GLOBAL_MEMORY)
+            ):
+                form = lanes.ranges.likely(address)
+                streams.setdefault(Form(form.terms, round(form.constant / _LINE_BYTES) * _LINE_BYTES), op)
+        for form, op in streams.items():
+            if not self._is_fetched_by_earlier_row(form, streams):
+                with build.before(loop.op):
+                    distance = self._distance(form, lanes[op.operands[-1]].stride or 0)
+                    self._distances[op] = lanes.ranges.build(distance)
+
+    def _is_fetched_by_earlier_row(self, address: Form, streams: Container[Form]) -> bool:
+        """As with all but the lowest row of a stencil, once blocks are fused."""
+        steps = (
+            address.stride(each) for each in self._loop.coordinates[1:] if self._lanes.ranges[each].high > 1
+        )
+        return self._lanes.row_length is None and any(
+            step and address + step in streams and step.terms for step in steps
+        )
+
+    def emit(self, access: Op, base: Value) -> None:
+        if (distance := self._distances.get(access)) is not None:
+            for start in range(
+                0, (self._lanes[access.operands[-1]].stride or 0) * self._lanes.width, _LINE_BYTES
+            ):
+                llvm.prefetch(llvm.offset(llvm.offset(base, start), distance))
+
+    def _distance(self, address: Form, stride: int) -> Form:
+        """To what the block's own loop wants next, or else to the blocks that follow along x."""
+        row_bytes = stride * (self._lanes.ranges[self._lanes.x].high + 1)
+        holder = next((op for op in ir.ancestors(self._loop.op) if op.name in scf.LOOPS), None)
+        counter = induction.counter_of(holder) if holder and simt.RUN not in holder.attributes else None
+        step = address.stride(counter) if counter is not None else None
+        if (
+            step is not None
+            and step != Form()
+            and row_bytes <= _LONG_ROW_BYTES
+            and not any(ir.is_inside(each, self._loop.op) for each in step.atoms)
+        ):
+            return step
+        return Form(
+            constant=_ALONG_ROW
+            if row_bytes > _LONG_ROW_BYTES
+            else min(max(2 * row_bytes, _NEAREST), _FARTHEST)
+        )
