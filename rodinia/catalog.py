@@ -7,7 +7,7 @@ from pathlib import Path
 from unwarp.errors import CompileError
 
 PROGRAMS_DIRECTORY = Path(__file__).parent / "programs"
-SETS = ("rodinia", "modern")
+SETS = ("rodinia", "modern", "textbook")
 
 
 @dataclass(frozen=True)

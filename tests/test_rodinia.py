@@ -148,7 +148,7 @@ def test_sets_and_names_choose_programs(capsys):
     assert len(listed()) == 16
     assert listed("scan", "lud", "scan") == ["scan", "lud"]
     assert listed("lud", "--set", "modern") == ["lud", *listed("--set", "modern")]
-    assert listed("--set", "all") == listed() + listed("--set", "modern")
+    assert listed("--set", "all") == listed() + listed("--set", "modern") + listed("--set", "textbook")
 
 
 def test_speedup_is_against_the_twin_with_the_lower_median():

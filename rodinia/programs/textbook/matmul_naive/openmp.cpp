@@ -1,0 +1,2 @@
+// The problem is that of matmul, and so is the twin.
+#include "../../modern/matmul/openmp.cpp"

@@ -1,0 +1,2 @@
+// The problem is that of scan, and so is the twin.
+#include "../../modern/scan/openmp.cpp"
