@@ -114,6 +114,10 @@ def conjunction(conditions: Iterable[Value]) -> Value:
     return functools.reduce(functools.partial(binary, "andi"), conditions)
 
 
+def disjunction(conditions: Iterable[Value]) -> Value:
+    return functools.reduce(functools.partial(binary, "ori"), conditions)
+
+
 def compare(predicate: str, left: Value, right: Value | float) -> Value:
     if isinstance(right, int | float):
         right = constant(right, left.type)

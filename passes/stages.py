@@ -28,12 +28,13 @@ from unwarp.passes.lowering import (
     shield,
     shortcut_openmp,
 )
-from unwarp.passes.raising import count_loops, products, step_warps, structure, unroll
+from unwarp.passes.raising import count_loops, flags, products, step_warps, structure, unroll
 from unwarp.passes.scheduling import (
     choose_lanes,
     clip_threads,
     collapse,
     compact_arrays,
+    drop_axes,
     fuse_blocks,
     interchange,
     jam_rows,
@@ -75,6 +76,9 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         _SIMPLIFY,
     ),
     "openmp": (
+        Pass("drop-axes", drop_axes.run, optional=True),
+        Pass("raise-flags", flags.run, optional=True),
+        _SIMPLIFY,
         Pass("unroll", unroll.run, optional=True),
         Pass("count-loops", count_loops.run, optional=True),
         _SIMPLIFY,

@@ -27,6 +27,10 @@ class Indices(Ranges):
         self._forms: dict[tuple[Value, _Reading], Form] = {}
         self._ranks: dict[Value, int] = {}
 
+    def forget(self) -> None:
+        super().forget()
+        self._forms.clear()
+
     def exact(self, value: Value) -> Form:
         """Equal to the value. An op that may wrap around is an atom."""
         return self._form(value, _Reading.EXACT)

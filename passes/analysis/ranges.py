@@ -111,6 +111,10 @@ class Ranges:
             found = self._known[value] = found if found and is_usable else whole
         return found
 
+    def forget(self) -> None:
+        self._known.clear()
+        self._in_force.clear()
+
     def at(self, value: Value, where: Block) -> Range:
         """The range of a value where a block uses it."""
         if not (limits := self._limits(where)):

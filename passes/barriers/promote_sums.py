@@ -9,7 +9,7 @@ with barriers is left alone, since its register would only become another place 
 """
 
 from unwarp.dialects import build, effects, ir, llvm, scf, simt
-from unwarp.dialects.ir import Op
+from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.effects import Effects
 from unwarp.passes.context import PassContext
 
@@ -29,24 +29,32 @@ def _promotable(loop: Op, analysis: Effects) -> list[list[Op]]:
     return list(found.values())
 
 
-def _promote(accesses: list[Op], loop: Op) -> Op:
-    store = next(op for op in accesses if op.name == "llvm.store" and not ir.is_inside(op.operands[1], loop))
-    address, alignment, type = store.operands[1], llvm.alignment_of(store), effects.accessed_type(store)
-    with build.before(loop):
-        initial = llvm.load(type, address, alignment)
-    current = ir.body(loop).add_argument(type, loop.location)
+def _carry(accesses: list[Op], loop: Op, initial: Value) -> Value:
+    """Gives the place's value after the loop, which is rebuilt."""
+    current = ir.body(loop).add_argument(initial.type, loop.location)
     for op in accesses:
         if op.name == "llvm.store":
             current = op.operands[0]
         ir.replace(op, [current] * len(op.results))
     if loop.name == "scf.for":
-        loop = scf.count_with_more(scf.Counted(loop), [initial], [current]).op
+        return ir.results(scf.count_with_more(scf.Counted(loop), [initial], [current]).op)[-1]
+    carried = scf.Loop(loop).after.add_argument(initial.type, loop.location)
+    return ir.results(scf.carry_more(scf.Loop(loop), [initial], [current], [carried]).op)[-1]
+
+
+def _promote(accesses: list[Op], loop: Op) -> Op:
+    store = next(op for op in accesses if op.name == "llvm.store" and not ir.is_inside(op.operands[1], loop))
+    (stored, address), alignment = store.operands, llvm.alignment_of(store)
+    if len(accesses) == 1 and loop.name == "scf.for" and stored in scf.Counted(loop).carried:
+        final = loop.results[scf.Counted(loop).carried.index(stored)]
+        store.erase()
     else:
-        carried = scf.Loop(loop).after.add_argument(type, loop.location)
-        loop = scf.carry_more(scf.Loop(loop), [initial], [current], [carried]).op
-    with build.after(loop):
-        llvm.store(ir.results(loop)[-1], address, alignment)
-    return loop
+        with build.before(loop):
+            initial = llvm.load(stored.type, address, alignment)
+        final = _carry(accesses, loop, initial)
+    with build.after(ir.defining_op(final)):
+        llvm.store(final, address, alignment)
+    return ir.defining_op(final)
 
 
 def run(kernel: Op, context: PassContext) -> None:

@@ -61,7 +61,18 @@ def _add_counter(loop: scf.Loop, values: list[Value]) -> None:
         following = arith.without_overflow("addi", counter, arith.i64(1))
     with build.before(loop.op):
         start = arith.i64(0)
-    scf.carry_more(loop, [start], [following], [loop.after.add_argument(counter.type, loop.op.location)])
+    loop = scf.carry_more(
+        loop, [start], [following], [loop.after.add_argument(counter.type, loop.op.location)]
+    )
+    *results, count = ir.results(loop.op)
+    with build.after(loop.op):
+        last: dict[Value, Value | None] = {counter: arith.without_overflow("subi", count, arith.i64(1))}
+        for result, value in zip(results, loop.forwarded, strict=False):
+            if (
+                ir.is_used(result)
+                and (formula := hoisted(value, loop.op, last, keeps_flags=True)) is not None
+            ):
+                result.replace_all_uses_with(formula)
 
 
 def _inductions(loop: scf.Loop, uniformity: Uniformity) -> list[Value]:
@@ -121,10 +132,9 @@ def _count(loop: scf.Loop, counter: Value) -> Value | None:
 
 
 def _as_counted(loop: scf.Loop, counter: Value, count: Value) -> list[Value]:
-    """A result that does not follow from the counter is carried along, so that the last one is at hand."""
-    last: dict[Value, Value | None] = {counter: arith.add(count, -1)}
-    formulas = {each: found for each in loop.forwarded if (found := hoisted(each, loop.op, last)) is not None}
+    """A result that is not carried from one iteration to the next is now, so that the last one is at hand."""
     forwarded, passed = loop.forwarded, dict(zip(loop.after.arguments, loop.forwarded, strict=True))
+    formulas = {passed[scf.sources(counter)[1]]: count}
     arguments = [each for each in loop.before.arguments if each != counter]
     initial = [scf.sources(each)[0] for each in arguments]
     outgoing = [passed.get(each, each) for each in (scf.sources(argument)[1] for argument in arguments)]

@@ -11,10 +11,11 @@ any value, so where the other value can be computed outside the branch, the resu
     %next = addi %i, 1
 """
 
-from unwarp.dialects import arith, build, effects, ir, scf, types
+from unwarp.dialects import arith, build, ir, scf
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes import simplify, upstream
 from unwarp.passes.context import PassContext
+from unwarp.passes.formulas import pure_cone
 
 _LONGEST_HOISTED_CHAIN = 8
 
@@ -41,31 +42,13 @@ def _switch_to_branches(switch: Op) -> None:
         ir.replace(switch, dispatch(0))
 
 
-def _pure_chain(value: Value, block: Block, chain: dict[Op, None]) -> bool:
-    """Collects, in order, the ops of `block` that compute `value`, if they are few and all pure."""
-    if ir.defining_block(value) != block:
-        return True
-    op = ir.definition(value)
-    if op is None or not effects.is_pure(op) or types.is_float(value.type):
-        return False
-    if op not in chain and not all(_pure_chain(operand, block, chain) for operand in op.operands):
-        return False
-    chain[op] = None
-    return len(chain) <= _LONGEST_HOISTED_CHAIN
-
-
 def _look_through_poison(branch: Op) -> None:
     for result in ir.results(branch):
-        defined = [
-            (v, block)
-            for v, block in zip(scf.sources(result), ir.blocks(branch), strict=True)
-            if not ir.is_poison(v)
-        ]
-        chain: dict[Op, None] = {}
-        if len(defined) == 1 and _pure_chain(*defined[0], chain):
-            for op in chain:
+        defined = [each for each in scf.sources(result) if not ir.is_poison(each)]
+        if len(defined) == 1 and (cone := pure_cone(defined, branch, _LONGEST_HOISTED_CHAIN)) is not None:
+            for op in cone:
                 op.move_before(branch)
-            result.replace_all_uses_with(defined[0][0])
+            result.replace_all_uses_with(defined[0])
 
 
 def run(kernel: Op, context: PassContext) -> None:

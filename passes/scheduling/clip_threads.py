@@ -139,10 +139,10 @@ def _clip(loop: simt.ThreadLoop, context: PassContext) -> None:
         starts, ends = [arith.i32(0)] * 3, ir.operands(loop.shape)
         for axis, is_start, form in bounds:
             bound = reader.spans.least(form, known)
-            most = arith.resize(loop.shape.operands[axis], bound.type.width, signed=True)
-            bound = arith.resize(
-                arith.binary("minsi", arith.binary("maxsi", bound, 0), most), 32, signed=True
-            )
+            # Saying again what is known of it lets later passes see the coordinate's range.
+            low, high = (min(max(end, 0), loop.max_threads) for end in reader.indices.span(form))
+            bound = arith.binary("minsi", arith.binary("maxsi", bound, low), high)
+            bound = arith.binary("minsi", arith.resize(bound, 32, signed=True), loop.shape.operands[axis])
             limits = starts if is_start else ends
             limits[axis] = arith.binary("maxsi" if is_start else "minsi", limits[axis], bound)
     _take_as_passed(passed, loop)

@@ -26,6 +26,8 @@ _LONGEST_PLAIN_ROW = 4096
 """For threads that keep nothing from one thread loop to the next."""
 _FOOTPRINT, _SLOT_BYTES = 28 * 1024, 8
 """How much memory the blocks' own data may take, and a guess at what a thread keeps across barriers."""
+_MOST_ELEMENTS = 8
+"""How many rows of elements a block may cover, and still count as going on from the one before."""
 _LINE_BYTES, _SHORT_ROW_BYTES = 64, 512
 
 
@@ -61,15 +63,13 @@ def _gains(run: scf.Counted, threads: simt.ThreadLoop) -> bool:
         step, lane = walks.address(access).stride(run.counter), walks.lane_stride(access)
         if step is not None and lane is not None and step != Form():
             row = lane * width
-            if step == row or (
-                None not in (step.number, row.number) and 0 < step.constant <= 8 * row.constant
-            ):
+            if step == row or 0 < step.constant <= _MOST_ELEMENTS * row.constant:
                 going_on[access] = step
     if not simt.barrier_holders(threads.op):
         return bool(going_on) or threads.extents[0] == 1
     of_row = uniformity.Uniformity(threads, threads.coordinates[1:])
     has_short_rows = any(
-        (step.number or 0) < _SHORT_ROW_BYTES and not of_row.is_uniform(op.operands[-1])
+        step.constant < _SHORT_ROW_BYTES and not of_row.is_uniform(op.operands[-1])
         for op, step in going_on.items()
     )
     return has_short_rows or (bool(going_on) and any(map(walks.columns, ir.find(threads.op, *scf.LOOPS))))

@@ -3,6 +3,8 @@
 It collects what that takes, as forms that must not be negative anywhere in the loop, and builds the test.
 """
 
+from collections.abc import Iterable
+
 from unwarp.dialects import arith, ir, types
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.conditions import Comparison, Test
@@ -17,28 +19,56 @@ _Assumption = tuple[Form, ...]
 """One of these is nowhere negative."""
 
 
+def _relating(left: Form, relation: str, right: Form) -> _Assumption:
+    """For any relation but equality."""
+    below, above = right - left - (relation != "le"), left - right - (relation != "ge")
+    return (below, above) if relation == "ne" else (below,) if "l" in relation else (above,)
+
+
 class Assuming(Settler):
-    def __init__(self, scope: Op) -> None:
+    def __init__(self, scope: Op, required: Iterable[Test] = ()) -> None:
+        """A thread that fails one of the `required` tests has nothing to do."""
         super().__init__()
         self.spans = Spans(scope, self.indices)
         self.saved = 0
         """How many tests are gone."""
         self._guesses = Guesses(self.spans)
         self._assumptions: dict[object, _Assumption] = {}
+        self._idle = [each for test in required if (each := self._failing(test))]
+        # The rewrite changes what values mean, so it starts with no answers from before.
+        self.indices.forget()
         self.visit([scope])
 
     @property
     def is_unconditional(self) -> bool:
         return not self._assumptions
 
+    @property
+    def may_be_idle(self) -> bool:
+        return bool(self._idle)
+
     def test(self, known: dict[Value, Value | None]) -> Value:
+        return self._all_hold(self._assumptions.values(), known)
+
+    def is_idle(self, known: dict[Value, Value | None]) -> Value:
+        """Builds a test that, in the loop as it was, no thread has anything to do."""
+        return arith.disjunction(self._all_hold(each, known) for each in self._idle)
+
+    def _all_hold(self, assumptions: Iterable[_Assumption], known: dict[Value, Value | None]) -> Value:
         def holds(form: Form) -> Value:
             return arith.compare("sge", self.spans.least(form, known), 0)
 
-        tests = [arith.boolean(True)]
-        for first, *others in self._assumptions.values():
-            tests.append(arith.binary("ori", holds(first), holds(others[0])) if others else holds(first))
-        return arith.conjunction(tests)
+        return arith.conjunction(
+            [arith.boolean(True), *(arith.disjunction(map(holds, each)) for each in assumptions)]
+        )
+
+    def _failing(self, test: Test) -> list[_Assumption]:
+        needs: list[_Assumption] = []
+        found = Test(test.value, not test.expected).comparison()
+        if found is None or found.relation == "eq" or (sides := self._sides(found, needs)) is None:
+            return []
+        is_about_block = self._guesses.is_position(sides[0] - sides[1])
+        return [*needs, _relating(sides[0], found.relation, sides[1])] if is_about_block else []
 
     def settled(self, op: Op) -> Value | None:
         if (found := super().settled(op)) is not None:
@@ -105,12 +135,6 @@ class Assuming(Settler):
         left, right = (self._exact(each, signed, needs) for each in (test.left, test.right))
         return None if left is None or right is None or not self.spans.covers(left - right) else (left, right)
 
-    def _assume_relation(self, left: Form, relation: str, right: Form, needs: list[_Assumption]) -> None:
-        below, above = right - left - (relation != "le"), left - right - (relation != "ge")
-        self._assume(
-            [*needs, (below, above) if relation == "ne" else (below,) if "l" in relation else (above,)]
-        )
-
     def _comparison(self, op: Op) -> Value | None:
         needs: list[_Assumption] = []
         test = Test(op.result).comparison()
@@ -120,7 +144,7 @@ class Assuming(Settler):
             return None
         holding = Test(op.result, result).comparison()
         assert holding is not None
-        self._assume_relation(sides[0], holding.relation, sides[1], needs)
+        self._assume([*needs, _relating(sides[0], holding.relation, sides[1])])
         return arith.boolean(result)
 
     def _clamp(self, op: Op) -> Value | None:
@@ -130,5 +154,5 @@ class Assuming(Settler):
             return None
         if (gives_left := self._guesses.clamp(sides[0], test.relation, sides[1])) is None:
             return None
-        self._assume_relation(sides[not gives_left], test.relation, sides[gives_left], needs)
+        self._assume([*needs, _relating(sides[not gives_left], test.relation, sides[gives_left])])
         return test.left if gives_left else test.right

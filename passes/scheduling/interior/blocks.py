@@ -9,12 +9,15 @@ becomes
       simt.blocks_done max(%run, 1) }
 
 A run tests once what each vector of threads would have tested: bounds, clamps, and that no 32-bit index wraps
-around. Where later passes would gain by it, the launch also tests that the buffers do not overlap. The copy
-only runs where those tests prove it equal to the body.
+around. Where later passes would gain by it, the launch also tests that the buffers do not overlap. Runs in
+which no thread has work are skipped. The copy only runs where those tests prove it equal to the body.
 """
+
+from collections.abc import Callable
 
 from unwarp.dialects import arith, build, effects, ir, scf, simt, types
 from unwarp.dialects.ir import Op, Value
+from unwarp.passes.analysis import workers
 from unwarp.passes.context import PassContext
 from unwarp.passes.formulas import hoisted
 from unwarp.passes.scheduling.interior import overlap
@@ -47,21 +50,19 @@ def _copy_as_run(body: list[Op], first: Value, most: Value, roots: dict[Value, V
     return scf.Counted(run)
 
 
-def _longest(run: scf.Counted, assuming: Assuming, are_apart: Value) -> Value:
+def _longest(most: Value, test: Callable[[dict[Value, Value | None]], Value]) -> Value:
     """Bisects, after trying the likeliest lengths: all that is left, all but the last block, and one."""
 
     def probe(state: list[Value]) -> tuple[Value, list[Value]]:
         low, high, tried = state
-        holds = arith.binary("andi", are_apart, assuming.test({run.count: tried}))
+        holds = test({most: tried})
         low, high = arith.select(holds, tried, low), arith.select(holds, high, tried)
-        early = arith.select(arith.compare("eq", high, run.count), arith.add(high, -1), arith.i64(1))
+        early = arith.select(arith.compare("eq", high, most), arith.add(high, -1), arith.i64(1))
         middle = arith.binary("shrui", arith.add(low, high), 1)
         following = arith.select(arith.compare("eq", low, 0), early, middle)
         return arith.compare("sgt", high, arith.add(low, 1)), [low, high, following]
 
-    return arith.binary(
-        "minsi", scf.while_([arith.i64(0), arith.add(run.count, 1), run.count], probe)[0], run.count
-    )
+    return arith.binary("minsi", scf.while_([arith.i64(0), arith.add(most, 1), most], probe)[0], most)
 
 
 def _specialize(blocks: Op, threads: simt.ThreadLoop, context: PassContext) -> None:
@@ -76,7 +77,7 @@ def _specialize(blocks: Op, threads: simt.ThreadLoop, context: PassContext) -> N
         left = build.value("simt.blocks_left", [], types.integer(32))
         roots = {each: build.value("simt.separate", [each], each.type) for each in buffers}
         run = _copy_as_run(body, first, left, roots)
-    assuming = Assuming(run.op)
+    assuming = Assuming(run.op, workers.requirements(simt.thread_loops(run.op)[0]))
     if size > _ALWAYS_COPIED and assuming.saved * MOST_OPS_PER_TEST < size:
         run.op.erase()
         return
@@ -86,21 +87,35 @@ def _specialize(blocks: Op, threads: simt.ThreadLoop, context: PassContext) -> N
         context.remark(threads.op, "the launch tests whether its buffers overlap")
     with build.before(blocks):
         are_apart = overlap.test(buffers)
+    most, is_always = run.count, assuming.is_unconditional and not buffers
     with build.before(run.op):
         length = (
-            run.count if assuming.is_unconditional and not buffers else _longest(run, assuming, are_apart)
+            most
+            if is_always
+            else _longest(most, lambda known: arith.binary("andi", are_apart, assuming.test(known)))
         )
-        done = arith.resize(arith.binary("maxsi", length, 1), 32, signed=True)
 
-        def general() -> None:
-            for op in body:
-                ir.move_here(op)
+    def interior() -> list[Value]:
+        ir.move_here(run.op)
+        return [length]
 
-        is_interior = arith.boolean(True) if length == run.count else arith.compare("sgt", length, 0)
-    ir.set_operand(run.op, 1, length)
+    def one_block() -> list[Value]:
+        for op in body:
+            ir.move_here(op)
+        return [arith.i64(1)]
+
+    def others() -> list[Value]:
+        if not assuming.may_be_idle:
+            return one_block()
+        idle = _longest(most, assuming.is_idle)
+        return scf.if_(arith.compare("sgt", idle, 0), lambda: [idle], one_block)
+
     with build.before(ir.terminator(ir.body(blocks))):
-        scf.if_(is_interior, lambda: ir.move_here(run.op), general)
-        build.op("simt.blocks_done", [done])
+        (done,) = scf.if_(
+            arith.boolean(True) if is_always else arith.compare("sgt", length, 0), interior, others
+        )
+        build.op("simt.blocks_done", [arith.resize(done, 32, signed=True)])
+    ir.set_operand(run.op, 1, length)
 
 
 def _is_last_resort(kernel: Op, threads: simt.ThreadLoop) -> bool:
