@@ -18,6 +18,8 @@ irdl.dialect @simt {
   }
   irdl.operation @barrier {
   }
+  irdl.operation @grid_barrier {
+  }
   irdl.operation @wait_point {
   }
   irdl.operation @barrier_count {

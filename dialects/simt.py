@@ -12,7 +12,8 @@
 
 `shared_alloc` is memory of one block. `thread_id` is the linear id in the block. `barrier` waits for every
 thread of the block that has not finished, and `barrier_count` also counts their true predicates.
-`wait_point` is a barrier in a polling loop, which is only valid if the whole block polls together.
+`grid_barrier` follows a `barrier`, and waits for the other blocks too. `wait_point` is a barrier in place of,
+or inside, a polling loop, which is only valid if the whole block polls together.
 `sync_warp`, `shuffle`, `ballot` and `active_mask` act on 32 consecutive linear ids. So does `mma`, one small
 matrix product, whose operands `runtime/include/unwarp/matrix_product.h` describes.
 
@@ -207,10 +208,10 @@ def runs(kernel: Op) -> list[scf.Counted]:
     return [scf.Counted(op) for op in ir.find(kernel, "scf.for") if RUN in op.attributes]
 
 
-def barrier_holders(root: Op) -> set[Op]:
+def barrier_holders(root: Op, names: Sequence[str] = MEETINGS) -> set[Op]:
     """Each barrier under `root`, and each op below `root` that holds one."""
     holders: set[Op] = set()
-    for barrier in ir.find(root, *MEETINGS):
+    for barrier in ir.find(root, *names):
         for op in (barrier, *ir.ancestors(barrier)):
             if op == root or op in holders:
                 break

@@ -46,7 +46,11 @@ class Settler:
             return arith.boolean(known)
         if op.name == "arith.extsi" and (narrowing := ir.defined_by(op.operands[0], "arith.trunci")):
             wide: Value = narrowing.operands[0]
-            return wide if wide.type == op.result.type and self.indices.cannot_wrap(narrowing) else None
+            return (
+                wide
+                if wide.type == op.result.type == types.integer(64) and self.indices.cannot_wrap(narrowing)
+                else None
+            )
         if op.name in CLAMPS:
             for first, second in (ir.operands(op), ir.operands(op)[::-1]):
                 test = Comparison(first, CLAMPS[op.name], second, op.name.endswith("si"))

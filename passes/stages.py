@@ -16,6 +16,7 @@ from unwarp.passes.barriers import (
     promote_shared,
     promote_sums,
     split,
+    split_grid,
 )
 from unwarp.passes.context import PassContext
 from unwarp.passes.lowering import (
@@ -64,6 +65,7 @@ STAGES: dict[str, tuple[Pass, ...]] = {
     "parallel": (Pass("structure", structure.run),),
     "optimized": (
         Pass("step-warps", step_warps.run),
+        Pass("split-grid", split_grid.run),
         _FORWARD,
         _PROMOTE,
         _SIMPLIFY,

@@ -48,7 +48,7 @@ def _accesses_by_buffer(kernel: Op, blocks: Op) -> dict[Value, list[Op]] | None:
 
 def _privatize(blocks: Op, buffer: Value, buffers: dict[Value, list[Op]], merging: tuple[int, int]) -> None:
     with build.before(blocks):
-        shape = ir.arguments(blocks.block)[:6]
+        shape = ir.arguments(ir.defining_block(buffer))[:6]
         threads = arith.i64(_BYTES_PER_THREAD)
         for extent in shape:
             threads = arith.binary(

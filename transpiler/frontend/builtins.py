@@ -6,6 +6,7 @@ from unwarp.frontend.llvm_module import Builder, Module
 
 COORDINATES = ("__unwarp_thread_idx", "__unwarp_block_idx", "__unwarp_block_dim", "__unwarp_grid_dim")
 LANE_ID = "__unwarp_lane_id"
+IN_LANES = "__unwarp_in_lanes"
 BARRIER = "__unwarp_barrier"
 BARRIER_COUNT = "__unwarp_barrier_count"
 WAIT_POINT = "__unwarp_wait_point"

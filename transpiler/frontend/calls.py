@@ -150,13 +150,14 @@ def translate(call: llvm_ir.Value, operands: Operands) -> list[Value]:
     if name in builtins.SIMT_OPS:
         results = [] if call.type.kind == TypeKind.VOID else scalar_types(call.type)
         return ir.results(build.op(builtins.SIMT_OPS[name], arguments, results))
+    if name == builtins.GRID_BARRIER:
+        simt.barrier()
+        return ir.results(build.op("simt.grid_barrier"))
     if name == builtins.DYNAMIC_SHARED_BYTES:
         return [simt.dynamic_shared_bytes()]
     result = None if call.type.kind == TypeKind.VOID else scalar_type(call.type)
     if name in builtins.THREAD_BOUND - {builtins.TRAP}:
-        raise UntranslatableError(
-            "waits for the whole grid" if name == builtins.GRID_BARRIER else f"calls {name}"
-        )
+        raise UntranslatableError(f"calls {name}")
     by_value = llvm_ir.attribute_kind("byval")
     if any(api.GetCallSiteEnumAttribute(call, i + 1, by_value) for i in range(len(arguments))):
         raise UntranslatableError("passes a struct by value to a function that cannot be inlined")

@@ -27,7 +27,8 @@ _MAX_LOCAL_ALIGNMENT = 256
 
 def _elementwise(instruction: llvm_ir.Value, operands: Operands) -> list[Value]:
     opcode, attributes = instruction.opcode, None
-    if opcode in _WRAPPING:
+    # Upstream's folds leave a truncation's flags in place when they change its operand.
+    if opcode in _WRAPPING and opcode != "trunc":
         flags = (("nsw", api.GetNSW(instruction)), ("nuw", api.GetNUW(instruction)))
         attributes = arith.overflow_flags(*(name for name, present in flags if present))
     if opcode == "zext" and api.GetNNeg(instruction):

@@ -67,6 +67,8 @@ def _replace_coordinates(version: Function, shape: Shape) -> None:
         name = call.callee.name if call.callee else ""
         if name == builtins.LANE_ID:
             call.replace_with(coordinates[-1])
+        elif name == builtins.IN_LANES:
+            call.replace_with(call.type.integer(1))
         elif name in builtins.COORDINATES and (literal := call.arguments[0].integer) is not None:
             call.replace_with(coordinates[3 * builtins.COORDINATES.index(name) + literal])
         else:

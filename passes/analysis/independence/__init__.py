@@ -24,7 +24,8 @@ class Dependence:
 
 _CHECKS = (
     (waits.find, "may wait in a loop for another thread's write"),
-    (barriers.find_partial_wait, "has only some of its threads wait at a cuda::barrier"),
+    (barriers.find_partial_wait, "has only some of its threads wait at a cuda::barrier, or in a wide tile"),
+    (barriers.find_count_in_grid, "counts threads at a barrier, and waits for the whole grid"),
     (barriers.find_interleaved, "sends the threads of a block to different barriers"),
 )
 _MEETING = "has a warp collective whose lanes may be in different branches or iterations"

@@ -5,8 +5,6 @@ taken to be the same for all. Programs also give warps roles by their coordinate
 off whichever barriers they reach. Splitting does that only for plain barriers in the two arms of one branch.
 """
 
-import itertools
-
 from unwarp.dialects import effects, ir, llvm, simt
 from unwarp.dialects.ir import Op
 from unwarp.passes.analysis.influence import Influences
@@ -20,11 +18,20 @@ def find_partial_wait(threads: simt.ThreadLoop) -> Op | None:
         return None
     uniformity = Uniformity(threads)
     for point in points:
-        loop, *around = itertools.takewhile(lambda op: op != threads.op, ir.ancestors(point))
-        polled = next(op.operands[0] for op in ir.find(loop, "llvm.load") if llvm.is_volatile(op))
-        if not uniformity.is_uniform(polled) or any(map(uniformity.diverges, around)):
+        around = list(ir.between(point, threads.op))
+        in_loop = ir.ops(point.block) if around and around[0].name == "scf.while" else []
+        polled = [op.operands[0] for op in in_loop if op.name == "llvm.load" and llvm.is_volatile(op)][:1]
+        if not all(map(uniformity.is_uniform, polled)) or any(
+            map(uniformity.diverges, around[len(polled) :])
+        ):
             return point
     return None
+
+
+def find_count_in_grid(threads: simt.ThreadLoop) -> Op | None:
+    """`split-grid` takes what is the same in a block to be the same in the grid, which a count is not."""
+    counts = ir.find(threads.op, "simt.barrier_count")
+    return counts[0] if counts and ir.find(threads.op, "simt.grid_barrier") else None
 
 
 def _branches_by_role(threads: simt.ThreadLoop, holders: set[Op]) -> list[Op]:

@@ -15,12 +15,12 @@ Guards = tuple[Value, ...]
 """The conditions under which a thread takes part, from the outermost in."""
 
 
-def _phases(block: Block) -> list[list[Op]]:
+def _phases(block: Block, holders: set[Op]) -> list[list[Op]]:
     """A block's ops, divided after each barrier that stands directly in it."""
     phases: list[list[Op]] = [[]]
     for op in ir.body_ops(block):
         phases[-1].append(op)
-        if op.name in simt.BARRIERS:
+        if op in holders and not len(op.regions):
             phases.append([])
     return phases
 
@@ -117,7 +117,7 @@ class _Builder:
         if arms[0] in self.storage.guards:
             # Threads that skip every barrier go first. Barriers in both arms are taken in pairs.
             arms.sort(key=lambda arm: any(op in self.storage.holders for op in ir.ops(arm)))
-            for phases in itertools.zip_longest(*map(_phases, arms)):
+            for phases in itertools.zip_longest(*(_phases(arm, self.storage.holders) for arm in arms)):
                 for arm, phase in zip(arms, phases, strict=True):
                     self.sequence(phase or [], self._inside(arm, guards))
             return

@@ -3,6 +3,7 @@
 Afterwards only uniform values flow through such ops, so the block can run them on its threads' behalf.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt, types
@@ -49,6 +50,8 @@ class Storage:
     loop: simt.ThreadLoop
     holders: set[Op]
     uniform: set[Value]
+    copies: int
+    """Of each thread's slot."""
     homes: dict[Value, Slot] = field(default_factory=dict)
     """Values that were loaded from a slot which keeps them for as long as they can be used."""
     guards: dict[Block, Value] = field(default_factory=dict)
@@ -61,9 +64,7 @@ class Storage:
             return simt.shared_alloc(size)
 
     def slot(self, type: Type, per_thread: bool = True) -> Slot:
-        return Slot(
-            self.allocate(slot_bytes(type) * (self.loop.max_threads if per_thread else 1)), type, per_thread
-        )
+        return Slot(self.allocate(slot_bytes(type) * (self.copies if per_thread else 1)), type, per_thread)
 
     def counter(self) -> Value:
         """Starts at zero, and is left at zero by `take_count`."""
@@ -192,22 +193,31 @@ def _guard_loop(loop: scf.Loop, storage: Storage) -> None:
         count(loop.condition, counter)
 
 
-def _closing_barrier(block: Block) -> Op | None:
+def _closing_barrier(block: Block, holders: set[Op]) -> Op | None:
     last = next((op for op in reversed(ir.body_ops(block)) if not effects.is_pure(op)), None)
-    return last if last is not None and last.name == "simt.barrier" else None
+    return (
+        last
+        if last is not None and last.name in ("simt.barrier", "simt.grid_barrier") and last in holders
+        else None
+    )
 
 
-def demote(loop: simt.ThreadLoop) -> Storage:
+def demote(loop: simt.ThreadLoop, meetings: Sequence[str], copies: int) -> Storage:
     uniformity = Uniformity(loop)
     counted = [op for op in reversed(ir.find(loop.op, "scf.for")) if uniformity.diverges(op)]
     for op in counted:
         scf.Counted(op).as_while()
     uniformity = Uniformity(loop) if counted else uniformity
     uniform = set(filter(uniformity.is_uniform, ir.defined_values([loop.op])))
-    storage = Storage(loop, simt.barrier_holders(loop.op), uniform)
+    storage = Storage(loop, simt.barrier_holders(loop.op, meetings), uniform, copies)
     holders = [op for op in ir.walk(loop.op) if op in storage.holders]
     divergent = {op for op in holders if len(op.regions) and uniformity.diverges(op)}
-    closing = [barrier for op in holders for block in ir.blocks(op) if (barrier := _closing_barrier(block))]
+    closing = [
+        barrier
+        for op in holders
+        for block in ir.blocks(op)
+        if (barrier := _closing_barrier(block, storage.holders))
+    ]
     for op in holders:
         if op.name == "scf.if":
             _demote_branch(op, storage)
@@ -229,5 +239,5 @@ def demote(loop: simt.ThreadLoop) -> Storage:
         barrier.move_before(ir.terminator(barrier.block))
     for alloca in ir.find(loop.op, "llvm.alloca"):
         with build.before(alloca):
-            local_arrays.replicate(alloca, loop.max_threads, simt.thread_id(), storage.allocate)
+            local_arrays.replicate(alloca, copies, simt.thread_id(), storage.allocate)
     return storage

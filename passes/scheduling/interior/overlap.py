@@ -58,7 +58,7 @@ def worth_separating(threads: simt.ThreadLoop) -> Buffers:
     for op in ir.walk(threads.op):
         for root in origins(access.address) if (access := effects.access(op)) else ():
             is_open = objects.is_only(root, Kind.PARAMETER, Kind.ALLOCATION, Kind.UNKNOWN)
-            if is_open and ir.defining_block(root) == entry:
+            if is_open and ir.defining_block(root) == entry and not ir.defined_by(root, "simt.separate"):
                 found[root] = found.get(root, False) or bool(access and access.writes)
     return found if len(found) <= MOST_BUFFERS else {}
 

@@ -54,3 +54,4 @@ void __unwarp_trap(int error) noexcept {
 
 // The loop's own atomic load yields.
 void __unwarp_wait_point() noexcept {}
+int __unwarp_in_lanes() noexcept { return 0; }

@@ -98,6 +98,9 @@ extern "C" {
 // with slack on both sides, valid until that thread's next call for the same slot (0 to 2).
 void* __unwarp_scratch(uint32_t slot, uint64_t bytes);
 
+// For Grid entries. Memory for what threads keep across grid barriers, aligned to 256, for __unwarp_free.
+void* __unwarp_grid_memory(uint64_t bytes);
+
 // For Grid entries. Where the allocation starts that a pointer leads into, and how long it is; both 0 if it is
 // not known to have addresses of its own. A null pointer counts as an allocation, at 1.
 uintptr_t __unwarp_allocation_start(const void* pointer);

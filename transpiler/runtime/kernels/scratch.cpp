@@ -57,3 +57,10 @@ void* __unwarp_scratch(uint32_t index, uint64_t bytes) {
   if (bytes >= slot.capacity) grow(slot, bytes);
   return slot.mapping + kOffsets[index];
 }
+
+void* __unwarp_grid_memory(uint64_t bytes) {
+  void* memory = aligned_alloc(256, unwarp::round_up(bytes + 1, 256));
+  if (memory) return memory;
+  fprintf(stderr, "unwarp: error: no memory for the %zu bytes that a grid keeps across its barriers\n", bytes);
+  abort();
+}

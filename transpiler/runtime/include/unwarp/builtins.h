@@ -25,6 +25,8 @@ __UNWARP_BUILTIN unsigned __unwarp_barrier_count(bool predicate);
 // Starts each round of a loop that waits for what other threads do before they wait at the same place. If
 // the whole block comes here together, this is a barrier. Otherwise the kernel runs as fibers, and it is nothing.
 __UNWARP_BUILTIN void __unwarp_wait_point();
+// 1 in vector code, and 0 in a fiber.
+__UNWARP_BUILTIN int __unwarp_in_lanes();
 // Waits for every thread of the grid that has not returned.
 __UNWARP_BUILTIN void __unwarp_grid_barrier();
 

@@ -43,7 +43,7 @@ template <unsigned Size> class WarpTile : public coalesced_group {
   static __UNWARP_DEVICE unsigned first_lane() { return __unwarp_lane_id() & -Size; }
 };
 
-// A tile of several warps. Its threads wait for each other by spinning, so its kernel runs as fibers.
+// A tile of several warps. In lanes all tiles of a block wait together, and as fibers each spins.
 template <unsigned Size> class WideTile {
  public:
   // Every thread of the parent group constructs its tile.
@@ -61,6 +61,7 @@ template <unsigned Size> class WideTile {
   __UNWARP_DEVICE unsigned meta_group_size() const { return meta_size_; }
 
   static __UNWARP_DEVICE void sync() {
+    if (__unwarp_in_lanes()) return __unwarp_wait_point();
     unsigned round = __atomic_fetch_add(&arrivals(), 1, __ATOMIC_ACQ_REL) / Size;
     while (__atomic_load_n(&arrivals(), __ATOMIC_ACQUIRE) / Size == round) {}
   }
