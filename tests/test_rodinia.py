@@ -197,9 +197,9 @@ def test_empty_or_damaged_result_files_are_failures(contents, tmp_path: Path):
 
 
 def test_ablation_counts_only_switches_that_change_the_code(capsys, monkeypatch):
-    monkeypatch.setattr(pipeline, "SWITCHABLE_PASSES", ("jam-rows", "order-strided-loops"))
+    monkeypatch.setattr(pipeline, "SWITCHABLE_PASSES", ("raise-products", "privatize-atomics"))
     assert main(["matmul", "--ablate", "--small", "--runs", "1"]) == 0
     rows = {line.split()[0]: line.split()[1:] for line in capsys.readouterr().out.splitlines()}
-    assert rows["order-strided-loops"] == ["0", "1.00x"]
-    assert rows["jam-rows"][0] == "1"
-    assert rows["jam-rows"][2] == "matmul"
+    assert rows["privatize-atomics"] == ["0", "1.00x"]
+    assert rows["raise-products"][0] == "1"
+    assert rows["raise-products"][2] == "matmul"

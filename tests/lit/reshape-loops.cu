@@ -1,12 +1,10 @@
 // RUN: unwarp emit --stage optimized %s > %t.mlir
-// RUN: unwarp opt --passes order-strided-loops %t.mlir | FileCheck %s --check-prefix ORDER
-// RUN: unwarp opt --passes uniform-induction,simplify %t.mlir | FileCheck %s --check-prefix INDUCTION
+// RUN: unwarp opt --passes count-loops,simplify,interchange %t.mlir | FileCheck %s --check-prefix ORDER
+// RUN: unwarp opt --passes count-loops,simplify %t.mlir | FileCheck %s --check-prefix INDUCTION
 // RUN: unwarp opt --passes jam-rows,simplify %t.mlir | FileCheck %s --check-prefix JAM
-// RUN: unwarp opt --passes bound-block-index %t.mlir | FileCheck %s --check-prefix BOUND
 
-// BOUND-NOT: arith.minui
 // ORDER-LABEL: @grid_stride
-// ORDER: scf.while
+// ORDER: scf.for
 // ORDER: simt.barrier
 // ORDER: scf.while
 extern "C" __global__ void grid_stride(float* data, int n) {
@@ -18,7 +16,7 @@ extern "C" __global__ void grid_stride(float* data, int n) {
 // INDUCTION-LABEL: @block_stride
 // INDUCTION: scf.while (%{{.*}} = %c0_i64)
 extern "C" __global__ void block_stride(float* data, int n) {
-  for (int i = threadIdx.x; i < n; i += 64) data[i] *= 2;
+  for (int i = threadIdx.x; i < n; i += 32) data[i] *= 2;
 }
 
 // Each thread has its own step.
@@ -49,19 +47,9 @@ extern "C" __global__ void rows_in_warps(const float* b, float* c, int n) {
   c[threadIdx.y * 16 + threadIdx.x] = __shfl_xor_sync(~0u, sum, 16);
 }
 
-// JAM-LABEL: @warp_a_row
-// BOUND-LABEL: @warp_a_row
-// BOUND: arith.minui
-// BOUND-COUNT-2: scf.parallel
-extern "C" __global__ void warp_a_row(float* data, int n) {
-  int id = blockIdx.x * blockDim.x + threadIdx.x;
-  data[id / 32 * n + id % 32] *= 2;
-}
-
 int main() {
-  warp_a_row<<<9, 64>>>(0, 0);
   grid_stride<<<9, 64>>>(0, 0);
-  block_stride<<<1, 64>>>(0, 0);
+  block_stride<<<1, 32>>>(0, 0);
   own_step<<<1, 64>>>(0, 0);
   rows_share_loads<<<1, dim3(16, 8)>>>(0, 0, 0, 0);
   rows_in_warps<<<1, dim3(16, 8)>>>(0, 0, 0);

@@ -1,6 +1,6 @@
 // RUN: unwarp emit --stage optimized %s > %t.mlir
 // RUN: unwarp opt --passes unroll,simplify %t.mlir | FileCheck %s --check-prefix UNROLL
-// RUN: unwarp opt --passes unroll,simplify,split,simplify,narrow-threads,simplify %t.mlir \
+// RUN: unwarp opt --passes unroll,simplify,split,simplify,clip-threads,simplify %t.mlir \
 // RUN:   | FileCheck %s --check-prefix NARROW
 // RUN: unwarp opt --passes interior-blocks,simplify %t.mlir | FileCheck %s --check-prefix INTERIOR
 // RUN: unwarp emit --stage openmp --cpu avx512 %s | FileCheck %s --check-prefix VECTOR

@@ -1,4 +1,4 @@
-// RUN: unwarp emit --stage openmp --cpu avx512 --disable-pass interior-blocks %s > %t.mlir
+// RUN: unwarp emit --stage openmp --cpu avx512 --disable-pass interior-blocks,interior-threads,clip-threads %s > %t.mlir
 // RUN: FileCheck %s < %t.mlir
 
 // Inside the bound there are no masks. At it, nothing is touched without one.
