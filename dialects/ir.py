@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from mlir import ir
@@ -14,6 +14,7 @@ Block: TypeAlias = ir.Block
 Type: TypeAlias = ir.Type
 Value: TypeAlias = ir.Value
 
+_ADVANCE = ir.WalkResult.ADVANCE
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -71,14 +72,30 @@ def walk(op: Op) -> list[Op]:
 
     def visit(each: Op) -> ir.WalkResult:
         found.append(each)
-        return ir.WalkResult.ADVANCE
+        return _ADVANCE
 
     op.walk(visit, ir.WalkOrder.PRE_ORDER)
     return found
 
 
 def find(op: Op, *names: str) -> list[Op]:
-    return [each for each in walk(op) if each.name in names]
+    found: list[Op] = []
+
+    def visit(each: Op) -> ir.WalkResult:
+        if each.name in names:
+            found.append(each)
+        return _ADVANCE
+
+    op.walk(visit, ir.WalkOrder.PRE_ORDER)
+    return found
+
+
+def outline(op: Op, stops: Callable[[Op], bool]) -> list[Op]:
+    """The ops with regions under `op`, without looking inside those at which it `stops`."""
+    found = []
+    for inner in (each for block in blocks(op) for each in ops(block) if len(each.regions)):
+        found += [inner] if stops(inner) else [inner, *outline(inner, stops)]
+    return found
 
 
 def definition(value: Value) -> Op | None:

@@ -197,15 +197,19 @@ def loop_around(value: Value) -> ThreadLoop:
 
 
 def thread_loops(kernel: Op) -> list[ThreadLoop]:
-    return [ThreadLoop(op) for op in ir.find(kernel, "scf.parallel") if is_thread_loop(op)]
+    return [ThreadLoop(op) for op in ir.outline(kernel, is_thread_loop) if is_thread_loop(op)]
 
 
 def block_loops(kernel: Op) -> list[Op]:
-    return [op for op in ir.find(kernel, "scf.parallel") if not is_thread_loop(op)]
+    return [
+        op
+        for op in ir.outline(kernel, lambda op: op.name == "scf.parallel")
+        if op.name == "scf.parallel" and not is_thread_loop(op)
+    ]
 
 
 def runs(kernel: Op) -> list[scf.Counted]:
-    return [scf.Counted(op) for op in ir.find(kernel, "scf.for") if RUN in op.attributes]
+    return [scf.Counted(op) for op in ir.outline(kernel, is_thread_loop) if RUN in op.attributes]
 
 
 def barrier_holders(root: Op, names: Sequence[str] = MEETINGS) -> set[Op]:

@@ -41,6 +41,7 @@ from unwarp.passes.scheduling import (
     jam_rows,
     privatize_atomics,
     transpose_rows,
+    unswitch,
 )
 from unwarp.passes.scheduling.interior import blocks, threads
 from unwarp.passes.vectorizing import forward_lanes, narrow_integers, vectorize
@@ -107,6 +108,7 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         Pass("collapse-rows", collapse.run, optional=True),
         Pass("interior-threads", threads.run, optional=True),
         _SIMPLIFY,
+        Pass("unswitch", unswitch.run, optional=True),
         Pass("clip-threads", clip_threads.run, optional=True),
         _SETTLE,
         _SIMPLIFY,

@@ -45,7 +45,8 @@ def _describe(array: Op, indices: Indices, loops: dict[simt.ThreadLoop, Tables])
     if len(sizes) != 1 or len(ops) > _MOST_ACCESSES:
         return None
     (size,) = sizes
-    for loop, tables in loops.items():
+    around = {each for op in ops for each in ir.ancestors(op)}
+    for loop, tables in (each for each in loops.items() if each[0].op in around):
         for op in filter(ops.__contains__, ir.find(loop.op, "llvm.load", "llvm.store")):
             offsets = tables.coefficients(indices.modular(op.operands[-1]) - Form.of(array.result))
             if len(offsets) > 1 or any(each.name in scf.LOOPS for each in ir.between(op, loop.op)):
