@@ -145,11 +145,13 @@ class Tables:
         if (columns[:, kept] @ solved != wanted).any():
             return None
         names = list(basis)
-        return Form.summing(
+        form = Form.summing(
             (names[index] + symbols, int(solved[row, column]))
             for row, index in enumerate(kept)
             for column, symbols in enumerate(coefficients)
         )
+        # `a + y * (b - a)` fits two rows from two buffers, but is no address.
+        return form if len(form.where(lambda atom: types.is_pointer(atom.type)).terms) <= 1 else None
 
     def _find(self, value: Value) -> Table | None:
         op = ir.definition(value)

@@ -82,6 +82,10 @@ class _Tile:
 
     def plan(self) -> dict[Op, Form] | None:
         """The new address of every load."""
+        # Threads that stay away copy nothing, and their part of the source need not exist.
+        around = ir.between(ir.terminator(self.scope), self.analysis.loop.op)
+        if any(map(self.analysis.places.uniformity.diverges, around)):
+            return None
         ops = {op: number for number, op in enumerate(ir.ops(self.scope))}
         filling, reading = (
             [ops[ir.holder_in(self.scope, op)] for op in each] for each in (self.stores, self.loads)

@@ -107,7 +107,8 @@ class Chains:
     def _of_loop(self, result: Value) -> Chain | None:
         loop, index = scf.Counted(ir.defining_op(result)), ir.position(result)
         argument, carried = loop.arguments[index], loop.carried[index]
-        inner = self[carried] if ir.defining_block(carried) == loop.body and has_one_use(argument) else None
+        is_own = ir.defining_block(carried) == loop.body and has_one_use(argument) and has_one_use(carried)
+        inner = self[carried] if is_own else None
         if inner is None or inner.initial != argument or (depth := inner.depth.number) is None:
             return None
         a, b = inner.a.repeated(loop, depth), inner.b.repeated(loop, depth)

@@ -22,6 +22,9 @@ from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.context import PassContext
 from unwarp.passes.formulas import hoisted
 
+_LONGEST_WIDE_STEP = 2**24
+"""In longer steps, a loop could live to cover more than a signed 64-bit distance."""
+
 
 def _total_step(found: Induction, type: ir.Type) -> Value:
     total = arith.zero(type)
@@ -90,7 +93,7 @@ def _step_of(test: Comparison, counter: Value, loop: Op) -> int | None:
     stride = indices.modular(value).stride(counter, lambda atom: ir.is_inside(atom, loop))
     width = types.width(value.type)
     step = 0 if stride is None or stride.number is None else arith.wrap(stride.constant, width)
-    if not step or width > 64:
+    if not step or width > 64 or (width == 64 and abs(step) > _LONGEST_WIDE_STEP):
         return None
     is_signed = test.signed if extension is None else extension.name == "arith.extsi"
     never_wraps = is_signed and not any(

@@ -131,6 +131,8 @@ class _Raiser:
         type, depth = results[0].type, self.indices.span(first.depth).high
         if types.width(type) < 32 or depth < _FEWEST_STEPS or not _can_meet(group, block):
             return False
+        if not all(map(self.uniformity.is_uniform, first.depth.atoms)):
+            return False
         tables = Tables(self.threads, block)
         a, b = self._side([each.a for each in group], tables), self._side([each.b for each in group], tables)
         if a is None or b is None or (sides := self._orient(a, b, types.size(type))) is None:

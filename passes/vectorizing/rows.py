@@ -5,6 +5,7 @@ from collections.abc import Callable
 from unwarp.dialects import arith, effects, ir, scf, simt, types, vector
 from unwarp.dialects.ir import Value
 from unwarp.passes.analysis.conditions import Test, conjuncts
+from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY, Kind
 from unwarp.passes.context import PassContext
 from unwarp.passes.formulas import follows_from
 from unwarp.passes.vectorizing.control import Emitter
@@ -110,10 +111,15 @@ class _Row:
             [op for op in self.ops if each(op)] for each in (effects.is_plain_load, effects.is_plain_store)
         )
         others = sum(effects.is_pure(op) or op.name in effects.STRUCTURE for op in self.ops)
-        may_alias = self.plan.lanes.objects.may_alias
         return len(loads) + len(stores) + others == len(self.ops) and not any(
-            may_alias(load.operands[0], store.operands[1]) for load in loads for store in stores
+            self._may_meet(load.operands[0], store.operands[1]) for load in loads for store in stores
         )
+
+    def _may_meet(self, *addresses: Value) -> bool:
+        """Programs launch kernels in place in spite of `__restrict__`, and a GPU runs each thread once."""
+        objects = self.plan.lanes.objects
+        kinds = {each.kind for address in addresses for each in objects[address]}
+        return objects.may_alias(*addresses) or (Kind.RESTRICTED in kinds and kinds <= {*GLOBAL_MEMORY})
 
     def _has_fixed_masks(self) -> bool:
         """Whether a short row has branches whose masks become constants once its vectors are written out."""
