@@ -35,9 +35,11 @@ class Assuming(Settler):
         self._guesses = Guesses(self.spans)
         self._assumptions: dict[object, _Assumption] = {}
         self._idle = [each for test in required if (each := self._failing(test))]
-        # The rewrite changes what values mean, so it starts with no answers from before.
+
+    def rewrite(self) -> None:
+        # It changes what values mean, so it starts with no answers from before.
         self.indices.forget()
-        self.visit([scope])
+        self.visit([self.spans.scope])
 
     @property
     def is_unconditional(self) -> bool:
@@ -51,7 +53,7 @@ class Assuming(Settler):
         return self._all_hold(self._assumptions.values(), known)
 
     def is_idle(self, known: dict[Value, Value | None]) -> Value:
-        """Builds a test that, in the loop as it was, no thread has anything to do."""
+        """Builds a test that no thread has anything to do. It must come before `rewrite`."""
         return arith.disjunction(self._all_hold(each, known) for each in self._idle)
 
     def _all_hold(self, assumptions: Iterable[_Assumption], known: dict[Value, Value | None]) -> Value:

@@ -65,6 +65,12 @@ def _longest(most: Value, test: Callable[[dict[Value, Value | None]], Value]) ->
     return arith.binary("minsi", scf.while_([arith.i64(0), arith.add(most, 1), most], probe)[0], most)
 
 
+def _idle_blocks(run: scf.Counted, assuming: Assuming) -> Value:
+    """The search is held in one op, which can be moved to where it is needed."""
+    with build.before(run.op):
+        return scf.if_(arith.boolean(True), lambda: [_longest(run.count, assuming.is_idle)])[0]
+
+
 def _specialize(blocks: Op, threads: simt.ThreadLoop, context: PassContext) -> None:
     size, first = len(ir.walk(blocks)), ir.body(blocks).arguments[2]
     buffers = overlap.worth_separating(threads)
@@ -78,6 +84,8 @@ def _specialize(blocks: Op, threads: simt.ThreadLoop, context: PassContext) -> N
         roots = {each: build.value("simt.separate", [each], each.type) for each in buffers}
         run = _copy_as_run(body, first, left, roots)
     assuming = Assuming(run.op, workers.requirements(simt.thread_loops(run.op)[0]))
+    idle = _idle_blocks(run, assuming) if assuming.may_be_idle else None
+    assuming.rewrite()
     if size > _ALWAYS_COPIED and assuming.saved * MOST_OPS_PER_TEST < size:
         run.op.erase()
         return
@@ -105,9 +113,9 @@ def _specialize(blocks: Op, threads: simt.ThreadLoop, context: PassContext) -> N
         return [arith.i64(1)]
 
     def others() -> list[Value]:
-        if not assuming.may_be_idle:
+        if idle is None:
             return one_block()
-        idle = _longest(most, assuming.is_idle)
+        ir.move_here(ir.defining_op(idle))
         return scf.if_(arith.compare("sgt", idle, 0), lambda: [idle], one_block)
 
     with build.before(ir.terminator(ir.body(blocks))):

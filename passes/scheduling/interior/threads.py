@@ -24,6 +24,7 @@ def _copy(loop: simt.ThreadLoop, size: int, context: PassContext) -> bool:
     with build.before(loop.op):
         copy = ir.clone(loop.op, {})
     assuming = Assuming(copy)
+    assuming.rewrite()
     if assuming.is_unconditional or assuming.saved * MOST_OPS_PER_TEST < size:
         copy.erase()
         return False
