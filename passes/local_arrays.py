@@ -31,16 +31,26 @@ def _interleavable(array: Value) -> tuple[int, list[Op]] | None:
     return (sizes.pop(), offsets) if len(sizes) == 1 else None
 
 
+def can_interleave(array: Value) -> bool:
+    return _interleavable(array) is not None
+
+
+def interleave(array: Value, copies: int) -> int | None:
+    """Spreads an array's elements out, and gives how far apart its copies start. None if it cannot."""
+    if (found := _interleavable(array)) is None:
+        return None
+    for old in found[1]:
+        pointer, index, scale = llvm.offset_parts(old)
+        with build.before(old):
+            ir.replace(old, [llvm.offset(pointer, index, scale * copies)])
+    return found[0]
+
+
 def replicate(alloca: Op, copies: int, which: Value, allocate: Callable[[int], Value]) -> None:
     """`which` is the thread's copy, and `allocate` provides memory for all."""
     alignment = llvm.alignment_of(alloca)
     size = -(-llvm.alloca_size(alloca) // alignment) * alignment
-    stride, offsets = _interleavable(alloca.result) or (size, [])
-    memory = allocate(size * copies)
-    for old in offsets:
-        pointer, index, scale = llvm.offset_parts(old)
-        with build.before(old):
-            ir.replace(old, [llvm.offset(pointer, index, scale * copies)])
+    stride, memory = interleave(alloca.result, copies) or size, allocate(size * copies)
     with build.before(alloca):
         copy = build.value("arith.extui", [which], types.integer(64))
         ir.replace(alloca, [llvm.offset(memory, copy, stride)])

@@ -8,9 +8,12 @@ Blocks may run in any order, and one thread runs one block at a time, so a block
 Each thread starts on its own share of the chunks, and takes from the others when it runs out.
 """
 
+import functools
+
 from unwarp.dialects import arith, build, ir, llvm, omp, scf, simt, types
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.context import PassContext
+from unwarp.passes.formulas import hoisted
 
 _STACK_BYTES = 192 * 1024
 """LLVM knows most about memory on the stack, but a host thread's stack may be small."""
@@ -23,8 +26,8 @@ def _scratch(slot: int, size: Value) -> Value:
     return llvm.call("__unwarp_scratch", arguments, types.pointer()).result
 
 
-def _allocate(allocations: list[Op]) -> None:
-    sizes = {op: ir.constant_of(op.operands[0]) for op in allocations}
+def _allocate(loop: Op) -> None:
+    sizes = {op: ir.constant_of(op.operands[0]) for op in ir.find(loop, "simt.shared_alloc")}
     fixed = sorted(
         ((size % 2**32, op) for op, size in sizes.items() if size is not None), key=lambda each: each[0]
     )
@@ -43,7 +46,9 @@ def _allocate(allocations: list[Op]) -> None:
         for op, offset in offsets.items():
             ir.replace(op, [llvm.offset(memory, offset)])
     if dynamic := [op for op, size in sizes.items() if size is None]:
-        memory = _scratch(_DYNAMIC_SLOT, dynamic[0].operands[0])
+        # Each body of a kernel has one, and they never run at once.
+        wanted = (hoisted(op.operands[0], loop, {}) or op.operands[0] for op in dynamic)
+        memory = _scratch(_DYNAMIC_SLOT, functools.reduce(functools.partial(arith.binary, "maxui"), wanted))
         for op in dynamic:
             ir.replace(op, [memory])
 
@@ -90,7 +95,7 @@ def _lower(loop: Op, chunks: Value, enter: str) -> None:
     )
     with omp.parallel(arith.compare("ugt", chunks, 1)):
         llvm.call(enter, [])
-        _allocate(ir.find(loop, "simt.shared_alloc"))
+        _allocate(loop)
         with omp.shared_loop(chunks) as chunk:
             number = arith.resize(chunk, 64, signed=False)
             first, end = (

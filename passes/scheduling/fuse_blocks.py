@@ -4,37 +4,52 @@
 becomes
     scf.for %group { %tiles = simt.shared_alloc; scf.parallel (%y, %b, %x) { A; simt.barrier; B } }
 
-A tile's rows lie far apart in memory, and a CPU only fetches ahead along a row. Blocks may run in any order,
-and a barrier for several of them only takes orders away. So this is legal if each block keeps its own shared
-arrays, its warps stay whole, and nothing counts the threads at a barrier.
+A tile's rows lie far apart in memory, and a CPU only fetches ahead along a row. Where a block's own threads
+do not suit lanes, %b takes them in place of %x. Blocks may run in any order, and a barrier for several of
+them only takes orders away. So this is legal if each block keeps its own shared arrays, its warps stay whole,
+and nothing counts the threads at a barrier.
 """
 
 import math
+from dataclasses import dataclass
 
 from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt
-from unwarp.dialects.ir import Op
+from unwarp.dialects.ir import Op, Value
+from unwarp.passes import local_arrays
 from unwarp.passes.analysis import uniformity
 from unwarp.passes.analysis.forms import Form
+from unwarp.passes.analysis.memory_objects import Kind
 from unwarp.passes.context import PassContext
 from unwarp.passes.formulas import hoisted
 from unwarp.passes.scheduling import axes
 from unwarp.passes.scheduling.walks import Walks
-from unwarp.passes.vectorizing.width import is_lockstep
+from unwarp.passes.target import Target
+from unwarp.passes.vectorizing import memory
+from unwarp.passes.vectorizing.width import Plan, is_lockstep, natural_width
 
 _LONGEST_ROW, _BLOCKS_OF_ANY_SHAPE, _MOST_THREADS = 1024, 16, 32768
 _LONGEST_PLAIN_ROW = 4096
 """For threads that keep nothing from one thread loop to the next."""
 _FOOTPRINT, _SLOT_BYTES = 28 * 1024, 8
 """How much memory the blocks' own data may take, and a guess at what a thread keeps across barriers."""
+_FOOTPRINT_IN_LANES, _LEAST_GAIN = 512 * 1024, 1.1
 _MOST_ELEMENTS = 8
 """How many rows of elements a block may cover, and still count as going on from the one before."""
 _LINE_BYTES, _SHORT_ROW_BYTES = 64, 512
 
 
-def _own_bytes(array: Op) -> int | None:
-    """An odd number of lines, so that the blocks' arrays fall into different sets of the cache."""
-    size = ir.constant_of(array.operands[0])
-    return None if size is None else (-(-size // _LINE_BYTES) | 1) * _LINE_BYTES
+@dataclass(frozen=True)
+class Fusion:
+    count: int
+    in_lanes: bool = False
+    """Whether the blocks take the lanes, with their shared arrays interleaved. Otherwise x keeps them."""
+
+
+def _footprint(threads: simt.ThreadLoop) -> int:
+    arrays = sum(
+        ir.constant_of(each.operands[0]) or _SLOT_BYTES * threads.max_threads for each in threads.arrays
+    )
+    return arrays + _SLOT_BYTES * threads.max_threads * bool(simt.barrier_holders(threads.op))
 
 
 def _is_legal(run: scf.Counted, threads: simt.ThreadLoop) -> bool:
@@ -63,7 +78,8 @@ def _gains(run: scf.Counted, threads: simt.ThreadLoop) -> bool:
         step, lane = walks.address(access).stride(run.counter), walks.lane_stride(access)
         if step is not None and lane is not None and step != Form():
             row = lane * width
-            if step == row or 0 < step.constant <= _MOST_ELEMENTS * row.constant:
+            pitches = walks.address(access).where(lambda atom: ir.is_inside(atom, threads.op)).atoms
+            if step == row or (0 < step.constant <= _MOST_ELEMENTS * row.constant and not step.atoms & pitches):
                 going_on[access] = step
     if not simt.barrier_holders(threads.op):
         return bool(going_on) or threads.extents[0] == 1
@@ -75,42 +91,86 @@ def _gains(run: scf.Counted, threads: simt.ThreadLoop) -> bool:
     return has_short_rows or (bool(going_on) and any(map(walks.columns, ir.find(threads.op, *scf.LOOPS))))
 
 
-def _count(run: scf.Counted, threads: simt.ThreadLoop) -> int:
-    sizes = [_own_bytes(each) for each in threads.arrays]
-    if not (_is_legal(run, threads) and _meet_alike(run, threads) and _gains(run, threads)) or None in sizes:
-        return 1
+def _along_rows(run: scf.Counted, threads: simt.ThreadLoop) -> Fusion | None:
+    if not _gains(run, threads):
+        return None
     has_barriers = bool(simt.barrier_holders(threads.op))
     if not all(threads.extents):
-        return 1 if has_barriers else _BLOCKS_OF_ANY_SHAPE
+        return None if has_barriers else Fusion(_BLOCKS_OF_ANY_SHAPE)
+    width = threads.extents[0] or 1
     if not has_barriers and not ir.find(threads.op, *scf.LOOPS):
-        return max(_LONGEST_PLAIN_ROW // (threads.extents[0] or 1), 1)
-    own = sum(filter(None, sizes)) + _SLOT_BYTES * threads.max_threads * has_barriers
+        return Fusion(_LONGEST_PLAIN_ROW // width)
     most = min(
-        _LONGEST_ROW // (threads.extents[0] or 1),
-        _MOST_THREADS // threads.max_threads,
-        _FOOTPRINT // max(own, 1),
+        _LONGEST_ROW // width, _MOST_THREADS // threads.max_threads, _FOOTPRINT // max(_footprint(threads), 1)
     )
-    return 1 << max(most, 1).bit_length() - 1
+    return Fusion(1 << most.bit_length() - 1) if most > 1 else None
 
 
-def _fuse(run: scf.Counted, threads: simt.ThreadLoop, most: int) -> None:
+def _in_lanes(run: scf.Counted, threads: simt.ThreadLoop, target: Target) -> Fusion | None:
+    """For blocks whose threads would gather from shared memory again and again, as along a wavefront."""
+    arrays = [each.result for each in threads.arrays]
+    if not (arrays and all(threads.extents) and all(map(local_arrays.can_interleave, arrays))) or is_lockstep(
+        threads
+    ):
+        return None
+    if _footprint(threads) * target.lanes > _FOOTPRINT_IN_LANES or ir.find(threads.op, *effects.ATOMICS):
+        return None
+    rounds = [op for op in simt.barrier_holders(threads.op) if op.name in scf.LOOPS]
+    if not (repeated := [op for loop in rounds for op in ir.find(loop, "llvm.load", "llvm.store")]):
+        return None
+    own = Plan.at(natural_width(threads, target), threads, target)
+    shared = (op for op in repeated if own.lanes.objects.is_only(op.operands[-1], Kind.SHARED))
+    if not any(memory.pattern(op, own.lanes, target) == memory.Pattern.SCATTERED for op in shared):
+        return None
+    fusion = Fusion(target.lanes, in_lanes=True)
+    with build.before(run.op):
+        copy = ir.clone(run.op, {})
+    trial = _fuse(scf.Counted(copy), fusion)
+    cost = Plan.at(target.lanes, simt.thread_loops(trial)[0], target).cost.per_thread
+    trial.erase()
+    return fusion if cost * _LEAST_GAIN < own.cost.per_thread else None
+
+
+def _own_array(array: Op, block: Value, shape: Op, fusion: Fusion) -> Value:
+    """Makes room for all the blocks' copies of an array, and gives this block's."""
+    with build.after(shape):
+        # An odd number of lines, so that the copies fall into different sets of the cache.
+        lines = arith.binary("divui", arith.add(array.operands[0], _LINE_BYTES - 1), _LINE_BYTES)
+        size = arith.multiply(arith.binary("ori", lines, 1), _LINE_BYTES)
+        if (known := ir.constant_of(array.operands[0])) is not None:
+            size = arith.i32((-(-known // _LINE_BYTES) | 1) * _LINE_BYTES)
+        start = simt.shared_alloc(arith.multiply(size, fusion.count))
+    if fusion.in_lanes:
+        return llvm.offset(start, block, local_arrays.interleave(array.result, fusion.count) or 0)
+    return llvm.offset(start, arith.multiply(block, arith.resize(size, 64, signed=True)))
+
+
+def _fuse(run: scf.Counted, fusion: Fusion) -> Op:
+    """Replaces the run by a loop over groups of its blocks."""
+    (threads,), most = simt.thread_loops(run.op), fusion.count
     axes.spell_out_thread_ids(threads)
-    ahead, arrays = [op for op in ir.body_ops(run.body) if effects.is_pure(op)], threads.arrays
-    width, height, depth = (hoisted(each, run.op, {}) or each for each in threads.shape.operands)
-    rows = math.prod(filter(None, threads.extents[1:])) if all(threads.extents[1:]) else None
-    with scf.for_(arith.binary("divui", arith.add(run.count, most - 1), most)) as group:
+    with build.before(run.op):
+        for op in (threads.shape, *threads.arrays):
+            ir.substitute(op, {each: hoisted(each, run.op, {}) or each for each in op.operands})
+        groups = arith.binary("divui", arith.add(run.count, most - 1), most)
+    width, height, depth = threads.shape.operands
+    with build.before(run.op), scf.for_(groups) as group:
         first = arith.without_overflow("muli", group, arith.i64(most))
         left = arith.binary("maxsi", arith.binary("subi", run.count, first), 1)
         blocks = arith.resize(arith.binary("minsi", left, most), 32, signed=True)
-        extents = [width, blocks, arith.multiply(height, depth) if rows is None else arith.i32(rows)]
-        shape = simt.block_shape(extents, threads.max_threads * most)
-        memory = {op: simt.shared_alloc((_own_bytes(op) or 0) * most) for op in arrays}
-        with simt.thread_loop(shape) as (x, block, row):
+        rows = math.prod(filter(None, threads.extents[1:])) if all(threads.extents[1:]) else None
+        extents = [blocks, width] if fusion.in_lanes else [width, blocks]
+        shape = simt.block_shape(
+            [*extents, arith.multiply(height, depth) if rows is None else arith.i32(rows)],
+            threads.max_threads * most,
+        )
+        with simt.thread_loop(shape) as (one, other, row):
+            x, block = (other, one) if fusion.in_lanes else (one, other)
             number = arith.resize(block, 64, signed=True)
             run.counter.replace_all_uses_with(arith.without_overflow("addi", first, number))
-            for op, start in memory.items():
-                op.result.replace_all_uses_with(llvm.offset(start, number, _own_bytes(op) or 1))
-            for op in ahead:
+            for op in threads.arrays:
+                op.result.replace_all_uses_with(_own_array(op, number, shape, fusion))
+            for op in filter(effects.is_pure, ir.body_ops(run.body)):
                 ir.move_here(op)
             is_flat = threads.extents[2] == 1
             y, z = (
@@ -119,13 +179,16 @@ def _fuse(run: scf.Counted, threads: simt.ThreadLoop, most: int) -> None:
                 else (arith.binary(name, row, height) for name in ("remui", "divui"))
             )
             axes.adopt_body(threads, [x, y, z])
+    run.op.erase()
+    return ir.owner(ir.defining_block(group))
 
 
 def run(kernel: Op, context: PassContext) -> None:
     for each in simt.runs(kernel):
         for threads in simt.thread_loops(each.op):
-            if (most := _count(each, threads)) > 1:
-                context.remark(threads.op, f"up to {most} neighbouring blocks run as one")
-                with build.before(each.op):
-                    _fuse(each, threads, most)
-                each.op.erase()
+            if _is_legal(each, threads) and _meet_alike(each, threads):
+                fusion = _in_lanes(each, threads, context.target) or _along_rows(each, threads)
+                if fusion is not None:
+                    manner = "in the lanes" if fusion.in_lanes else "as one"
+                    context.remark(threads.op, f"up to {fusion.count} neighbouring blocks run {manner}")
+                    _fuse(each, fusion)

@@ -91,15 +91,16 @@ class CostModel:
             return self._branch(op, active)
         if op.name in scf.LOOPS:
             body = sum((self._block(block, active) for block in ir.blocks(op)), Cost(_SCALAR_OP, _VECTOR_OP))
-            trips = _TRIPS * (_UNEVEN_TRIPS if self.lanes.diverges(op) else 1)
-            cost = Cost(body.scalar * _TRIPS, body.vector * trips, body.lockstep)
+            known = ir.constant_of(scf.Counted(op).count) if op.name == "scf.for" else None
+            trips, slowest = known or _TRIPS, _UNEVEN_TRIPS if self.lanes.diverges(op) else 1
+            cost = Cost(body.scalar * trips, body.vector * trips * slowest, body.lockstep)
             keeps_uniform_result = any(
                 self.lanes.is_uniform(each) and ir.is_used(each) for each in op.results
             )
             return cost if keeps_uniform_result else self._cheaper(op, cost, active)
         if op.name in ("llvm.load", "llvm.store"):
             return Cost(self._scalar_access(op), self._access(op), needs_lockstep(op))
-        if op.name in _FREE_OPS:
+        if op.name in (*_FREE_OPS, *simt.BARRIERS):
             return Cost()
         if op.name in simt.WARP_OPS:
             return Cost(lockstep=True)
