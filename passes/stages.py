@@ -15,6 +15,7 @@ from unwarp.passes.barriers import (
     move_barriers,
     promote_shared,
     promote_sums,
+    reload_shared,
     split,
     split_grid,
 )
@@ -98,6 +99,7 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         _FORWARD,
         Pass("promote-sums", promote_sums.run, optional=True),
         _SIMPLIFY,
+        Pass("reload-shared", reload_shared.run, optional=True),
         Pass("fuse-blocks", fuse_blocks.run, optional=True),
         _SIMPLIFY,
         Pass("raise-products", products.run, optional=True),

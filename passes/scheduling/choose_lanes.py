@@ -9,8 +9,8 @@ Threads between two barriers may run in any order, so this is legal wherever the
 
 from unwarp.dialects import build, ir, simt
 from unwarp.dialects.ir import Op
+from unwarp.passes import axes
 from unwarp.passes.context import PassContext
-from unwarp.passes.scheduling import axes
 from unwarp.passes.target import Target
 from unwarp.passes.vectorizing.width import Plan, is_lockstep, natural_width
 

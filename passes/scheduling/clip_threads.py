@@ -16,6 +16,7 @@ import numpy as np
 
 from unwarp.dialects import arith, build, ir, simt
 from unwarp.dialects.ir import Op, Value
+from unwarp.passes import axes
 from unwarp.passes.analysis import workers
 from unwarp.passes.analysis.conditions import Comparison, Test
 from unwarp.passes.analysis.forms import Form
@@ -23,7 +24,6 @@ from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.analysis.spans import Spans
 from unwarp.passes.analysis.tables import Table, Tables
 from unwarp.passes.context import PassContext
-from unwarp.passes.scheduling import axes
 from unwarp.passes.settle import CLAMPS
 from unwarp.passes.vectorizing.width import is_lockstep
 

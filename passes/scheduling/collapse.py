@@ -10,11 +10,11 @@ products use x and y, and no result of those changes if a whole row is added to 
 
 from unwarp.dialects import arith, build, ir, simt, types
 from unwarp.dialects.ir import Op, Value
+from unwarp.passes import axes
 from unwarp.passes.analysis.forms import Form
 from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.context import PassContext
 from unwarp.passes.formulas import Formulas
-from unwarp.passes.scheduling import axes
 
 
 def _formulas(loop: simt.ThreadLoop, indices: Indices) -> dict[Value, Form] | None:

@@ -15,13 +15,12 @@ from dataclasses import dataclass
 
 from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt
 from unwarp.dialects.ir import Op, Value
-from unwarp.passes import local_arrays
+from unwarp.passes import axes, local_arrays
 from unwarp.passes.analysis import uniformity
 from unwarp.passes.analysis.forms import Form
 from unwarp.passes.analysis.memory_objects import Kind
 from unwarp.passes.context import PassContext
 from unwarp.passes.formulas import hoisted
-from unwarp.passes.scheduling import axes
 from unwarp.passes.scheduling.walks import Walks
 from unwarp.passes.target import Target
 from unwarp.passes.vectorizing import memory
@@ -79,7 +78,9 @@ def _gains(run: scf.Counted, threads: simt.ThreadLoop) -> bool:
         if step is not None and lane is not None and step != Form():
             row = lane * width
             pitches = walks.address(access).where(lambda atom: ir.is_inside(atom, threads.op)).atoms
-            if step == row or (0 < step.constant <= _MOST_ELEMENTS * row.constant and not step.atoms & pitches):
+            if step == row or (
+                0 < step.constant <= _MOST_ELEMENTS * row.constant and not step.atoms & pitches
+            ):
                 going_on[access] = step
     if not simt.barrier_holders(threads.op):
         return bool(going_on) or threads.extents[0] == 1

@@ -10,10 +10,10 @@ two barriers may run in step, so this is legal wherever they need not form warps
 
 from unwarp.dialects import arith, build, effects, ir, scf, simt, types
 from unwarp.dialects.ir import Block, Op, Value
+from unwarp.passes import axes
 from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.context import PassContext
-from unwarp.passes.scheduling import axes
 
 _MOST_ROWS = 4
 _MOST_OPS = 1600

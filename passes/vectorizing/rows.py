@@ -60,8 +60,23 @@ class _Row:
             count = arith.binary("divui", length, width)
             with scf.for_(count, self._has_fixed_masks()) as step:
                 self._vector(arith.add(start, arith.without_overflow("muli", step, arith.i32(width))), row)
-            if not is_whole:
+            if (known := self._narrower_widths()) is not None:
+                x = arith.multiply(count, width)
+                for each in known:
+                    narrow = Plan.at(each, self.loop, self.context.target)
+                    _Row(self.loop, narrow, self.context)._vector(x, row)
+                    x = arith.add(x, each)
+            elif not is_whole:
                 self._rest(arith.add(start, arith.multiply(count, width)), end, row)
+
+    def _narrower_widths(self) -> list[int] | None:
+        """One or two vectors that cover the end of a row of known length, where a mask would cost more."""
+        rest = (self.loop.extents[0] or 1) % self.width
+        is_known = self.loop.extents[0] is not None and ir.constant_of(self.loop.starts[0]) == 0
+        if not is_known or self.context.target.has_mask_registers or rest % 2 or is_lockstep(self.loop):
+            return None
+        widths = [1 << bit for bit in reversed(range(rest.bit_length())) if rest >> bit & 1]
+        return widths if len(widths) <= 2 else None
 
     def _vector(
         self, x: Value, row: list[Value], end: Value | None = None, may_be_full: bool = False

@@ -10,10 +10,9 @@ with warp collectives or volatile memory runs 32 lanes wide, so that a warp is a
 
 from unwarp.dialects import arith, build, ir, scf, simt, types
 from unwarp.dialects.ir import Op, Value
-from unwarp.passes import local_arrays, simplify
+from unwarp.passes import axes, local_arrays, simplify
 from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.context import PassContext
-from unwarp.passes.scheduling import axes
 from unwarp.passes.vectorizing import rows
 from unwarp.passes.vectorizing.width import Plan, is_lockstep, iterates_in_registers, natural_width, widened
 
