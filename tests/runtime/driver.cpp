@@ -34,12 +34,14 @@ void modules_have_their_own_variables(const char* path, const std::string& image
   OK(cuLaunchKernel(reverse, 1, 1, 1, 50, 1, 1, 200, 0, arguments, nullptr));
   OK(cuLaunchKernel(reverse, 1, 1, 1, 50, 1, 1, 200, 0, nullptr, extra));
   CHECK(cuLaunchKernel(reverse, 1, 1, 1, 5000, 1, 1, 0, 0, arguments, nullptr), CUDA_ERROR_INVALID_VALUE);
+  OK(cuFuncSetBlockShape(reverse, 1, 1, 1) || cuFuncSetSharedSize(reverse, 4));
+  OK(cuParamSetv(reverse, 0, &packed, sizeof packed) || cuLaunchGrid(reverse, 1, 1));
   OK(cuMemcpyDtoH(values, data, sizeof values));
-  for (int i = 0; i < 50; i++) expect("reversed twice", i, values[i], 4 * i + 9);
+  for (int i = 0; i < 50; i++) expect("reversed twice", i, values[i], i ? 4 * i + 9 : 21);
   for (CUmodule module : {first, second}) {
     OK(cuModuleGetGlobal(&calls, nullptr, module, "calls"));
     OK(cuMemcpyDtoH(&count, calls, 4));
-    CHECK(count, module == first ? 5 : 3);
+    CHECK(count, module == first ? 6 : 3);
     OK(cuModuleUnload(module));
   }
   CHECK(cuModuleUnload(first), CUDA_ERROR_INVALID_HANDLE);

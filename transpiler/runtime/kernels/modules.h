@@ -18,6 +18,12 @@ struct CUfunc_st {
   int dynamic_shared_limit;
   int shared_carveout = cudaSharedmemCarveoutDefault;
   bool is_deferred = false;
+  // What the driver API's first way of launching has set so far.
+  struct {
+    dim3 block;
+    unsigned shared_bytes = 0;
+    unwarp::List<char> arguments;
+  } next_launch;
 };
 
 namespace unwarp {
