@@ -9,7 +9,8 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from unwarp.torch.backend import report, reports
+from unwarp.torch import reports
+from unwarp.torch.backend import report
 from unwarp.torch.backend.arena import Arena
 from unwarp.torch.backend.operators import launch
 
@@ -158,7 +159,7 @@ def test_the_arena_reuses_a_block_only_after_its_last_view_dies(monkeypatch):
 def test_the_report_names_places_and_shares():
     compiled = torch.compile(lambda x: (x @ x).softmax(-1).cumsum(0), backend="unwarp")
     with report() as ran:
-        assert str(ran) == "no compiled graph ran"
+        assert str(ran) == "no operator ran in a compiled graph or on the device"
         compiled(torch.randn(8, 8))
     compiled(torch.randn(8, 8))
     assert {row[:3] for row in ran.rows} >= {
