@@ -9,7 +9,8 @@
 // CHECK: scf.parallel (%{{.*}}, %[[BLOCK:.*]], %{{.*}}) =
 // CHECK: %[[NUMBER:.*]] = arith.index_cast %[[BLOCK]]
 // CHECK: %[[WIDE:.*]] = arith.extsi %[[NUMBER]]
-// CHECK: llvm.getelementptr %[[TILES]][%[[WIDE]]] {{.*}} !llvm.array<64 x i8>
+// CHECK: %[[OFFSET:.*]] = arith.muli %[[WIDE]], %c64_i64
+// CHECK: llvm.getelementptr %[[TILES]][%[[OFFSET]]]
 // CHECK: simt.barrier
 // CHECK-NOT: simt.run
 func.func @short_rows(%gx: i32, %gy: i32, %gz: i32, %bx: i32, %by: i32, %bz: i32, %shared: i32, %chunks: i32,
