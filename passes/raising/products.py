@@ -24,10 +24,11 @@ from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.analysis.tables import Presence, Table, Tables, filled
 from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.context import PassContext
-from unwarp.passes.formulas import hoisted
+from unwarp.passes.formulas import hoisted, pure_cone
 from unwarp.passes.raising.chains import MULTIPLY_ADDS, Chain, Chains, Factor, has_one_use, only_reads
 
 _FEWEST_LINES, _FEWEST_STEPS, _FEWEST_TERMS = 4, 4, 4096
+_MOST_HOISTED_OPS = 200
 _LINE_BYTES, _CONFLICTING_BYTES = 64, 1024
 
 
@@ -189,8 +190,10 @@ class _Raiser:
         self, product: Op, sums: Value, offsets: list[Form], initial: list[Value], results: list[Value]
     ) -> None:
         """Stores the initial values and loads the results, as far out as loops only carry them."""
-        place = product
+        place, atoms = product, {atom for each in offsets for atom in each.atoms}
         while (loop := _carrying_loop(place, initial, results)) is not None:
+            if pure_cone(atoms, loop.op, _MOST_HOISTED_OPS) is None:
+                break
             numbers = [ir.position(each) - 1 for each in initial]
             for number in numbers:
                 ir.set_operand(ir.terminator(loop.body), number, loop.arguments[number])

@@ -12,7 +12,7 @@ __global__ void triangular(const float* a, const float* b, float* c, int n) {
 }
 
 // The sums on the way are used too.
-__global__ void peaks(const float* a, const float* b, float* c, int n, int depth) {
+__global__ void peaks(const float* a, const float* b, float* c, int n) {
   int x = blockIdx.x * kTile + threadIdx.x, y = blockIdx.y * kTile + threadIdx.y;
   float sum = 0, peak = 0;
   for (int step = 0; step < n; step += 2 * kTile) {
@@ -41,7 +41,7 @@ int main() {
   float *a = numbers<float>(3), *b = numbers<float>(5), *c = numbers<float>(1), *d = numbers<float>(1);
   const dim3 grid(kN / kTile, kN / kTile), block(kTile, kTile);
   triangular<<<grid, block>>>(a, b, c, kN);
-  peaks<<<grid, block>>>(a, b, d, kN, kN);
+  peaks<<<grid, block>>>(a, b, d, kN);
   finish();
   for (int i = 0; i < kN * kN; i++) {
     float part = 0, sum = 0, peak = 0;
