@@ -206,8 +206,8 @@ def main() -> None:
             counts[each.mutant.kind, verdict] += 1
             if verdict == "missed":
                 print(f"{name}:{each.mutant.line}: missed {each.mutant.kind}: {each.text}", flush=True)
-    for (kind, verdict), count in sorted(counts.items()):
-        print(f"{kind}: {count} {verdict}")
+        totals = (f"{kind} {count} {verdict}" for (kind, verdict), count in sorted(counts.items()))
+        print(f"after {name}: {', '.join(totals)}", flush=True)
 
 
 if __name__ == "__main__":

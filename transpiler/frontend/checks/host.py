@@ -10,7 +10,7 @@ from unwarp.frontend.checks.accesses import accessed_type, mode_of
 from unwarp.frontend.checks.provenance import stripped, variable_name
 from unwarp.frontend.checks.sites import Flag, Sites, plain_name
 from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Function, TypeKind, Value, ValueKind
+from unwarp.frontend.llvm_ir import Function, Value, ValueKind
 from unwarp.frontend.llvm_module import Builder, Module
 from unwarp.frontend.source_lines import demangle, is_library, user_line
 
@@ -128,13 +128,8 @@ class _Host:
             hooks.call(self._builder.before(call), "call", None, self._sites.at(call, name=title))
         if title in _FETCHES:
             hooks.call(self._builder.before(call), "fetched", None)
-        elif (
-            title
-            and call.type.kind == TypeKind.INTEGER
-            and _is_dropped(call)
-            and (builder := self._after_call(call))
-        ):
-            hooks.call(builder, "dropped", None, call)
+        elif title and call.type == self._module.context.integer(32) and (builder := self._after_call(call)):
+            hooks.call(builder, "dropped" if _is_dropped(call) else "read", None, call)
 
     def instrument(self, function: Function) -> None:
         is_stub = _STUB in function.name

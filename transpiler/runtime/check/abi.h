@@ -116,8 +116,9 @@ void __unwarp_check_device_variable(UNWARP_SITE);
 void __unwarp_check_tensor(const void* tensor);
 // Before a call that may reach the CUDA API.
 void __unwarp_check_call(UNWARP_SITE);
-// After one whose result the program drops, and after one that fetches the last error.
+// After one whose result the program drops or reads, and at one that fetches the last error.
 void __unwarp_check_dropped(int error);
+void __unwarp_check_read(int error);
 void __unwarp_check_fetched();
 
 // Python lends an array to this system thread's next launch. An extension lends its tensors as a launch

@@ -54,7 +54,12 @@ class Checker : public Observer {
   void started(Task& task) override {
     if (task.runner == Runner::Callback) host_function_starts(*work_of(task));
   }
-  void finished(Task& task) override { finish(*work_of(task)); }
+
+  // What runs in the background waits for a word in memory, or for another process.
+  void finished(Task& task) override {
+    if (task.runner == Runner::Background) follow_all(*work_of(task));
+    finish(*work_of(task));
+  }
 
   void awaited(Task& task) override { await(*work_of(task)); }
 

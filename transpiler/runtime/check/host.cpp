@@ -51,12 +51,10 @@ void report_unreachable(const Site& site, const Buffer& buffer, uintptr_t addres
 }
 
 const char* cure_for(cudaError_t error) {
-  switch (error) {
-    case cudaErrorInvalidConfiguration:
-      return "a block has at most 1024 threads, and no extent may be 0; call cudaGetLastError() after each "
-             "launch";
-    default: return "test what each CUDA call returns, and call cudaGetLastError() after each launch";
-  }
+  return error == cudaErrorInvalidConfiguration
+             ? "a block has at most 1024 threads, and no extent may be 0; call cudaGetLastError() after each "
+               "launch"
+             : "test what each CUDA call returns, and call cudaGetLastError() after each launch";
 }
 
 }  // namespace
@@ -121,6 +119,11 @@ void __unwarp_check_dropped(int code) {
   if (std::none_of(dropped->begin(), dropped->end(), is_same))
     dropped->push_back({current_call, error, pthread_self()});
   has_dropped = true;
+}
+
+// A kernel's fault comes back from every later call.
+void __unwarp_check_read(int error) {
+  if (error && has_dropped && error == sticky_error()) __unwarp_check_fetched();
 }
 
 void __unwarp_check_fetched() {

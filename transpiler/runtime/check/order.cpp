@@ -95,6 +95,12 @@ void follow(Work& later, const std::shared_ptr<Work>& earlier) {
   else later.unfinished.push_back(earlier);
 }
 
+void follow_all(Work& work) {
+  Lock lock(order_mutex);
+  work.known.clear();
+  for (const Chain& chain : timeline().chains) work.known.push_back(chain.end);
+}
+
 void finish(Work& work) {
   Lock lock(order_mutex);
   catch_up(work);

@@ -45,6 +45,8 @@ struct Step {
 // It follows all that the host has waited for.
 std::shared_ptr<Work> issue();
 void follow(Work& later, const std::shared_ptr<Work>& earlier);
+// For work that has waited for something that we cannot see.
+void follow_all(Work& work);
 void finish(Work& work);
 // The host waits for it, or has.
 void await(Work& work);

@@ -1,6 +1,7 @@
 #include "races.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "synchronization.h"
 
@@ -65,77 +66,75 @@ void add_issuer(Finding& finding, const Step& step) {
   finding.places.push_back({step.site, format("%s was launched here", demangled(step.kernel).c_str())});
 }
 
-const char* cure_for(Stamp mine, Stamp other, bool is_same_line) {
-  const bool is_plain = !has(mine | other, kAtomic);
-  if ((mine ^ other) & kSerialBits) {
-    if (has(mine | other, kBlockScope))
-      return "an atomic that ends in _block is atomic only within its block";
-    return is_same_line && is_plain
-               ? "give each thread its own element, or update a common one with an atomic such as atomicAdd"
-               : "blocks run in any order: split the kernel in two, or call __threadfence() before the "
-                 "atomic or "
-                 "volatile write that hands the data on";
-  }
-  if (is_same_line && is_plain)
-    return has(mine & other, kWrites)
-               ? "give each thread its own element, or update a common one with an atomic such as atomicAdd"
-               : "put __syncthreads() between each read and the write that it races with, or use an atomic";
-  return (mine ^ other) & kWarpBits
-             ? "put __syncthreads() between the two"
-             : "put __syncthreads() between the two, or __syncwarp() if no other warp takes part";
+const char* cure_for(Kind kind, Stamp mine, Stamp other, bool is_same_line) {
+  const bool is_in_warp = !((mine ^ other) & kWarpBits), is_in_block = !((mine ^ other) & kSerialBits);
+  if (kind == Kind::EqualWrites)
+    return "that is harmless while the values stay equal; otherwise let only one write";
+  if (kind == Kind::StreamRace)
+    return "use one stream for both, or order them with cudaEventRecord and cudaStreamWaitEvent";
+  if (kind == Kind::VolatileRace && is_in_warp)
+    return "since compute capability 7.0 a warp's lanes may drift apart: put __syncwarp() between the two";
+  if (!is_in_block && has(mine | other, kBlockScope))
+    return "an atomic that ends in _block is atomic only within its block";
+  if (is_same_line && !has(mine | other, kAtomic))
+    return is_in_block && !has(mine & other, kWrites)
+               ? "put __syncthreads() between each read and the write that it races with, or use an atomic"
+               : "give each thread its own element, or update a common one with an atomic such as atomicAdd";
+  if (!is_in_block)
+    return "blocks run in any order: split the kernel in two, or call __threadfence() before the atomic or "
+           "volatile write that hands the data on";
+  return is_in_warp ? "put __syncthreads() between the two, or __syncwarp() if no other warp takes part"
+                    : "put __syncthreads() between the two";
 }
 
-// Null if the race needs no report.
-const Kind* kind_of(const Access& access, Stamp other, bool is_equal) {
-  static constexpr Kind kRace = Kind::Race, kStreams = Kind::StreamRace, kEqual = Kind::EqualWrites,
-                        kVolatiles = Kind::VolatileRace;
+const char* headline_for(Kind kind, Stamp mine, Stamp other) {
+  if (kind == Kind::EqualWrites) return "two threads write the same value";
+  if (kind != Kind::VolatileRace) return "data race";
+  return (mine ^ other) & kWarpBits ? "volatile accesses race" : "volatile code relies on a warp's lockstep";
+}
+
+const char* whereabouts(const Step& own, Stamp mine, Stamp other) {
+  if (!own.holds(other)) return "in another stream";
+  if ((mine ^ other) & kSerialBits) return "in another block";
+  return (mine ^ other) & kWarpBits ? "in another warp" : "in the same warp";
+}
+
+// Empty if the race needs no report.
+std::optional<Kind> kind_of(const Access& access, Stamp other, bool is_equal) {
   const Stamp mine = access.stamp;
+  const bool is_in_step = access.thread.block->step->holds(other);
   // A volatile access is how a kernel talks to work that runs beside it.
-  if (!access.thread.block->step->holds(other))
-    return has(mine | other, kVolatile) ? nullptr : is_equal ? &kEqual : &kStreams;
-  if (is_equal) return has(mine & other, kVolatile) ? nullptr : &kEqual;
-  if (!((mine ^ other) & kWarpBits)) return has(mine | other, kVolatile) ? &kVolatiles : &kRace;
+  if (!is_in_step && has(mine | other, kVolatile)) return {};
+  if (is_equal && has(mine & other, kVolatile)) return {};
+  if (is_equal) return Kind::EqualWrites;
+  if (!is_in_step) return Kind::StreamRace;
+  if (!((mine ^ other) & kWarpBits)) return has(mine | other, kVolatile) ? Kind::VolatileRace : Kind::Race;
   const bool may_be_meant = access.region.space != Space::Shared || access.thread.has_polled;
-  return has(mine & other, kVolatile) && may_be_meant ? &kVolatiles : &kRace;
+  return has(mine & other, kVolatile) && may_be_meant ? Kind::VolatileRace : Kind::Race;
+}
+
+void describe_race(Finding& finding, Kind kind, const Access& access, Stamp other, const Site& other_site) {
+  const auto& [thread, site, region, word, mine, floor] = access;
+  const Step& own = *thread.block->step;
+  const auto foreign = own.holds(other) ? nullptr : unordered_step(other, nullptr);
+  const std::string subject = subject_of(mine, region, site, word, other);
+  const std::string note =
+      format("nothing orders it with this %s, %s", noun_of(other), whereabouts(own, mine, other));
+  finding.places = {
+      place_of(thread, site, format("%s: %s", headline_for(kind, mine, other), subject.c_str())),
+      {&other_site, note}};
+  if (foreign || own.holds(other))
+    finding.places[1] = place_of(other, foreign ? *foreign : own, other_site, note);
+  if (foreign) add_issuer(finding, own), add_issuer(finding, *foreign);
+  add_history(finding, region);
+  finding.cure =
+      cure_for(kind, mine, other, site.line == other_site.line && !strcmp(site.file, other_site.file));
 }
 
 void report_race(const Access& access, Stamp other, const Site& other_site, bool is_equal) {
-  const Kind* kind = kind_of(access, other, is_equal);
-  if (!kind) return;
-  const auto& [thread, site, region, word, mine, floor] = access;
-  report(
-      thread, *kind, site, other_site,
-      [&, &thread = thread, &site = site, &region = region](Finding& finding) {
-        const Step& own = *thread.block->step;
-        const auto foreign = own.holds(other) ? nullptr : unordered_step(other, nullptr);
-        const bool is_in_warp = !((mine ^ other) & kWarpBits);
-        const char* peer = !own.holds(other)              ? "in another stream"
-                           : (mine ^ other) & kSerialBits ? "in another block"
-                           : is_in_warp                   ? "in the same warp"
-                                                          : "in another warp";
-        const char* headline = *kind == Kind::EqualWrites ? "two threads write the same value"
-                               : *kind == Kind::VolatileRace && is_in_warp
-                                   ? "volatile code relies on a warp's lockstep"
-                               : *kind == Kind::VolatileRace ? "volatile accesses race"
-                                                             : "data race";
-        finding.places.push_back(place_of(
-            thread, site, format("%s: %s", headline, subject_of(mine, region, site, word, other).c_str())));
-        const std::string note = format("nothing orders it with this %s, %s", noun_of(other), peer);
-        finding.places.push_back(own.holds(other) || foreign
-                                     ? place_of(other, foreign ? *foreign : own, other_site, note)
-                                     : Place{&other_site, note});
-        if (foreign) add_issuer(finding, own), add_issuer(finding, *foreign);
-        add_history(finding, region);
-        const bool is_same_line = site.line == other_site.line && !strcmp(site.file, other_site.file);
-        finding.cure =
-            *kind == Kind::EqualWrites
-                ? "that is harmless while the values stay equal; otherwise let only one write"
-            : *kind == Kind::StreamRace
-                ? "use one stream for both, or order them with cudaEventRecord and cudaStreamWaitEvent"
-            : *kind == Kind::VolatileRace && is_in_warp ? "since compute capability 7.0 a warp's lanes may "
-                                                          "drift apart: put __syncwarp() between the two"
-                                                        : cure_for(mine, other, is_same_line);
-      });
+  if (const std::optional<Kind> kind = kind_of(access, other, is_equal))
+    report(access.thread, *kind, access.site, other_site,
+           [&](Finding& finding) { describe_race(finding, *kind, access, other, other_site); });
 }
 
 // A thread that has written the same value itself reads that value, whoever else wrote it.

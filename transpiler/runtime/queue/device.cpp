@@ -7,6 +7,7 @@
 #include "memory/allocation.h"
 #include "graphs/capture.h"
 #include "kernels/modules.h"
+#include "base/observer.h"
 #include "base/system.h"
 #include "memory/variables.h"
 
@@ -57,7 +58,9 @@ cudaDeviceProp describe() {
   p.singleToDoublePrecisionPerfRatio = 2;
   p.deviceOverlap = p.asyncEngineCount = p.concurrentKernels = p.cooperativeLaunch = 1;
   p.canMapHostMemory = p.unifiedAddressing = p.managedMemory = p.concurrentManagedAccess = 1;
-  p.pageableMemoryAccess = p.pageableMemoryAccessUsesHostPageTables = p.directManagedMemAccessFromHost = 1;
+  p.directManagedMemAccessFromHost = 1;
+  // The checker holds a program to what the usual GPU can do.
+  p.pageableMemoryAccess = p.pageableMemoryAccessUsesHostPageTables = !observer;
   p.hostNativeAtomicSupported = p.hostRegisterSupported = p.canUseHostPointerForRegisteredMem = 1;
   p.hostRegisterReadOnlySupported = p.memoryPoolsSupported = p.computePreemptionSupported = 1;
   p.globalL1CacheSupported = p.localL1CacheSupported = p.streamPrioritiesSupported = 1;
