@@ -7,11 +7,17 @@ import time
 import pytest
 
 WILD = """\
+#include <cooperative_groups.h>
 #include <cstdio>
 __global__ void scatter(float* x, long pitch) { x[blockIdx.x == 37 && blockIdx.y == 1 ? pitch : 0] = 1; }
 __global__ void say(const char* text) { printf("%s", text); }
 __device__ int deep(int* above) { volatile int own[99] = {*above}; return deep((int*)own) + own[1]; }
 __global__ void recurse(int* x) { *x = deep(x); }
+__global__ void phases(float* x) {
+  x[blockIdx.x] = 1;
+  cooperative_groups::this_grid().sync();
+  x[blockIdx.x == 7 ? 1l << 40 : 8] = x[7 - blockIdx.x];
+}
 void finish() { puts(cudaGetErrorName(cudaDeviceSynchronize())), cudaDeviceReset(); }
 int main(int count, char**) {
   float* x;
@@ -26,7 +32,9 @@ int main(int count, char**) {
   recurse<<<1, 1>>>((int*)x);
   finish();
   fflush(stdout);
-  if (count > 1) *(volatile int*)8 = 1;
+  if (count == 2) *(volatile int*)8 = 1;
+  void* arguments[] = {&x};
+  if (count == 3) cudaMalloc(&x, 64), cudaLaunchCooperativeKernel((void*)phases, 8, 32, arguments), finish();
 }
 """
 
@@ -65,6 +73,8 @@ def test_a_fault_names_its_kernel_and_block(project, flags):
         first, advice = done.stderr.splitlines()[:2]
         assert "scatter(float*, long)" in first and "block [37,1,0]" in first and "unwarp check" in advice
     project.execute("./wild", "and the host's own", status=-signal.SIGSEGV)
+    last = project.execute("./wild", "with", "grid barriers", status=None).stderr.splitlines()[-2]
+    assert "phases(float*)" in last and "block [7,0,0]" in last
 
 
 @pytest.mark.parametrize("flags", [[], ["--reference"]], ids=["lanes", "fibers"])

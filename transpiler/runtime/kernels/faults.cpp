@@ -26,7 +26,7 @@ struct Worker {
   jmp_buf chunk;
   jmp_buf* launch;  // on the launching thread, for the code that comes before the blocks
   uint64_t block;
-  bool is_known, has_landing;
+  bool is_known, has_landing, has_blocks;
   volatile bool is_in_chunk;
   FILE* volatile printing;
   pthread_t thread;
@@ -99,7 +99,7 @@ void abandon_lanes(const void* const* address) {
                              uint32_t(row / grid[1])};
   // What comes before a chunk's first block is the same for all of them.
   const uint32_t first[3] = {};
-  describe(in_lanes.name, self.is_in_chunk && self.block != kNoBlock ? block : first, address);
+  describe(in_lanes.name, self.has_blocks && self.block != kNoBlock ? block : first, address);
   set_sticky_error(address ? cudaErrorIllegalAddress : cudaErrorLaunchFailure);
 }
 
@@ -128,10 +128,13 @@ void on_fault(int number, siginfo_t* information, void* context) {
   if (information->si_code <= 0) return pass_on(number, information, context);
   stop_printing();
   if (is_in_fiber(position_in(context))) end_fiber(&address);
-  if (!self.is_in_chunk && !self.launch) return pass_on(number, information, context);
+  if (!self.has_blocks && !self.launch) return pass_on(number, information, context);
+  // A team that meets at grid barriers cannot go on without this thread.
+  const bool is_fatal = !self.is_in_chunk && (self.has_blocks || omp_in_parallel());
+  if (is_fatal) device_faults = nullptr;
   abandon_lanes(&address);
+  if (is_fatal) return pass_on(number, information, context);
   if (self.is_in_chunk) leave_chunk();
-  if (omp_in_parallel()) return pass_on(number, information, context);
   __unwarp_leave_grid();
   _longjmp(*self.launch, 1);
 }
@@ -230,10 +233,10 @@ void* __unwarp_landing() {
 
 uint64_t* __unwarp_enter_chunk() {
   Worker& worker = self;
-  worker.block = kNoBlock;
+  worker.block = kNoBlock, worker.has_blocks = true;
   if (worker.has_landing && __atomic_load_n(&in_lanes.is_abandoned, __ATOMIC_RELAXED)) leave_chunk();
   worker.is_in_chunk = worker.has_landing;
   return &worker.block;
 }
 
-void __unwarp_leave_chunk() { self.is_in_chunk = self.has_landing = false; }
+void __unwarp_leave_chunk() { self.is_in_chunk = self.has_landing = self.has_blocks = false; }

@@ -96,6 +96,7 @@ void __unwarp_enter_flushing_grid() {
 }
 
 void __unwarp_leave_grid() {
+  __unwarp_leave_chunk();
   merge_private_copies();
   if (is_timing) finished_at = now();
   if (is_in_grid) host_environment.leave();
