@@ -8,7 +8,7 @@
 #include <cstring>
 #include <map>
 
-#define UNSEEN __device__ __attribute__((always_inline, nodebug)) inline
+#define MUTANTS_INLINE __device__ __attribute__((always_inline, nodebug)) inline
 #define IS(number) (planted == number)
 
 __constant__ int planted, is_second_way;
@@ -25,7 +25,7 @@ static const int is_set = [] {
 #define PLAIN
 #endif
 #define MAYBE_PLAIN(name, updated)                                                 \
-  template <class T, class U> UNSEEN T maybe_##name(bool is_plain, T* address, U operand) { \
+  template <class T, class U> MUTANTS_INLINE T maybe_##name(bool is_plain, T* address, U operand) { \
     const T value = operand;                                                       \
     if (!is_plain) return name(address, value);                                    \
     const T old = *(PLAIN T*)address;                                              \
@@ -41,35 +41,35 @@ MAYBE_PLAIN(atomicOr, old | value)
 MAYBE_PLAIN(atomicXor, old ^ value)
 
 #ifdef JUDGE
-UNSEEN uint3 reversed(uint3 index, dim3 extent, bool keeps_warps) {
+MUTANTS_INLINE uint3 reversed(uint3 index, dim3 extent, bool keeps_warps) {
   const unsigned count = extent.x * extent.y * extent.z;
   if (!is_second_way || (keeps_warps && count % 32)) return index;
   const unsigned own = (count - 1 - (index.z * extent.y + index.y) * extent.x - index.x) ^ (keeps_warps ? 31 : 0);
   return {own % extent.x, own / extent.x % extent.y, own / extent.x / extent.y};
 }
-UNSEEN uint3 thread_index(bool keeps_warps) { return reversed(threadIdx, blockDim, keeps_warps); }
-UNSEEN uint3 block_index() { return reversed(blockIdx, gridDim, false); }
+MUTANTS_INLINE uint3 thread_index(bool keeps_warps) { return reversed(threadIdx, blockDim, keeps_warps); }
+MUTANTS_INLINE uint3 block_index() { return reversed(blockIdx, gridDim, false); }
 #define threadIdx thread_index(KEEPS_WARPS)
 #define blockIdx block_index()
 
-constexpr size_t MARGIN = 1 << 16;
+constexpr size_t kMutantsMargin = 1 << 16;
 static const char filling = is_second_way_on_host ? 0x3e : 0;
 static std::map<void*, size_t> sizes;
 
 template <class T> cudaError_t allocate_with_margins(T** memory, size_t bytes) {
   char* whole;
-  cudaMalloc(&whole, bytes + 2 * MARGIN);
-  cudaMemset(whole, filling, bytes + 2 * MARGIN);
-  sizes[*memory = (T*)(whole + MARGIN)] = bytes;
+  cudaMalloc(&whole, bytes + 2 * kMutantsMargin);
+  cudaMemset(whole, filling, bytes + 2 * kMutantsMargin);
+  sizes[*memory = (T*)(whole + kMutantsMargin)] = bytes;
   return cudaSuccess;
 }
 
 inline cudaError_t free_with_margins(void* memory) {
   cudaDeviceSynchronize();
   const char *start = (char*)memory, *end = start + sizes[memory];
-  for (size_t i = 0; i < MARGIN; i++)
+  for (size_t i = 0; i < kMutantsMargin; i++)
     if (start[-1 - i] != filling || end[i] != filling) abort();
-  return cudaFree((char*)memory - MARGIN);
+  return cudaFree((char*)memory - kMutantsMargin);
 }
 #define cudaMalloc allocate_with_margins
 #define cudaFree free_with_margins

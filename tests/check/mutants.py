@@ -29,9 +29,8 @@ from unwarp.rodinia import catalog, results
 _HEADER = Path(__file__).with_name("mutants.h")
 _KERNEL = re.compile(r"^[^\n]*__global__[^{;]*\{", re.MULTILINE)
 _LANES = re.compile(r"_sync\b|__syncwarp|__activemask|volatile")
-_DECLARED = re.compile(
-    r"(__shared__|\b(int|float|double|unsigned|char|bool|[iu]\d+|float\d|Cell))\b[^=(;?]*$"
-)
+_TYPE = r"(__shared__|\b(int|float|double|unsigned|char|bool|[iu]\d+|float\d|Cell))\b"
+_DECLARED = re.compile(rf"{_TYPE}([^=(;?]*|[^;]*, \w+(\[\w+\])*)$")
 _CPU_SECONDS = 5
 
 
