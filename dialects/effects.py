@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from unwarp.dialects import llvm, types
+from unwarp.dialects import ir, llvm, types
 from unwarp.dialects.ir import Op, Type, Value
 
 _PURE_DIALECTS = ("arith.", "math.", "ub.")
@@ -57,6 +57,13 @@ def is_plain_load(op: Op) -> bool:
 
 def is_plain_store(op: Op) -> bool:
     return op.name == "llvm.store" and not llvm.is_volatile(op)
+
+
+def only_reads(op: Op) -> bool:
+    """Whether it, and all that it holds, only computes and loads, and surely ends."""
+    if op.name in ("scf.if", "scf.for"):
+        return all(only_reads(each) for block in ir.blocks(op) for each in ir.body_ops(block))
+    return is_pure(op) or is_plain_load(op)
 
 
 def accessed_type(load_or_store: Op) -> Type:

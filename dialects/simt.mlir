@@ -73,6 +73,18 @@ irdl.dialect @simt {
                   a: %pointer, a_row: %i64, a_step: %i64, a_scale: %number,
                   b: %pointer, b_column: %i64, b_step: %i64, b_scale: %number)
   }
+  irdl.operation @reduce {
+    %pointer = irdl.is !llvm.ptr
+    %i32 = irdl.is i32
+    %integer = irdl.any
+    irdl.operands(values: %pointer, count: %i32, neutral: %integer)
+  }
+  irdl.operation @scan {
+    %pointer = irdl.is !llvm.ptr
+    %i32 = irdl.is i32
+    %integer = irdl.any
+    irdl.operands(values: %pointer, count: %i32, neutral: %integer)
+  }
   irdl.operation @bitcode {
   }
   irdl.operation @compare_exchange {

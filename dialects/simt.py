@@ -21,6 +21,7 @@ The other ops only live inside the `openmp` stage. `blocks_left` says how many b
 this one, its worker may run next, and `blocks_done` how many of those it did run. `separate` gives a pointer
 into an allocation that, if it is written, no other `separate` pointer leads to. At `product` the block's
 threads wait while it adds a matrix product to `sums`, with the arguments of `runtime/kernels/products.cpp`.
+`scan` replaces each of some integers by the combination of all up to it, and `reduce` only the last.
 
 Inside a kernel, `arith` has the GPU's semantics: division never traps, shifts clamp their distance, and
 conversion from float to integer saturates. The `gpu-arithmetic` pass spells that out for the CPU.
@@ -54,6 +55,8 @@ ALLOCATION = "simt.allocation"
 """Numbers pointer parameters. Those with different numbers lead to different allocations."""
 FLUSHES = "simt.flushes"
 """Marks a kernel whose arithmetic takes subnormal operands and results for zero."""
+COMBINER = "combiner"
+"""Names the `arith` op of a `reduce` or a `scan`."""
 RUN = "simt.run"
 """Marks the loop over a run of neighbouring blocks."""
 _MOST_THREADS, _MARGIN = "most_threads", "margin"

@@ -1,6 +1,6 @@
 """Values that pure ops compute from some inputs, and the same computations with other inputs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from unwarp.dialects import arith, effects, ir, types
 from unwarp.dialects.ir import Op, Value
@@ -78,18 +78,3 @@ def hoisted(
                     arith.drop_flags(copy)
                 built[value] = copy.result
     return built[value]
-
-
-def recomputed(value: Value, inputs: Mapping[Value, Value]) -> Value:
-    """What `value` would be if each key of `inputs` had that value. It may now overflow."""
-    formulas, built = Formulas(inputs), dict(inputs)
-
-    def build(each: Value) -> Value:
-        if each not in built and each in formulas:
-            op = ir.defining_op(each)
-            copy = ir.clone(op, {operand: build(operand) for operand in op.operands})
-            arith.drop_flags(copy)
-            built[each] = copy.result
-        return built.get(each, each)
-
-    return build(value)

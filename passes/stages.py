@@ -30,7 +30,7 @@ from unwarp.passes.lowering import (
     shield,
     shortcut_openmp,
 )
-from unwarp.passes.raising import count_loops, flags, products, step_warps, structure, unroll
+from unwarp.passes.raising import count_loops, flags, products, scans, step_warps, structure, unroll
 from unwarp.passes.scheduling import (
     choose_lanes,
     clip_threads,
@@ -45,7 +45,7 @@ from unwarp.passes.scheduling import (
     unswitch,
 )
 from unwarp.passes.scheduling.interior import blocks, threads
-from unwarp.passes.vectorizing import forward_lanes, narrow_integers, vectorize
+from unwarp.passes.vectorizing import forward_lanes, lower_scans, narrow_integers, vectorize
 
 
 @dataclass(frozen=True)
@@ -116,6 +116,7 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         _SIMPLIFY,
         Pass("narrow-integers", narrow_integers.run, optional=True),
         _SIMPLIFY,
+        Pass("raise-scans", scans.run, optional=True),
         Pass("compact-arrays", compact_arrays.run, optional=True),
         Pass("choose-lanes", choose_lanes.run, optional=True),
         Pass("transpose-rows", transpose_rows.run, optional=True),
@@ -126,6 +127,7 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         Pass("mark-atomics", lower_atomics.mark, optional=True),
         _SETTLE,
         Pass("vectorize", vectorize.run),
+        Pass("lower-scans", lower_scans.run),
         Pass("lower-products", lower_products.run),
         Pass("lower-atomics", lower_atomics.run),
         Pass("openmp", openmp.run),

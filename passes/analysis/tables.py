@@ -107,8 +107,9 @@ class Tables:
         return Presence(table, is_certain)
 
     def presence(self, op: Op) -> Presence:
+        """For an op beside the thread loop, it is as if every thread ran it."""
         table, is_certain = self._everyone, True
-        for holder in ir.between(op, self._outermost):
+        for holder in ir.between(op, self._outermost) if op.block != self._loop.op.block else ():
             if holder.name == "scf.if":
                 found = self.passing(Test(holder.operands[0], op.block == ir.body(holder)))
                 table, is_certain = table & found.table, is_certain and found.is_certain

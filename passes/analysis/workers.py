@@ -8,17 +8,8 @@ from unwarp.passes.analysis.conditions import Test, conjuncts
 
 
 def only_work(block: ir.Block) -> Op | None:
-    working = [op for op in ir.body_ops(block) if not (effects.is_pure(op) or effects.is_plain_load(op))]
-    effective = [op for op in working if op.name != "scf.if" or not _only_reads(op)]
-    return effective[0] if len(effective) == 1 else None
-
-
-def _only_reads(branch: Op) -> bool:
-    inside = ir.walk(branch)
-    return all(
-        effects.is_pure(op) or effects.is_plain_load(op) or op.name in ("scf.if", "scf.yield")
-        for op in inside
-    )
+    working = [op for op in ir.body_ops(block) if not effects.only_reads(op)]
+    return working[0] if len(working) == 1 else None
 
 
 def requirements(loop: simt.ThreadLoop) -> Iterator[Test]:

@@ -52,14 +52,6 @@ class Chain:
     """The values that it passes through, with its result last."""
 
 
-def only_reads(op: Op) -> bool:
-    inside = ir.walk(op)
-    return all(
-        effects.is_pure(each) or effects.is_plain_load(each) or each.name in ("scf.for", "scf.yield")
-        for each in inside
-    )
-
-
 def has_one_use(value: Value) -> bool:
     return len(ir.uses(value)) == 1
 
@@ -112,7 +104,7 @@ class Chains:
         if inner is None or inner.initial != argument or (depth := inner.depth.number) is None:
             return None
         a, b = inner.a.repeated(loop, depth), inner.b.repeated(loop, depth)
-        if a is None or b is None or not only_reads(loop.op):
+        if a is None or b is None or not effects.only_reads(loop.op):
             return None
         return Chain(
             loop.initial[index], self._indices.exact(loop.count) * depth, a, b, (loop.op,), (result,)

@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from unwarp.dialects import arith, build, ir, llvm, scf, simt, types
+from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes import simplify
 from unwarp.passes.analysis.forms import Form
@@ -25,7 +25,7 @@ from unwarp.passes.analysis.tables import Presence, Table, Tables, filled
 from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.context import PassContext
 from unwarp.passes.formulas import hoisted, pure_cone
-from unwarp.passes.raising.chains import MULTIPLY_ADDS, Chain, Chains, Factor, has_one_use, only_reads
+from unwarp.passes.raising.chains import MULTIPLY_ADDS, Chain, Chains, Factor, has_one_use
 
 _FEWEST_LINES, _FEWEST_STEPS, _FEWEST_TERMS = 4, 4, 4096
 _MOST_HOISTED_OPS = 200
@@ -223,7 +223,7 @@ def _can_meet(group: list[Chain], block: Block) -> bool:
     ops = ir.ops(block)
     span = ops[next(n for n, op in enumerate(ops) if op in readers) : ops.index(_last(results)) + 1]
     users = {ir.holder_in(block, user) for each in results for user in ir.users(each)}
-    return all(map(only_reads, span)) and users.isdisjoint(span)
+    return all(map(effects.only_reads, span)) and users.isdisjoint(span)
 
 
 def _carrying_loop(place: Op, initial: list[Value], results: list[Value]) -> scf.Counted | None:

@@ -3,6 +3,7 @@
 from unwarp.dialects import arith, build, ir, llvm, simt, types, vector
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.lanes import Lanes
+from unwarp.passes.vectorizing.lower_scans import prefixes
 from unwarp.passes.vectorizing.masks import blend, explicit, first_lane, narrowed
 from unwarp.passes.vectorizing.values import Values
 
@@ -98,17 +99,7 @@ def is_combinable(op: Op, lanes: Lanes) -> bool:
 
 
 def _exclusive_sums(terms: Value) -> Value:
-    width, zero = vector.lanes(terms), arith.zero(terms.type)
-
-    def shifted(value: Value, distance: int) -> Value:
-        return vector.shuffle(
-            value, [lane - distance if lane >= distance else width for lane in range(width)], zero
-        )
-
-    sums = shifted(terms, 1)
-    for step in range(width.bit_length() - 1):
-        sums = arith.add(sums, shifted(sums, 1 << step))
-    return sums
+    return arith.binary("subi", prefixes(terms, "addi", arith.zero(terms.type)), terms)
 
 
 def emit_combined_atomic(op: Op, values: Values) -> list[Value]:

@@ -1,0 +1,91 @@
+"""Which element of a shared array each thread touches, and which store each load reads.
+
+It covers the arrays whose indices all have tables, and whose thread loops follow one another with no barrier
+left in them.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from unwarp.dialects import effects, ir, scf, simt
+from unwarp.dialects.ir import Op, Value
+from unwarp.passes.analysis.forms import Form
+from unwarp.passes.analysis.indices import Indices
+from unwarp.passes.analysis.memory_objects import plain_accesses
+from unwarp.passes.analysis.tables import Presence, Table, Tables
+
+MOST_ELEMENTS = 1 << 15
+_MOST_ACCESSES, _FEWEST_LOOPS = 200, 3
+_UNWRITTEN = -1
+
+
+@dataclass(eq=False)
+class Access:
+    op: Op
+    step: Op
+    """Its thread loop, or the op itself where the block runs it once."""
+    tables: Tables
+    presence: Presence
+    elements: Table
+    sources: list["Access"] = field(default_factory=list)
+    """The stores that a load reads, or that show through a store which some threads may skip."""
+
+    @property
+    def touched(self) -> Table:
+        return self.presence.pick(self.elements)[0]
+
+    @property
+    def is_load(self) -> bool:
+        return effects.is_plain_load(self.op)
+
+
+def coordinates(step: Op) -> list[Value]:
+    return simt.ThreadLoop(step).coordinates if simt.is_thread_loop(step) else []
+
+
+def _link(accesses: list[Access]) -> bool:
+    """Fills in their sources, unless an element may come from elsewhere."""
+    writers = np.full(MOST_ELEMENTS, _UNWRITTEN)
+    for number, access in enumerate(accesses):
+        if access.is_load or not access.presence.is_certain:
+            earlier = np.unique(writers[access.touched]).tolist()
+            if _UNWRITTEN in earlier:
+                return False
+            access.sources = [accesses[each] for each in earlier]
+        if not access.is_load:
+            writers[access.touched] = number
+    return True
+
+
+def _describe(array: Op, indices: Indices, loops: dict[Op, Tables]) -> list[Access] | None:
+    ops, found = set(plain_accesses(array) or ()), []
+    sizes, around = set(map(effects.accessed_size, ops)), {each for op in ops for each in ir.ancestors(op)}
+    first = next((each for each in loops if each in around), None)
+    if len(sizes) != 1 or len(ops) > _MOST_ACCESSES or first is None:
+        return None
+    (size,) = sizes
+    for step in (each for each in ir.ops(first.block) if each in ops or (each in around and each in loops)):
+        tables = loops.get(step, loops[first])
+        for op in filter(ops.__contains__, ir.find(step, "llvm.load", "llvm.store")):
+            offsets = tables.coefficients(indices.modular(op.operands[-1]) - Form.of(array.result))
+            if len(offsets) > 1 or (
+                op != step and any(each.name in scf.LOOPS for each in ir.between(op, step))
+            ):
+                return None
+            found.append(access := Access(op, step, tables, tables.presence(op), offsets[()] // size))
+            touched = access.touched
+            if (
+                not (touched.size and 0 <= touched.min() <= touched.max() < MOST_ELEMENTS)
+                or (offsets[()] % size).any()
+            ):
+                return None
+    return found if len(found) == len(ops) and _link(found) else None
+
+
+def arrays(kernel: Op, indices: Indices) -> dict[Op, list[Access]]:
+    """The accesses of each, in program order."""
+    known = (each for each in simt.thread_loops(kernel) if all(each.extents) and each.starts_at_zero)
+    loops = {each.op: Tables(each) for each in known if not simt.barrier_holders(each.op)}
+    candidates = ir.find(kernel, "simt.shared_alloc") if len(loops) >= _FEWEST_LOOPS else []
+    return {array: found for array in candidates if (found := _describe(array, indices, loops))}

@@ -1,0 +1,9 @@
+// RUN: unwarp emit --stage optimized %S/../../cases/scans_of_integers.cu > %t.mlir
+// RUN: unwarp opt --passes unroll,simplify,split,simplify,clip-threads,simplify,raise-scans %t.mlir \
+// RUN:   | FileCheck %s --implicit-check-not simt.scan --implicit-check-not simt.reduce
+
+// Three whole scans and one whole tree. A window, and a tree's inner nodes, are no prefixes.
+// CHECK: "simt.scan"({{.*}}) {combiner = "addi"}
+// CHECK: "simt.scan"({{.*}}) {combiner = "xori"}
+// CHECK: "simt.scan"({{.*}}) {combiner = "minsi"}
+// CHECK: "simt.reduce"({{.*}}) {combiner = "addi"}
