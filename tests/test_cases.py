@@ -15,6 +15,7 @@ ON_EVERY_CPU = (
     "inactive_lanes",
     "math_directed_rounding",
     "math_one_result",
+    "rows_of_four_lanes",
     "products_near_misses",
     "warp_collectives",
 )

@@ -122,7 +122,7 @@ class Values:
             parts = {operand: self.by_lane(operand) for operand in op.operands}
             return lambda lane: ir.clone(op, {operand: part(lane) for operand, part in parts.items()}).result
         whole = self.vector(value)
-        if types.width(value.type) not in (8, 16, 32, 64):
+        if value.type == types.index() or types.width(value.type) not in (8, 16, 32, 64):
             return lambda lane: vector.extract(whole, lane)
         # LLVM would spill the vector again for each lane that is extracted.
         size = types.size(value.type)
