@@ -68,7 +68,9 @@ THRUST_FOR_GCC = """
 int main() {
   thrust::device_vector<int> x{2, 9, 4};
   thrust::sort(x.begin(), x.end());
-  printf("%d %d", int(x[1]), thrust::reduce(x.begin(), x.end()));
+  // No header is named for these, as CUDA 12 allows.
+  std::cout << x[thrust::distance(x.begin(), x.end()) / 2] << ' ';
+  std::cout << thrust::reduce(thrust::device, x.begin(), x.end());
 }
 """
 OTHERS_BY_CMAKE = """

@@ -7,6 +7,9 @@
 #include <cuda/__functional/minimum.h>
 #include <cuda/std/__functional/operations.h>
 
+#include <cfloat>
+#include <iostream>
+
 #define CUB_MAX(a, b) ((b) > (a) ? (b) : (a))
 #define CUB_MIN(a, b) ((b) < (a) ? (b) : (a))
 #define CUB_QUOTIENT_FLOOR(x, y) ((x) / (y))

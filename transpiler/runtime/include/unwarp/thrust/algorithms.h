@@ -1,9 +1,17 @@
 // The algorithms of Thrust's device system. Thrust derives all its others from these.
 #pragma once
 
+// In CUDA 12 each algorithm brings these with it, and programs count on that.
+#include <thrust/advance.h>
+#include <thrust/distance.h>
 #include <thrust/functional.h>
 #include <thrust/pair.h>
 #include <thrust/tuple.h>
+
+#include <cfloat>
+#include <iostream>
+#include <memory>
+#include <vector>
 
 #include "maps.h"
 #include "orders.h"

@@ -19,6 +19,7 @@
 #include <thrust/scan.h>
 #include <thrust/scatter.h>
 #include <thrust/sequence.h>
+#include <thrust/swap.h>
 #include <thrust/transform.h>
 #include <thrust/transform_reduce.h>
 
