@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from unwarp.frontend import ptx
-from unwarp.frontend.llvm_module import Context
+from unwarp.frontend.llvm.module import Context
 from unwarp.frontend.ptx.formats import FORMATS
 from unwarp.frontend.ptx.rules import RULES
 

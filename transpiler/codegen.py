@@ -9,8 +9,8 @@ from unwarp.dialects import ir, llvm, simt
 from unwarp.dialects.ir import Op
 from unwarp.errors import CompileError
 from unwarp.frontend import device, float_math, subnormals
-from unwarp.frontend.llvm_ir import Linkage
-from unwarp.frontend.llvm_module import Module
+from unwarp.frontend.llvm.ir import Linkage
+from unwarp.frontend.llvm.module import Module
 from unwarp.options import Options
 from unwarp.passes import upstream
 from unwarp.passes.target import Target

@@ -8,7 +8,7 @@ from mlir import ir as mlir
 
 from unwarp.dialects import build, ir
 from unwarp.errors import CompileError
-from unwarp.frontend.llvm_module import Context, Module
+from unwarp.frontend.llvm.module import Context, Module
 
 FORMAT = 1
 _LLVM_HEADER = "; unwarp format "

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from unwarp import toolchain
 from unwarp.dialects import libm
-from unwarp.frontend.llvm_ir import Linkage
-from unwarp.frontend.llvm_module import Module
+from unwarp.frontend.llvm.ir import Linkage
+from unwarp.frontend.llvm.module import Module
 from unwarp.options import Options
 
 _SOURCE = toolchain.RUNTIME_DIRECTORY / "math" / "library.cpp"

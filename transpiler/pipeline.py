@@ -19,7 +19,7 @@ from unwarp.frontend import deferral, host, launches, relocatable, symbols, unit
 from unwarp.frontend.checks import host as host_checks
 from unwarp.frontend.checks.sites import Texts
 from unwarp.frontend.clang import Parsed
-from unwarp.frontend.llvm_module import Context, Module
+from unwarp.frontend.llvm.module import Context, Module
 from unwarp.frontend.selection import Selection
 from unwarp.options import Options
 from unwarp.passes import stages, upstream

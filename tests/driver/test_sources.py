@@ -4,7 +4,7 @@ import codecs
 
 import pytest
 
-from unwarp.frontend.spelling import respell
+from unwarp.frontend.clang.spelling import respell
 
 PROGRAM = """\
 #include <cstdio>

@@ -16,7 +16,8 @@ from unwarp.build import identity, inputs, precompiled
 from unwarp.build.cache import Cache, Entry
 from unwarp.build.invocation import Source
 from unwarp.errors import CompileError
-from unwarp.frontend import clang, headers
+from unwarp.frontend import clang
+from unwarp.frontend.clang import headers
 from unwarp.options import Options
 
 

@@ -13,7 +13,8 @@ from unwarp.build import device_link, files, images, link, make_rules, objects, 
 from unwarp.build.cache import Cache, Entry, open_cache
 from unwarp.build.invocation import IMAGES, Invocation, Product, Source
 from unwarp.errors import CompileError
-from unwarp.frontend import clang, diagnostics
+from unwarp.frontend import clang
+from unwarp.frontend.clang import diagnostics
 
 _LINKED = (Product.EXECUTABLE, Product.SHARED_LIBRARY)
 _ONE_FOR_EACH_SOURCE = (Product.OBJECTS, Product.HOST_SOURCE, *IMAGES)

@@ -9,7 +9,7 @@ from unwarp.build import archives, identity, inputs, symbols
 from unwarp.build import cache as caching
 from unwarp.build.cache import Cache, Entry
 from unwarp.dialects import limits
-from unwarp.frontend import headers
+from unwarp.frontend.clang import headers
 
 _EXPORTS = toolchain.RUNTIME_DIRECTORY / "driver" / "exports.cpp"
 _FOLDERS = ("base", "queue", "memory", "kernels", "fibers", "graphs", "driver")

@@ -15,7 +15,7 @@ from unwarp.build import arguments, images
 from unwarp.build.cache import open_cache
 from unwarp.build.invocation import Source
 from unwarp.errors import CompileError
-from unwarp.frontend import requests
+from unwarp.frontend.clang import requests
 from unwarp.options import Options
 
 _INVALID_OPTION = 2

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from unwarp.frontend.llvm_ir import TypeKind, Value, ValueKind
+from unwarp.frontend.llvm.ir import TypeKind, Value, ValueKind
 
 _ALLOCATORS = ("cudaMalloc", "cudaMallocManaged", "cudaMallocPitch", "cudaMallocHost", "cudaHostAlloc")
 

@@ -1,8 +1,8 @@
 """The builtins of `runtime/include/unwarp/builtins.h`, and the NVVM intrinsics that stand for them."""
 
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import AddressSpace, Global, Value
-from unwarp.frontend.llvm_module import Builder, Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import AddressSpace, Global, Value
+from unwarp.frontend.llvm.module import Builder, Module
 
 COORDINATES = ("__unwarp_thread_idx", "__unwarp_block_idx", "__unwarp_block_dim", "__unwarp_grid_dim")
 LANE_ID = "__unwarp_lane_id"

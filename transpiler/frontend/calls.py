@@ -7,9 +7,10 @@ from mlir import ir as mlir
 
 from unwarp.dialects import arith, build, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Value
-from unwarp.frontend import builtins, llvm_ir
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import TypeKind
+from unwarp.frontend import builtins
+from unwarp.frontend.llvm import ir as llvm_ir
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import TypeKind
 from unwarp.frontend.operands import Operands, UntranslatableError, scalar_type, scalar_types
 
 _HINTS = frozenset(

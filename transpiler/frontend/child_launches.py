@@ -3,8 +3,8 @@
 There, a kernel's address becomes that of its mangled name, by which the runtime finds it in any file.
 """
 
-from unwarp.frontend.llvm_ir import Function, ValueKind
-from unwarp.frontend.llvm_module import Module
+from unwarp.frontend.llvm.ir import Function, ValueKind
+from unwarp.frontend.llvm.module import Module
 
 _LAUNCH = "_ZL16cudaLaunchDevice"
 

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Container, Iterable
 
 from unwarp.frontend import builtins
-from unwarp.frontend.llvm_ir import Block, Function, Value
+from unwarp.frontend.llvm.ir import Block, Function, Value
 
 _WRITING_OPCODES = ("store", "call", "atomicrmw", "cmpxchg")
 

@@ -5,9 +5,9 @@ Templates dispatched on many types make far more kernels than one run uses, and 
 
 from unwarp import jit_code
 from unwarp.frontend import device, module_table
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import AddressSpace, Global
-from unwarp.frontend.llvm_module import Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import AddressSpace, Global
+from unwarp.frontend.llvm.module import Module
 from unwarp.options import Options
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from unwarp.dialects.limits import MAX_THREADS
 from unwarp.frontend import builtins, child_launches, float_math, indices, inlining, limits, ptx, subnormals
-from unwarp.frontend.call_graph import CallGraph, using_functions, using_instructions
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import AddressSpace, Function, Global, Linkage, SourceLine, ValueKind
-from unwarp.frontend.llvm_module import Module
-from unwarp.frontend.source_lines import NOWHERE, demangle, refusal, user_line
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.call_graph import CallGraph, using_functions, using_instructions
+from unwarp.frontend.llvm.ir import AddressSpace, Function, Global, Linkage, SourceLine, ValueKind
+from unwarp.frontend.llvm.module import Module
+from unwarp.frontend.llvm.source_lines import NOWHERE, demangle, refusal, user_line
 from unwarp.options import Options
 
 MANAGED_SECTION = ".unwarp.managed"

@@ -7,11 +7,11 @@ import itertools
 from collections.abc import Container
 
 from unwarp.frontend import subnormals, turns, undefined
-from unwarp.frontend.call_graph import using_functions
 from unwarp.frontend.device import shared_variables
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Function
-from unwarp.frontend.llvm_module import Builder, Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.call_graph import using_functions
+from unwarp.frontend.llvm.ir import Function
+from unwarp.frontend.llvm.module import Builder, Module
 from unwarp.options import Options
 
 

@@ -7,10 +7,10 @@ asks the CPU. So math functions become calls that it knows nothing about, and fu
 
 from unwarp import toolchain
 from unwarp.dialects import libm
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Function, Type, TypeKind, Value
-from unwarp.frontend.llvm_module import Builder, Module
-from unwarp.frontend.source_lines import user_line
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Function, Type, TypeKind, Value
+from unwarp.frontend.llvm.module import Builder, Module
+from unwarp.frontend.llvm.source_lines import user_line
 from unwarp.options import Options
 
 _FUSING_FEATURES = frozenset({"fma", "fma4", "fp_fast_fma"})

@@ -2,9 +2,9 @@
 
 from unwarp.frontend import indices
 from unwarp.frontend.device import MANAGED_SECTION, managed_symbol
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Function, Value, ValueKind, handles
-from unwarp.frontend.llvm_module import Builder, Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Function, Value, ValueKind, handles
+from unwarp.frontend.llvm.module import Builder, Module
 from unwarp.frontend.module_table import table_symbol
 from unwarp.options import Options
 

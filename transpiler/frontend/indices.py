@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from unwarp.frontend import builtins
-from unwarp.frontend.call_graph import using_instructions
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Function, Global, Linkage, Type, TypeKind, Value, ValueKind, handles
-from unwarp.frontend.llvm_module import Builder, Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.call_graph import using_instructions
+from unwarp.frontend.llvm.ir import Function, Global, Linkage, Type, TypeKind, Value, ValueKind, handles
+from unwarp.frontend.llvm.module import Builder, Module
 
 _AXIS_BYTES = 4
 _AXES = 3

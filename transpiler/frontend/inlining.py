@@ -7,9 +7,9 @@ its thread or takes a struct, costs its kernel the vector path, and so is inline
 from collections import Counter
 
 from unwarp.frontend import builtins, undefined
-from unwarp.frontend.call_graph import CallGraph, using_functions
-from unwarp.frontend.llvm_ir import AddressSpace, Function
-from unwarp.frontend.llvm_module import Module
+from unwarp.frontend.llvm.call_graph import CallGraph, using_functions
+from unwarp.frontend.llvm.ir import AddressSpace, Function
+from unwarp.frontend.llvm.module import Module
 from unwarp.options import Options
 
 # Only simplifying a conditional branch copies code. That is left to `versions`, which checks the outcome.

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from unwarp.dialects import arith, build, llvm, types
 from unwarp.dialects.ir import Type, Value
-from unwarp.frontend import calls, llvm_ir, undefined
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_module import INTEGER_PREDICATES
+from unwarp.frontend import calls, undefined
+from unwarp.frontend.llvm import ir as llvm_ir
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.module import INTEGER_PREDICATES
 from unwarp.frontend.operands import Operands, UntranslatableError, layout, scalar_type, scalar_types
 
 _WRAPPING = {"add": "addi", "sub": "subi", "mul": "muli", "shl": "shli", "trunc": "trunci"}

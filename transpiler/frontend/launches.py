@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from unwarp.dialects import simt
 from unwarp.frontend import allocations
-from unwarp.frontend.llvm_ir import Block, Function, Linkage, TypeKind, Value
-from unwarp.frontend.llvm_module import Module
+from unwarp.frontend.llvm.ir import Block, Function, Linkage, TypeKind, Value
+from unwarp.frontend.llvm.module import Module
 
 Shape = tuple[int, int, int]
 """A block's extents in x, y and z. Zero stands for an extent that is only known at run time."""

@@ -12,11 +12,11 @@ from unwarp.dialects.limits import (
     SHARED_BYTES,
 )
 from unwarp.errors import CompileError
-from unwarp.frontend.call_graph import CallGraph, using_functions, using_instructions
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import AddressSpace, Function, Global, SourceLine, Type, Value
-from unwarp.frontend.llvm_module import Module
-from unwarp.frontend.source_lines import NOWHERE, demangle, nearest_line, user_line
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.call_graph import CallGraph, using_functions, using_instructions
+from unwarp.frontend.llvm.ir import AddressSpace, Function, Global, SourceLine, Type, Value
+from unwarp.frontend.llvm.module import Module
+from unwarp.frontend.llvm.source_lines import NOWHERE, demangle, nearest_line, user_line
 from unwarp.options import Options
 
 _OUR_SHARED = re.compile(r"_ZZNK?(8__unwarp|18cooperative_groups)")

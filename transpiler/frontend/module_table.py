@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from unwarp.frontend.device import DeviceCode, Kernel
 from unwarp.frontend.launches import ANY_SHAPE, Shape
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Function, Linkage, Type, Value
-from unwarp.frontend.llvm_module import Builder, Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Function, Linkage, Type, Value
+from unwarp.frontend.llvm.module import Builder, Module
 
 _ABI_VERSION = 2
 _GRID_ENTRY, _THREAD_ENTRY = 0, 1

@@ -6,10 +6,10 @@ from mlir import ir as mlir
 
 from unwarp.dialects import arith, build, llvm, types
 from unwarp.dialects.ir import Type, Value
-from unwarp.frontend import llvm_ir
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import AddressSpace, TypeKind, ValueKind
-from unwarp.frontend.llvm_module import Module
+from unwarp.frontend.llvm import ir as llvm_ir
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import AddressSpace, TypeKind, ValueKind
+from unwarp.frontend.llvm.module import Module
 
 _FLOAT_TYPES = {TypeKind.HALF: "f16", TypeKind.BFLOAT: "bf16", TypeKind.FLOAT: "f32", TypeKind.DOUBLE: "f64"}
 

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 
 from unwarp.frontend import child_launches, device, selection
-from unwarp.frontend.call_graph import is_indirect_call
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import AddressSpace, Global, Linkage
-from unwarp.frontend.llvm_module import Context, Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.call_graph import is_indirect_call
+from unwarp.frontend.llvm.ir import AddressSpace, Global, Linkage
+from unwarp.frontend.llvm.module import Context, Module
 
 _DEVICE_MEMORY = (AddressSpace.GLOBAL, AddressSpace.CONSTANT)
 

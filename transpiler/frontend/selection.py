@@ -8,12 +8,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from unwarp.frontend import device, requests
+from unwarp.frontend import device
 from unwarp.frontend.checks.sites import Texts
+from unwarp.frontend.clang import requests
 from unwarp.frontend.launches import Shape
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Global, Linkage
-from unwarp.frontend.llvm_module import Context, Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Global, Linkage
+from unwarp.frontend.llvm.module import Context, Module
 from unwarp.frontend.module_table import table_symbol
 from unwarp.options import Options
 

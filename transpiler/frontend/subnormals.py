@@ -11,9 +11,9 @@ import math
 from collections.abc import Container
 
 from unwarp.dialects import libm, llvm
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Function, TypeKind, Value, ValueKind
-from unwarp.frontend.llvm_module import Builder, Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Function, TypeKind, Value, ValueKind
+from unwarp.frontend.llvm.module import Builder, Module
 from unwarp.frontend.ptx import address_spaces
 
 _MODE = "denormal-fp-math-f32"

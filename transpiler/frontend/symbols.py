@@ -8,9 +8,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from unwarp.frontend import limits
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import AddressSpace, Global, Linkage, ValueKind
-from unwarp.frontend.llvm_module import Builder, Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import AddressSpace, Global, Linkage, ValueKind
+from unwarp.frontend.llvm.module import Builder, Module
 
 _REGISTER = "__cudaRegisterVar"
 _STATIC_SUFFIX = "__static__"

@@ -9,13 +9,14 @@ from mlir import ir as mlir
 
 from unwarp.dialects import arith, build, ir, scf, simt, types
 from unwarp.dialects.ir import Block, Op, Value
-from unwarp.frontend import builtins, control_flow, instructions, llvm_ir
-from unwarp.frontend.call_graph import using_functions
+from unwarp.frontend import builtins, control_flow, instructions
 from unwarp.frontend.device import Kernel, shared_variables
-from unwarp.frontend.llvm_ir import SourceLine
-from unwarp.frontend.llvm_module import Module
+from unwarp.frontend.llvm import ir as llvm_ir
+from unwarp.frontend.llvm.call_graph import using_functions
+from unwarp.frontend.llvm.ir import SourceLine
+from unwarp.frontend.llvm.module import Module
+from unwarp.frontend.llvm.source_lines import nearest_line, user_line
 from unwarp.frontend.operands import Operands, UntranslatableError, scalar_type, scalar_types
-from unwarp.frontend.source_lines import nearest_line, user_line
 from unwarp.frontend.versions import COORDINATE_PARAMETERS, Version
 
 DEEPEST_NESTING = 512

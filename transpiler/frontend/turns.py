@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from unwarp.frontend import builtins
-from unwarp.frontend.llvm_ir import AddressSpace, Block, Function, Value, ValueKind
+from unwarp.frontend.llvm.ir import AddressSpace, Block, Function, Value, ValueKind
 
 _Use = tuple[Value | None, bool]
 """A shared array, or None for any, and whether it is written."""

@@ -13,9 +13,9 @@ A stand-in whose last operand turns out to be a constant is spelled out, so that
 import itertools
 from collections.abc import Callable, Iterator
 
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Function, Type, TypeKind, Value, ValueKind, attribute_kind
-from unwarp.frontend.llvm_module import Builder, Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Function, Type, TypeKind, Value, ValueKind, attribute_kind
+from unwarp.frontend.llvm.module import Builder, Module
 
 _STAND_IN = "__unwarp_gpu."
 _SATURATING = ("llvm.fptosi.sat.", "llvm.fptoui.sat.")

@@ -17,14 +17,14 @@ from unwarp.frontend import (
     translate,
     versions,
 )
-from unwarp.frontend.call_graph import CallGraph, using_functions
 from unwarp.frontend.checks.sites import Texts
 from unwarp.frontend.device import DeviceCode, Kernel
 from unwarp.frontend.launches import ANY_SHAPE, Launches, Shape
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Function, SourceLine
-from unwarp.frontend.llvm_module import Module
-from unwarp.frontend.source_lines import nearest_line
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.call_graph import CallGraph, using_functions
+from unwarp.frontend.llvm.ir import Function, SourceLine
+from unwarp.frontend.llvm.module import Module
+from unwarp.frontend.llvm.source_lines import nearest_line
 from unwarp.frontend.translate import Obstacle
 from unwarp.options import Options
 from unwarp.passes.analysis import independence

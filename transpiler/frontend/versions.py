@@ -7,10 +7,10 @@ from unwarp.dialects import simt
 from unwarp.frontend import builtins, subnormals, undefined
 from unwarp.frontend.device import Kernel
 from unwarp.frontend.launches import Launches, Shape
-from unwarp.frontend.llvm_ir import AddressSpace, Function, SourceLine, TypeKind, Value
-from unwarp.frontend.llvm_module import Builder, Module
+from unwarp.frontend.llvm.ir import AddressSpace, Function, SourceLine, TypeKind, Value
+from unwarp.frontend.llvm.module import Builder, Module
+from unwarp.frontend.llvm.source_lines import nearest_line
 from unwarp.frontend.module_table import version_symbol
-from unwarp.frontend.source_lines import nearest_line
 
 COORDINATE_PARAMETERS = 13
 """A version takes x, y and z for each of builtins.COORDINATES, the lane, and the kernel's parameters."""

@@ -19,7 +19,7 @@ from unwarp.build import cache as caching
 from unwarp.build import identity, inputs
 from unwarp.build.cache import Cache, Entry, Made, open_cache
 from unwarp.build.specializer import ANY_SHAPE, Shape, lock
-from unwarp.frontend import headers
+from unwarp.frontend.clang import headers
 from unwarp.loader.header import NATIVE_DIRECTORY
 from unwarp.loader.source import Source
 from unwarp.loader.unit import Unit

@@ -1,6 +1,6 @@
 """Turns the types in debug information into the loader's own."""
 
-from unwarp.frontend.debug_info import Node
+from unwarp.frontend.llvm.debug_info import Node
 from unwarp.loader.interface import Array, Field, Pointer, Record, Scalar, Type
 
 _QUALIFIERS = {"const_type": "const", "volatile_type": "volatile"}

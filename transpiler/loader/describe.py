@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 
-from unwarp.frontend import debug_info, device, requests, selection
-from unwarp.frontend.call_graph import CallGraph
-from unwarp.frontend.debug_info import Node
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import AddressSpace, Global, Linkage
-from unwarp.frontend.llvm_module import Context, Module
-from unwarp.frontend.source_lines import demangle
+from unwarp.frontend import device, selection
+from unwarp.frontend.clang import requests
+from unwarp.frontend.llvm import debug_info
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.call_graph import CallGraph
+from unwarp.frontend.llvm.debug_info import Node
+from unwarp.frontend.llvm.ir import AddressSpace, Global, Linkage
+from unwarp.frontend.llvm.module import Context, Module
+from unwarp.frontend.llvm.source_lines import demangle
 from unwarp.loader import debug_types
 from unwarp.loader.interface import Interface, Parameter, Signature, Variable
 from unwarp.loader.source import Source

@@ -10,7 +10,7 @@ from pathlib import Path
 from unwarp.build import arguments
 from unwarp.build.invocation import Product
 from unwarp.errors import CompileError
-from unwarp.frontend import requests, spelling
+from unwarp.frontend.clang import requests, spelling
 from unwarp.options import Options
 
 OptionWords = str | Sequence[str | os.PathLike[str]] | None

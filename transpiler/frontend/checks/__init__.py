@@ -10,7 +10,7 @@ from unwarp.frontend import device
 from unwarp.frontend.checks import accesses, declarations, meetings, taints, units
 from unwarp.frontend.checks.hooks import Hooks
 from unwarp.frontend.checks.sites import Sites, Texts
-from unwarp.frontend.llvm_module import Module
+from unwarp.frontend.llvm.module import Module
 from unwarp.options import Options
 
 # Makes `a < b ? a : b` a choice of values, so that an undefined one is reported only if the result is used.

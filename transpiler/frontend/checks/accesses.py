@@ -11,9 +11,9 @@ from unwarp.frontend.checks import hooks, idioms
 from unwarp.frontend.checks.hooks import Hooks
 from unwarp.frontend.checks.provenance import Provenance
 from unwarp.frontend.checks.sites import Flag
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Type, Value, handles
-from unwarp.frontend.llvm_module import Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Type, Value, handles
+from unwarp.frontend.llvm.module import Module
 
 _WIDEST_ACCESS = 16
 _BLOCK_ATOMIC = re.compile(r"_ZL?\d+atomic[A-Za-z]+_block")

@@ -7,10 +7,10 @@ still be told from the program's own values when the variable has left memory:
 """
 
 from unwarp.frontend.checks.sites import Flag, Sites, plain_name
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Type, Value
-from unwarp.frontend.llvm_module import Builder, Module
-from unwarp.frontend.source_lines import user_line
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Type, Value
+from unwarp.frontend.llvm.module import Builder, Module
+from unwarp.frontend.llvm.source_lines import user_line
 
 UNSET = "__unwarp_unset"
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from unwarp.frontend.checks.sites import Sites
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Block, Function, Linkage, Type, Value, handles
-from unwarp.frontend.llvm_module import Builder, Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Block, Function, Linkage, Type, Value, handles
+from unwarp.frontend.llvm.module import Builder, Module
 
 PREFIX = "__unwarp_check_"
 

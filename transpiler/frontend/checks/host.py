@@ -4,15 +4,15 @@ import functools
 import re
 
 from unwarp.frontend import device
-from unwarp.frontend.call_graph import using_functions
 from unwarp.frontend.checks import hooks, idioms
 from unwarp.frontend.checks.accesses import accessed_type, mode_of
 from unwarp.frontend.checks.provenance import stripped, variable_name
 from unwarp.frontend.checks.sites import Flag, Sites, plain_name
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Function, Value, ValueKind
-from unwarp.frontend.llvm_module import Builder, Module
-from unwarp.frontend.source_lines import demangle, is_library, user_line
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.call_graph import using_functions
+from unwarp.frontend.llvm.ir import Function, Value, ValueKind
+from unwarp.frontend.llvm.module import Builder, Module
+from unwarp.frontend.llvm.source_lines import demangle, is_library, user_line
 
 _RUNTIME_CALL = re.compile(r"cuda[A-Z]\w*")
 _OTHER_CALL = re.compile(r"cu(blas|dnn|fft|rand|sparse)?[A-Z]\w*")

@@ -8,7 +8,7 @@ while (*(volatile int*)flag == 0) {}                 a poll
 from collections.abc import Hashable, Iterator, Sequence
 
 from unwarp.frontend import builtins
-from unwarp.frontend.llvm_ir import Block, Value, ValueKind
+from unwarp.frontend.llvm.ir import Block, Value, ValueKind
 
 _BARRIERS = (builtins.BARRIER, builtins.BARRIER_COUNT, builtins.GRID_BARRIER)
 _CASTS = ("trunc", "zext", "sext", "bitcast", "addrspacecast", "fpext", "freeze")

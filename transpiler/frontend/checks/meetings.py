@@ -5,9 +5,9 @@ import re
 from unwarp.frontend import builtins
 from unwarp.frontend.checks.hooks import Hooks
 from unwarp.frontend.checks.sites import Flag, Sites
-from unwarp.frontend.llvm_ir import TypeKind
-from unwarp.frontend.llvm_module import Builder, Module
-from unwarp.frontend.source_lines import nearest_line, user_line
+from unwarp.frontend.llvm.ir import TypeKind
+from unwarp.frontend.llvm.module import Builder, Module
+from unwarp.frontend.llvm.source_lines import nearest_line, user_line
 
 _RETURN = "__unwarp_return"
 _LEAVING = re.compile(rb"(return|goto|[A-Z_][A-Z\d_]+)\b")

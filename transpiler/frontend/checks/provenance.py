@@ -13,9 +13,9 @@ from unwarp.frontend.checks import hooks
 from unwarp.frontend.checks.hooks import Hooks
 from unwarp.frontend.checks.sites import plain_name
 from unwarp.frontend.clang import LARGEST_CHECKED_LOCAL
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Type, Value, ValueKind
-from unwarp.frontend.source_lines import NOWHERE, demangle
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Type, Value, ValueKind
+from unwarp.frontend.llvm.source_lines import NOWHERE, demangle
 
 STEPS = ("getelementptr", "addrspacecast", "freeze")
 _REGION_BYTES = 64

@@ -5,11 +5,11 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from unwarp.frontend import spelling
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import SourceLine, Value
-from unwarp.frontend.llvm_module import Module
-from unwarp.frontend.source_lines import nearest_line, user_lines
+from unwarp.frontend.clang import spelling
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import SourceLine, Value
+from unwarp.frontend.llvm.module import Module
+from unwarp.frontend.llvm.source_lines import nearest_line, user_lines
 
 Texts = Mapping[str, bytes]
 """The sources that are not on disk, by name."""

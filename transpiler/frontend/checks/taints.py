@@ -9,10 +9,10 @@ reported only where it matters: when it decides a branch or an address, or is st
 from unwarp.frontend import builtins
 from unwarp.frontend.checks import declarations, hooks
 from unwarp.frontend.checks.hooks import Hooks, hook_name
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Block, TypeKind, Value, ValueKind
-from unwarp.frontend.llvm_module import Module
-from unwarp.frontend.source_lines import is_library
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Block, TypeKind, Value, ValueKind
+from unwarp.frontend.llvm.module import Module
+from unwarp.frontend.llvm.source_lines import is_library
 
 _ARITHMETIC = ("add", "sub", "fadd", "fsub", "fmul", "fdiv", "call")
 _LIBRARY = b"unwarp.library"

@@ -4,10 +4,10 @@ from unwarp.frontend import builtins, device
 from unwarp.frontend.checks import hooks
 from unwarp.frontend.checks.provenance import variable_name
 from unwarp.frontend.checks.sites import Flag, Sites
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import AddressSpace, Function, Global, Linkage, Value
-from unwarp.frontend.llvm_module import Builder, Module
-from unwarp.frontend.source_lines import NOWHERE
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import AddressSpace, Function, Global, Linkage, Value
+from unwarp.frontend.llvm.module import Builder, Module
+from unwarp.frontend.llvm.source_lines import NOWHERE
 from unwarp.options import Options
 
 _CHECKS = {"memory": 0b00011, "all": 0b11111}

@@ -5,10 +5,10 @@ A statement that cannot be translated stays, and is an error at its line if a ke
 
 from collections.abc import Iterator, Mapping
 
-from unwarp.frontend.llvm_ir import Function, Value, ValueKind
-from unwarp.frontend.llvm_module import Module
+from unwarp.frontend.llvm.ir import Function, Value, ValueKind
+from unwarp.frontend.llvm.module import Module
+from unwarp.frontend.llvm.source_lines import refusal
 from unwarp.frontend.ptx import address_spaces, barriers, statements
-from unwarp.frontend.source_lines import refusal
 
 BARRIER_COUNTERS = barriers.COUNTERS
 """A shared variable of our own, which does not count against a kernel's limit."""

@@ -15,10 +15,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from unwarp.frontend import builtins
-from unwarp.frontend.call_graph import CallGraph, using_functions
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import AddressSpace, Function, Global, Type, TypeKind, Value, ValueKind
-from unwarp.frontend.llvm_module import Builder, Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.call_graph import CallGraph, using_functions
+from unwarp.frontend.llvm.ir import AddressSpace, Function, Global, Type, TypeKind, Value, ValueKind
+from unwarp.frontend.llvm.module import Builder, Module
 from unwarp.frontend.ptx.terms import Code, Term
 
 _ALIGNMENT = 1024

@@ -4,10 +4,10 @@ The last two are counters in shared memory. A thread waits for one in a loop, so
 """
 
 from unwarp.frontend import builtins
-from unwarp.frontend.call_graph import CallGraph, using_functions
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import AddressSpace, Function, Global, Linkage
-from unwarp.frontend.llvm_module import Builder, Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.call_graph import CallGraph, using_functions
+from unwarp.frontend.llvm.ir import AddressSpace, Function, Global, Linkage
+from unwarp.frontend.llvm.module import Builder, Module
 from unwarp.frontend.ptx import address_spaces, memory, warps
 from unwarp.frontend.ptx.formats import PRED, U32, U64
 from unwarp.frontend.ptx.operation import Operation, Rule

@@ -1,7 +1,7 @@
 """`cvt`, in all its forms."""
 
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Value
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Value
 from unwarp.frontend.ptx import floats, formats
 from unwarp.frontend.ptx.formats import F32, S32, U32, Format
 from unwarp.frontend.ptx.operation import Operation, Rule

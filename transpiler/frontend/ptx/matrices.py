@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 
 from unwarp.frontend import builtins
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Type, Value, handles
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Type, Value, handles
 from unwarp.frontend.ptx import address_spaces, floats, formats, memory, warps
 from unwarp.frontend.ptx.formats import FORMATS, U32, Format
 from unwarp.frontend.ptx.operation import Operation, Rule

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from unwarp.frontend import builtins
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Block, Global, Linkage
-from unwarp.frontend.llvm_module import Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Block, Global, Linkage
+from unwarp.frontend.llvm.module import Module
 from unwarp.frontend.ptx import address_spaces
 from unwarp.frontend.ptx.formats import FORMATS
 from unwarp.frontend.ptx.syntax import Name, Scope, UnsupportedPtxError

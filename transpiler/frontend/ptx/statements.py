@@ -15,10 +15,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from unwarp.frontend import builtins
-from unwarp.frontend.call_graph import using_functions
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Function, Global, Linkage, Type, TypeKind, Value
-from unwarp.frontend.llvm_module import Builder, Module
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.call_graph import using_functions
+from unwarp.frontend.llvm.ir import Function, Global, Linkage, Type, TypeKind, Value
+from unwarp.frontend.llvm.module import Builder, Module
+from unwarp.frontend.llvm.source_lines import refusal
 from unwarp.frontend.ptx import syntax
 from unwarp.frontend.ptx.formats import FORMATS
 from unwarp.frontend.ptx.operation import Operation
@@ -26,7 +27,6 @@ from unwarp.frontend.ptx.registers import CARRY, LASTING, Registers, Surrounding
 from unwarp.frontend.ptx.rules import RULES
 from unwarp.frontend.ptx.syntax import Instruction, Label, Statement, UnsupportedPtxError
 from unwarp.frontend.ptx.terms import Code, Term, width_of
-from unwarp.frontend.source_lines import refusal
 
 _PLACEHOLDER = re.compile(r"\$(?:\$|(\d+)|\{(\d*):(\w+)\})")
 _CARRY_READERS = ("addc", "subc", "madc")

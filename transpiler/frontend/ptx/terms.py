@@ -12,9 +12,9 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import Block, Function, Type, TypeKind, Value, handles
-from unwarp.frontend.llvm_module import Builder
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Block, Function, Type, TypeKind, Value, handles
+from unwarp.frontend.llvm.module import Builder
 
 _FLOAT_WIDTHS = {TypeKind.HALF: 16, TypeKind.BFLOAT: 16, TypeKind.FLOAT: 32, TypeKind.DOUBLE: 64}
 _FLOAT_TYPES = {16: "HalfTypeInContext", 32: "FloatTypeInContext", 64: "DoubleTypeInContext"}

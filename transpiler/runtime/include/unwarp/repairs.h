@@ -1,4 +1,4 @@
-// What `frontend/repairs` writes into its copies of a program's files.
+// What `frontend/clang/repairs` writes into its copies of a program's files.
 #pragma once
 
 #define __UNWARP_BOTH __attribute__((host, device))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from unwarp import toolchain
 from unwarp.errors import CompileError
-from unwarp.frontend.llvm_ir import SourceLine, Value
+from unwarp.frontend.llvm.ir import SourceLine, Value
 
 NOWHERE = SourceLine("<device code>", 0)
 

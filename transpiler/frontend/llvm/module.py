@@ -8,8 +8,8 @@ import os
 from collections.abc import Sequence
 
 from unwarp.errors import CompileError
-from unwarp.frontend.llvm_api import api
-from unwarp.frontend.llvm_ir import (
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import (
     OPCODES,
     Block,
     Function,

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from unwarp.frontend.repairs.complaint import Complaint, Edit, Rule
-from unwarp.frontend.tokens import Cursor
+from unwarp.frontend.clang.repairs.complaint import Complaint, Edit, Rule
+from unwarp.frontend.clang.tokens import Cursor
 
 _ASM = (b"asm", b"__asm", b"__asm__")
 _PERCENT = re.compile(rb'%%|%(?!n\d)(?=[A-Za-z_$]|"$)')

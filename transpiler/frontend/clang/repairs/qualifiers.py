@@ -7,9 +7,9 @@ a function that is for both. The macros that these rules insert are those of `un
 
 from collections.abc import Iterator
 
-from unwarp.frontend.diagnostics import Remark
-from unwarp.frontend.repairs.complaint import Complaint, Edit, Rule, Spot, is_ours
-from unwarp.frontend.tokens import Cursor
+from unwarp.frontend.clang.diagnostics import Remark
+from unwarp.frontend.clang.repairs.complaint import Complaint, Edit, Rule, Spot, is_ours
+from unwarp.frontend.clang.tokens import Cursor
 
 _BOTH, _DEVICE, _BOTH_ON_HOST = b"__UNWARP_BOTH", b"__UNWARP_ON_DEVICE", b"__UNWARP_BOTH_FOR_HOST"
 _PREFERRED = b"__UNWARP_PREFERRED"

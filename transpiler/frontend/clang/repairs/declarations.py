@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from unwarp.frontend.repairs.complaint import Complaint, Edit, Rule, Spot
-from unwarp.frontend.tokens import Cursor
+from unwarp.frontend.clang.repairs.complaint import Complaint, Edit, Rule, Spot
+from unwarp.frontend.clang.tokens import Cursor
 
 _OUR_SCOPE = "__unwarp_names::"
 _COPY_ELEMENTS = (

@@ -10,7 +10,7 @@ import os
 import re
 from collections.abc import Mapping
 
-from unwarp.frontend.llvm_module import Module
+from unwarp.frontend.llvm.module import Module
 
 _NODE = re.compile(r"^(![0-9]+) = (?:distinct )?!(\w*)[({](.*)[)}]$", re.MULTILINE)
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,]*)')

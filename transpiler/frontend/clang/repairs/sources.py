@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from unwarp.frontend import tokens
-from unwarp.frontend.diagnostics import Place
-from unwarp.frontend.tokens import Cursor, Text
+from unwarp.frontend.clang import tokens
+from unwarp.frontend.clang.diagnostics import Place
+from unwarp.frontend.clang.tokens import Cursor, Text
 
 _LINE_DIRECTIVE = re.compile(rb'\s*#\s*(?:line\s+)?(?P<line>\d+)\s*(?:"(?P<name>(?:\\.|[^"\\])*)")?')
 

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from unwarp.frontend import repairs, spelling
-from unwarp.frontend.diagnostics import Diagnostic
-from unwarp.frontend.repairs.complaint import Edit
-from unwarp.frontend.repairs.sources import Sources
+from unwarp.frontend.clang import repairs, spelling
+from unwarp.frontend.clang.diagnostics import Diagnostic
+from unwarp.frontend.clang.repairs.complaint import Edit
+from unwarp.frontend.clang.repairs.sources import Sources
 
 Overlay = Mapping[Path, bytes]
 """The text of each file that clang must not read as it is, by its real path."""

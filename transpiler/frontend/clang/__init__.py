@@ -14,8 +14,8 @@ from pathlib import Path
 
 from unwarp import toolchain
 from unwarp.errors import CompileError
-from unwarp.frontend import diagnostics, headers, left_out, overlay, repairs, spelling
-from unwarp.frontend.diagnostics import Diagnostic
+from unwarp.frontend.clang import diagnostics, headers, left_out, overlay, repairs, spelling
+from unwarp.frontend.clang.diagnostics import Diagnostic
 from unwarp.options import CUDA_VERSION, Options
 
 # What gcc or nvcc accept, and clang by default refuses or nags about.

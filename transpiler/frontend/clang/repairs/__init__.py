@@ -7,10 +7,10 @@ is never touched, and a wrong guess only leaves an error standing. No edit adds 
 import re
 from collections.abc import Iterator, Sequence
 
-from unwarp.frontend.diagnostics import Diagnostic
-from unwarp.frontend.repairs import declarations, expressions, qualifiers
-from unwarp.frontend.repairs.complaint import Complaint, Edit
-from unwarp.frontend.repairs.sources import Sources
+from unwarp.frontend.clang.diagnostics import Diagnostic
+from unwarp.frontend.clang.repairs import declarations, expressions, qualifiers
+from unwarp.frontend.clang.repairs.complaint import Complaint, Edit
+from unwarp.frontend.clang.repairs.sources import Sources
 
 _RULES = {**qualifiers.RULES, **declarations.RULES, **expressions.RULES}
 

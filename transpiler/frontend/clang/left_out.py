@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from unwarp.frontend import spelling, tokens
+from unwarp.frontend.clang import spelling, tokens
 from unwarp.options import Architecture
 
 _LINE_MARK = re.compile(rb'# (?P<line>\d+) "(?P<file>.*)"(?P<flags>( \d)*)')

@@ -9,7 +9,7 @@ Every token keeps its line, so diagnostics and debug information still match the
 import codecs
 import re
 
-from unwarp.frontend import tokens
+from unwarp.frontend.clang import tokens
 
 _GAP = rb"(?:\s|\\\r?\n)*"
 _TOKEN = re.compile(

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from unwarp.frontend.llvm_api import api
+from unwarp.frontend.llvm.api import api
 
 FUNCTION = 0xFFFFFFFF
 """The attribute index of the function itself. Parameter i has index i + 1."""

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unwarp import toolchain
-from unwarp.frontend.diagnostics import Remark
-from unwarp.frontend.repairs.sources import Sources
-from unwarp.frontend.tokens import Cursor
+from unwarp.frontend.clang.diagnostics import Remark
+from unwarp.frontend.clang.repairs.sources import Sources
+from unwarp.frontend.clang.tokens import Cursor
 
 
 class Edit(NamedTuple):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from unwarp.frontend.llvm_ir import Function, Global, Value, ValueKind
-from unwarp.frontend.llvm_module import Module
+from unwarp.frontend.llvm.ir import Function, Global, Value, ValueKind
+from unwarp.frontend.llvm.module import Module
 
 _COMPOSITE_CONSTANTS = (ValueKind.EXPRESSION, ValueKind.ARRAY, ValueKind.STRUCT, ValueKind.VECTOR)
 

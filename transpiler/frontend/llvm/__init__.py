@@ -1,0 +1,1 @@
+"""LLVM IR as Python objects, through the C interface of the LLVM library."""
