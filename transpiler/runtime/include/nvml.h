@@ -15,11 +15,15 @@
 
 #define nvmlClocksThrottleReasonNone 0x0ll
 #define nvmlClocksThrottleReasonGpuIdle 0x1ll
+#define nvmlClocksThrottleReasonApplicationsClocksSetting 0x2ll
 #define nvmlClocksThrottleReasonSwPowerCap 0x4ll
 #define nvmlClocksThrottleReasonHwSlowdown 0x8ll
+#define nvmlClocksThrottleReasonSyncBoost 0x10ll
 #define nvmlClocksThrottleReasonSwThermalSlowdown 0x20ll
 #define nvmlClocksThrottleReasonHwThermalSlowdown 0x40ll
 #define nvmlClocksThrottleReasonHwPowerBrakeSlowdown 0x80ll
+#define nvmlClocksThrottleReasonDisplayClockSetting 0x100ll
+#define nvmlClocksThrottleReasonAll 0x1ffll
 
 typedef enum nvmlReturn_enum {
   NVML_SUCCESS, NVML_ERROR_UNINITIALIZED, NVML_ERROR_INVALID_ARGUMENT, NVML_ERROR_NOT_SUPPORTED,
