@@ -75,9 +75,9 @@ def _sites(text: str, start: int, end: int) -> Iterator[tuple[str, tuple[tuple[i
     for found in each(r"\bif \("):
         last = _closing(text, found.end() - 1)
         leaves = text[last + 1 :].lstrip().startswith(("return", "continue"))
-        if re.search(r" (<|>|<=|>=) |inside", text[found.end() : last]) and not text.startswith(
-            " break", last + 1
-        ):
+        if re.fullmatch(
+            r"[^;]*( (<|>|<=|>=) |inside)[^;]*", text[found.end() : last]
+        ) and not text.startswith(" break", last + 1):
             yield "bounds", ((found.end(), "("), (last, ") && !{}" if leaves else ") || {}"))
     for found in each(r"\batomic(Add|Sub|Min|Max|And|Or|Xor)\("):
         yield "atomic", ((found.start(), "maybe_"), (found.end(), "{}, "))
