@@ -58,8 +58,8 @@ template <class Real> Real larger(Real a, Real b) { return a != a || b > a ? b :
 #define __longlong_as_double oracle::same_bits<double, long long>
 #define fminf oracle::smaller<float>
 #define fmaxf oracle::larger<float>
-#define fmin oracle::smaller<double>
-#define fmax oracle::larger<double>
+#define fmin(a, b) oracle::smaller<decltype((a) + (b))>(a, b)
+#define fmax(a, b) oracle::larger<decltype((a) + (b))>(a, b)
 
 #define ORACLE_ROUNDING(mode, direction, whole)                                                                   \
   inline int __float2int_##mode(float x) { return oracle::clamp_to<int>(whole(x)); }                              \
