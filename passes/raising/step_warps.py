@@ -45,15 +45,19 @@ class _Search:
             own and self._varying(read.address) and self.places.overlap_across_threads(read, written, ())
         ):
             return False
-        stride = abs(own.get(self.x) or min(own.values(), key=abs))
+        strides = {abs(own[self.x])} if self.x in own else set(map(abs, own.values()))
         distance = read.address - written.address
         if self._varying(distance):
-            return self.x in own and stride == written.size
+            return self.x in own and strides == {written.size}
         if distance.terms:
+            # In s[2 * d * t] += s[2 * d * t + d], the distance is a factor of the stride.
             return any(
-                abs(step) == stride for term, step in distance.terms if not types.is_pointer(term[0].type)
+                abs(step) in strides or any(set(term) < set(product) for product in own)
+                for term, step in distance.terms
+                if not types.is_pointer(term[0].type)
             )
-        return distance.constant % stride == 0 and 0 < abs(distance.constant) < stride * simt.WARP_SIZE
+        apart = abs(distance.constant)
+        return any(apart % stride == 0 and 0 < apart < stride * simt.WARP_SIZE for stride in strides)
 
     def _scan_each(self, blocks: list[Block], recent: _Stores) -> _Stores:
         for block in blocks:
@@ -83,16 +87,17 @@ def _exchanges(loop: simt.ThreadLoop) -> dict[Op, Op]:
     """Each such load, with a store that it may read."""
     places, influences = Places(loop), Influences(loop.op)
     objects, by_array = places.objects, dict[object, list[Op]]()
-    for op in filter(effects.is_plain_store, ir.find(loop.op, "llvm.store")):
-        if objects.is_only(op.operands[1], Kind.SHARED):
-            by_array.setdefault(objects[op.operands[1]], []).append(op)
+    for op in ir.find(loop.op, "llvm.store", "llvm.atomicrmw"):
+        address = op.operands[1 if op.name == "llvm.store" else 0]
+        if (op.name != "llvm.store" or effects.is_plain_store(op)) and objects.is_only(address, Kind.SHARED):
+            by_array.setdefault(objects[address], []).append(op)
     local_stores = [
         op for op in ir.find(loop.op, "llvm.store") if objects.is_only(op.operands[1], Kind.LOCAL)
     ]
 
     def causes(stores: Iterable[Op]) -> Iterator[Value]:
         for store in stores:
-            yield store.operands[0]
+            yield store.operands[0 if store.name == "llvm.store" else 1]
             yield from (op.operands[0] for op in ir.between(store, loop.op) if op.name == "scf.if")
 
     def through_local_memory(op: Op) -> Iterable[Value]:
@@ -116,4 +121,5 @@ def run(kernel: Op, context: PassContext) -> None:
         for load, store in _exchanges(loop).items():
             context.remark(load, "warp kept in step: this may read what another lane stored, with no barrier")
             llvm.make_volatile(load)
-            llvm.make_volatile(store)
+            if store.name == "llvm.store":
+                llvm.make_volatile(store)
