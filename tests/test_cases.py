@@ -8,6 +8,9 @@ from unwarp import toolchain
 
 CASES = Path(__file__).parent / "cases"
 NAMES = sorted(path.stem for path in CASES.glob("*.cu"))
+THOROUGH = pytest.mark.thorough
+ALWAYS_AS_FIBERS = ("barrier", "fallback", "grid", "group", "warp", "ptx_warps", "math_one")
+"""The cases that most depend on how fibers take turns, or compare the two modes."""
 ON_EVERY_CPU = (
     "atomics_across_blocks",
     "barrier_loop_until_stable",
@@ -33,12 +36,15 @@ def test_vector_path(project, name):
     check(project, name, [] if name.startswith("fallback_") else ["--no-fallback"], (1, 2, 5))
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=() if name.startswith(ALWAYS_AS_FIBERS) else THOROUGH) for name in NAMES],
+)
 def test_reference_mode(project, name):
     check(project, name, ["--reference"], (2,))
 
 
-@pytest.mark.parametrize("cpu", ["avx2", "baseline"])
+@pytest.mark.parametrize("cpu", ["avx2", pytest.param("baseline", marks=THOROUGH)])
 @pytest.mark.parametrize("name", ON_EVERY_CPU)
 def test_narrower_cpus(project, name, cpu):
     if cpu == "avx2" and "avx2" not in toolchain.cpu_features("native"):

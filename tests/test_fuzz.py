@@ -139,6 +139,7 @@ def test_the_oracle_rejects_a_kernel_whose_result_is_open(line, symptom):
     assert (failure.side, failure.symptom) == (Side.ORACLE, symptom)
 
 
+@pytest.mark.thorough
 def test_a_difference_is_shrunk_to_a_program_that_shows_it(project, repository):
     project.write("fault.h", "#define __syncthreads_count(x) (__syncthreads_count(x) + 1)\n")
     fault = ("-include", "fault.h")

@@ -77,7 +77,13 @@ def floats(*values, tolerance=1e-3):
     return [results.Result("x", array("d", values), tolerance)]
 
 
-@pytest.mark.parametrize("name", [program.name for program in catalog.programs_in("all")])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(program.name, marks=pytest.mark.thorough if number % 2 else ())
+        for number, program in enumerate(catalog.programs_in("all"))
+    ],
+)
 def test_program_agrees_with_its_twin(name, tmp_path, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
     monkeypatch.setenv("OMP_WAIT_POLICY", "passive")

@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from unwarp.dialects import build, ir, llvm, scf, simt
+from unwarp.dialects import ir, llvm, scf, simt
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis import induction
 from unwarp.passes.analysis.forms import Form
@@ -16,7 +16,7 @@ _LONG_ROW_BYTES, _ALONG_ROW = 1024, 512
 
 class Prefetches:
     def __init__(self, loop: simt.ThreadLoop, lanes: Lanes) -> None:
-        """The distances are built before the loop."""
+        """The distances are built here, ahead of the code that uses them."""
         self._lanes, self._loop = lanes, loop
         self._distances: dict[Op, Value] = {}
         streams: dict[Form, Op] = {}
@@ -31,9 +31,8 @@ class Prefetches:
                 streams.setdefault(Form(form.terms, round(form.constant / _LINE_BYTES) * _LINE_BYTES), op)
         for form, op in streams.items():
             if not self._is_fetched_by_earlier_row(form, streams):
-                with build.before(loop.op):
-                    distance = self._distance(form, lanes[op.operands[-1]].stride or 0)
-                    self._distances[op] = lanes.ranges.build(distance)
+                distance = self._distance(form, lanes[op.operands[-1]].stride or 0)
+                self._distances[op] = lanes.ranges.build(distance)
 
     def _is_fetched_by_earlier_row(self, address: Form, streams: Container[Form]) -> bool:
         """As with all but the lowest row of a stencil, once blocks are fused."""

@@ -47,6 +47,7 @@ def test_a_small_resnet_has_pytorchs_gradients_and_losses():
     assert all(each.grad.stride() == each.stride() for each in ours.parameters())
 
 
+@pytest.mark.thorough
 def test_distilgpt2_gives_the_same_greedy_tokens():
     model = transformers.AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2").eval()
     tokenizer = transformers.AutoTokenizer.from_pretrained("distilbert/distilgpt2")

@@ -2,8 +2,9 @@
 
 import shutil
 import sys
+import sysconfig
 import zipfile
-from importlib.util import find_spec
+from pathlib import Path
 
 FOLDERS = {"transpiler": "", "dialects": "dialects/", "passes": "passes/", "rodinia": "rodinia/"}
 
@@ -25,15 +26,15 @@ def test_the_installed_wheel_runs_a_program(project, repository):
     (wheel,) = project.directory.glob("*.whl")
     assert expected - set(zipfile.ZipFile(wheel).namelist()) == set()
 
-    # The new environment borrows the two large dependencies, so the test downloads nothing.
+    # The new environment borrows the large dependencies, so the test downloads nothing.
     project.execute(sys.executable, "-m", "venv", "--without-pip", "env")
     python = project / "env/bin/python"
     project.execute(
         sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", wheel
     )
     (packages,) = (project / "env").glob("lib/*/site-packages")
-    for dependency in ("mlir", "llvm"):
-        (packages / dependency).symlink_to(find_spec(dependency).submodule_search_locations[0])
+    for dependency in ("mlir", "llvm", "cuda", "numpy", "numpy.libs"):
+        (packages / dependency).symlink_to(Path(sysconfig.get_path("platlib")) / dependency)
     for name in ("barrier_after_exit.cu", "check.h"):
         shutil.copy(repository / "tests/cases" / name, project.directory)
     done = project.execute(

@@ -25,10 +25,17 @@ def test_a_failed_assert_is_an_exception_and_launches_go_on(zoo, capsys):
 
 
 def test_fibers_are_announced_and_work(zoo):
-    x = np.arange(64, dtype=np.int32)
-    with pytest.warns(RuntimeWarning, match="'rotate.*runs as fibers") as caught:
-        zoo.rotate[8, 8](x)
+    x = np.zeros(65, dtype=np.int32)
+    x[64] = 1
+    with pytest.warns(RuntimeWarning, match="'relay.*runs as fibers") as caught:
+        zoo.relay[1, 64](x)
     assert caught[0].filename == __file__
+    assert np.array_equal(x, np.arange(65, 0, -1))
+
+
+def test_a_grid_barrier(zoo):
+    x = np.arange(64, dtype=np.int32)
+    zoo.rotate[8, 8](x)
     assert np.array_equal(x, np.roll(np.arange(64), -1))
 
 

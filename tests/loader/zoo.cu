@@ -184,6 +184,11 @@ __global__ void wait_for_python(volatile int* flags) {
   }
 }
 
+__global__ void relay(volatile int* x) {
+  while (!x[threadIdx.x + 1]) {}
+  x[threadIdx.x] = x[threadIdx.x + 1] + 1;
+}
+
 __global__ void rotate(int* x) {
   int i = blockIdx.x * blockDim.x + threadIdx.x, next = x[(i + 1) % (gridDim.x * blockDim.x)];
   cooperative_groups::this_grid().sync();

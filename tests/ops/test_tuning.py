@@ -212,8 +212,9 @@ def test_a_stored_schedule_of_winograds_serves_only_calls_that_allow_it(file, mo
     untuned, tuned = results({}), results({direct.problem: split})
     assert tuned[0] != untuned[0] and tuned[1] == untuned[1]
     assert results({allowing.problem: split}) == [tuned[0]] * 2
-    small_tiles = next(each for each in space.schedules(allowing.problem) if each.winograd == 2)
-    default, allowed = results({allowing.problem: small_tiles})
+    usual_tiles = (0, schedule.heuristic(allowing.problem).winograd)
+    other_tiles = next(each for each in space.schedules(allowing.problem) if each.winograd not in usual_tiles)
+    default, allowed = results({allowing.problem: other_tiles})
     assert default == untuned[0] and allowed not in untuned
 
 

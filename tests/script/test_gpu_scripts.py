@@ -63,6 +63,7 @@ def test_two_ranks_give_the_gradients_of_one_process(project):
     assert sorted(result.stdout.splitlines()) == BOTH_AGREE
 
 
+@pytest.mark.thorough
 def test_spawned_ranks(project):
     result = project.execute(*RUNNER, "--eager", INSIDE / "spawned.py", env=LOOPBACK)
     assert sorted(result.stdout.splitlines()) == BOTH_AGREE

@@ -12,12 +12,11 @@ _ENCODINGS = {
     **dict.fromkeys(("unsigned", "unsigned_char", "UTF"), "uint"),
     "float": "float",
 }
-_FP8 = "__unwarp::Fp8<(__nv_fp8_interpretation_t){}>"
 _SMALL_FLOATS = {
     **dict.fromkeys(("__half", "c10::Half"), Scalar("float16", 2)),
     **dict.fromkeys(("__nv_bfloat16", "__bf16", "c10::BFloat16"), Scalar("bfloat16", 2)),
-    **dict.fromkeys((_FP8.format(0), "c10::Float8_e4m3fn"), Scalar("float8_e4m3fn", 1)),
-    **dict.fromkeys((_FP8.format(1), "c10::Float8_e5m2"), Scalar("float8_e5m2", 1)),
+    **dict.fromkeys(("__nv_fp8_e4m3", "c10::Float8_e4m3fn"), Scalar("float8_e4m3fn", 1)),
+    **dict.fromkeys(("__nv_fp8_e5m2", "c10::Float8_e5m2"), Scalar("float8_e5m2", 1)),
 }
 _BYTE = Scalar("uint8", 1)
 

@@ -70,7 +70,7 @@ _SIGNATURES = {
     "p:ppl": "ConstArray2",
     "p:ppu": "MDNodeInContext ConstNamedStruct",
     "p:pslu": "ConstStringInContext2",
-    "p:ppuu": "FunctionType ConstStructInContext",
+    "p:ppuu": "FunctionType ConstStructInContext StructTypeInContext",
     "p:psp": "AddFunction",
     "p:pps": "AppendBasicBlockInContext BuildAlloca BuildPhi BuildFNeg BuildFreeze",
     "p:ppsu": "AddGlobalInAddressSpace",
