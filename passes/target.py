@@ -1,6 +1,12 @@
 """The one description of the CPU: what it can do, and what that costs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
+
+_PREDICATED: dict[str, Any] = {
+    "narrowest_masked_access": 1,
+    **dict.fromkeys(("has_mask_registers", "has_gather", "has_scatter"), True),
+}
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,8 @@ class Target:
     has_gather: bool = False
     """Only where it is no slower than a load for each lane."""
     has_scatter: bool = False
+    assembly_register: tuple[str, int] = ("v", 128)
+    """How inline assembly asks for a vector register, and how many bits that has."""
 
     @property
     def lanes(self) -> int:
@@ -30,12 +38,20 @@ class Target:
         return self.narrowest_masked_access is not None and self.narrowest_masked_access <= size <= 8
 
     @staticmethod
-    def with_features(features: frozenset[str]) -> "Target":
+    def with_features(features: frozenset[str], sve_bits: int = 0) -> "Target":
         """They are named as clang's macros are. AVX2's costs are those of the slowest CPUs that have it."""
+        # LLVM gives vectors of a fixed length SVE's masks and gathers only if they are longer than NEON's.
+        if sve_bits > _NEON.vector_bits:
+            return replace(_NEON, name=f"sve{sve_bits}", vector_bits=sve_bits, **_PREDICATED)
+        if "arm_neon" in features:
+            return _NEON
         if {"avx512f", "avx512bw", "avx512vl"} <= features:
-            return Target(
-                "avx512", 512, 32, True, 1, has_mask_registers=True, has_gather=True, has_scatter=True
-            )
+            return Target("avx512", 512, 32, True, assembly_register=("v", 512), **_PREDICATED)
         if "avx2" in features:
-            return Target("avx2", 256, 16, "fma" in features, 4, masked_access_cost=10)
+            return Target(
+                "avx2", 256, 16, "fma" in features, 4, masked_access_cost=10, assembly_register=("v", 256)
+            )
         return Target()
+
+
+_NEON = Target("neon", 128, 32, True, assembly_register=("w", 128))

@@ -4,7 +4,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from unwarp import toolchain
+from unwarp import cpus, toolchain
+from unwarp.build import shared_pool
+from unwarp.build.cache import open_cache
 from unwarp.rodinia.catalog import Program
 from unwarp.rodinia.failure import ProgramFailure
 from unwarp.rodinia.settings import Settings
@@ -12,14 +14,14 @@ from unwarp.rodinia.settings import Settings
 TWIN_DRIVERS = {"gcc": "g++", "clang": "clang++"}
 
 
-def installed_twin_compilers() -> tuple[str, ...]:
+def installed_twin_compilers(machine: cpus.Machine) -> tuple[str, ...]:
     """unwarp itself needs clang, so only gcc can be missing."""
-    return ("gcc", "clang") if toolchain.locate(TWIN_DRIVERS["gcc"]) else ("clang",)
+    return ("gcc", "clang") if toolchain.locate(machine.tool(TWIN_DRIVERS["gcc"])) else ("clang",)
 
 
 def twin_flags(settings: Settings) -> list[str]:
     # Device code never sets errno, and a twin that had to could not vectorize a square root.
-    flags = ["-O3", f"-march={settings.cpu}", "-fopenmp", "-fno-math-errno"]
+    flags = ["-O3", *cpus.named(settings.cpu).flags, "-fopenmp", "-fno-math-errno"]
     return [*flags, "-ffast-math"] if settings.twin_fast_math else flags
 
 
@@ -32,11 +34,15 @@ def build_cuda(program: Program, settings: Settings, directory: Path) -> Path:
 
 
 def build_twin(program: Program, compiler: str, settings: Settings, directory: Path) -> Path:
-    command: list[str | Path] = [toolchain.find(TWIN_DRIVERS[compiler]), program.twin_source]
+    machine, driver = cpus.named(settings.cpu).machine, TWIN_DRIVERS[compiler]
+    driver = driver if compiler == "clang" else machine.tool(driver)
+    command: list[str | Path] = [toolchain.find(driver), program.twin_source]
     command += ["-std=c++17", *twin_flags(settings)]
     if compiler == "clang":
-        command += toolchain.openmp_flags()
-        if settings.twin_fast_math and toolchain.library("libmvec.so"):
+        # The driver's own -fopenmp would ask the linker for libomp, which a cross toolchain lacks.
+        command.insert(command.index("-fopenmp"), "-Xclang")
+        command += [*machine.clang_flags, *shared_pool.for_program((), open_cache(), machine)]
+        if settings.twin_fast_math and toolchain.library("libmvec.so", machine):
             command.append("-fveclib=libmvec")  # gcc uses it unasked.
     return _build(compiler, command, directory)
 

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from unwarp import environment, toolchain
-from unwarp.build.arguments import parse as parse_build_options
+from unwarp import cpus, environment, toolchain
+from unwarp.build import cross
 from unwarp.errors import CompileError
 from unwarp.rodinia import build, catalog, chart, report
 from unwarp.rodinia.failure import ProgramFailure
@@ -56,8 +56,10 @@ def _settings(arguments: argparse.Namespace) -> Settings:
         threads=_threads(),
         runs=arguments.runs,
         size="small" if arguments.small else "normal",
-        cpu=parse_build_options(["--cpu", arguments.cpu]).options.cpu,
-        twin_compilers=(compiler,) if compiler else build.installed_twin_compilers(),
+        cpu=cpus.canonical(arguments.cpu),
+        twin_compilers=(compiler,)
+        if compiler
+        else build.installed_twin_compilers(cpus.named(arguments.cpu).machine),
         twin_fast_math=arguments.twin_fast_math,
         disabled_passes=tuple(name for names in arguments.disable_pass for name in names.split(",") if name),
         reference=arguments.reference,
@@ -116,7 +118,9 @@ def _run(arguments: argparse.Namespace) -> int:
         print("\n".join(program.name for program in programs))
         return 0
     settings = _settings(arguments)
-    toolchain.cpu_features(settings.cpu)  # Refuses an unknown CPU once, not once a program.
+    # These refuse an unknown CPU, and missing tools, once and not once a program.
+    toolchain.cpu_features(settings.cpu)
+    cross.emulator(settings.cpu)
     if arguments.ablate:
         if arguments.json or arguments.plot:
             raise CompileError("unwarp: error: --ablate only prints a table; leave out --json and --plot")

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from unwarp import toolchain
+from unwarp.build import cross
 from unwarp.rodinia import build, results
 from unwarp.rodinia.catalog import Program
 from unwarp.rodinia.failure import ProgramFailure
@@ -79,10 +80,9 @@ def measure(program: Program, settings: Settings, progress: Progress) -> Outcome
 
 
 def _run(executable: Path, settings: Settings, *result_file: Path) -> Sample:
+    command: list[str | Path] = [*cross.emulator(settings.cpu), executable, settings.size, *result_file]
     started = time.perf_counter()
-    done = toolchain.capture(
-        [executable, settings.size, *result_file], {"OMP_NUM_THREADS": str(settings.threads)}
-    )
+    done = toolchain.capture(command, {"OMP_NUM_THREADS": str(settings.threads)})
     program_seconds = time.perf_counter() - started
     if done.returncode:
         ending = f"signal {-done.returncode}" if done.returncode < 0 else f"status {done.returncode}"

@@ -8,6 +8,7 @@ import statistics
 from collections.abc import Sequence
 from pathlib import Path
 
+from unwarp import cpus
 from unwarp.rodinia.build import twin_flags
 from unwarp.rodinia.measure import Failed, Measured, Outcome, Timing
 from unwarp.rodinia.settings import Settings
@@ -24,7 +25,9 @@ def geomean(outcomes: Sequence[Outcome]) -> float | None:
     return statistics.geometric_mean(speedups) if speedups else None
 
 
-def processor() -> str:
+def processor(settings: Settings) -> str:
+    if (machine := cpus.named(settings.cpu).machine).is_foreign:
+        return f"{machine.title} under emulation, whose times mean nothing"
     try:
         model = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     except OSError:
@@ -34,7 +37,7 @@ def processor() -> str:
 
 def conditions(settings: Settings) -> str:
     return (
-        f"{processor()}; threads: {settings.threads}; input: {settings.size}; "
+        f"{processor(settings)}; threads: {settings.threads}; input: {settings.size}; "
         f"runs: {settings.runs} (median)\n"
         f"twins: {' and '.join(settings.twin_compilers)} {' '.join(twin_flags(settings))}"
     )
@@ -85,7 +88,7 @@ def _record(outcome: Outcome) -> dict[str, object]:
 def json_text(outcomes: Sequence[Outcome], settings: Settings) -> str:
     document = {
         "version": JSON_VERSION,
-        "processor": processor(),
+        "processor": processor(settings),
         "settings": dataclasses.asdict(settings),
         "twin_flags": twin_flags(settings),
         "geomean": geomean(outcomes),

@@ -10,7 +10,7 @@ class Settings:
     size: str
     """`small` or `normal`, as the programs spell them."""
     cpu: str
-    """For both sides, as -march spells it."""
+    """For both sides, as `cpus.canonical` gives it."""
     twin_compilers: tuple[str, ...]
     twin_fast_math: bool
     disabled_passes: tuple[str, ...]

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from unwarp import toolchain
+from unwarp.cpus import Machine
 from unwarp.options import Options
 
 _LENGTH_BYTES = 8
@@ -40,13 +41,14 @@ def _mark(compiler: str) -> bytes:
     return f"unwarp device code {compiler}".encode()
 
 
-def as_object(record: Carried, compiler: str, workdir: Path) -> Path:
+def as_object(record: Carried, compiler: str, machine: Machine, workdir: Path) -> Path:
     description = json.dumps({**vars(record), "bitcode": None}).encode()
     parts = (len(part).to_bytes(_LENGTH_BYTES) + part for part in (description, record.bitcode))
     (workdir / "carried").write_bytes(_mark(compiler) + b"".join(parts))
     source, output = workdir / "carried.s", workdir / "carried.o"
     source.write_text('.section .unwarp.device,"e"\n.incbin "carried"\n')
-    toolchain.run("clang++", ["-c", "-Wa,--noexecstack", f"-I{os.fspath(workdir)}", source, "-o", output])
+    flags = (*machine.clang_flags, "-c", "-Wa,--noexecstack", f"-I{os.fspath(workdir)}")
+    toolchain.run("clang++", [*flags, source, "-o", output])
     return output
 
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from mlir._mlir_libs import _mlirDialectsLLVM
 
-from unwarp import math_library, toolchain
+from unwarp import cpus, math_library, toolchain
 from unwarp.dialects import ir, llvm, simt
 from unwarp.dialects.ir import Op
 from unwarp.errors import CompileError
-from unwarp.frontend import device, float_math, subnormals
+from unwarp.frontend import device, float_math, memory_order, subnormals
 from unwarp.frontend.llvm.ir import Linkage
 from unwarp.frontend.llvm.module import Module
 from unwarp.options import Options
@@ -22,12 +22,13 @@ _TO_LLVM_DIALECT = (
 # Kernels are vectorized already, and a call of memcpy in place of a short loop would keep values in memory.
 _DEVICE_FLAGS = (
     *("-fno-vectorize", "-fno-slp-vectorize", "-mllvm", "-disable-loop-idiom-all"),
-    *("-fno-crash-diagnostics", "-mcx16"),
+    "-fno-crash-diagnostics",
 )
+_VECTOR_LENGTH = toolchain.RUNTIME_DIRECTORY / "kernels" / "vector_length.c"
 
 
 def target_of(options: Options) -> Target:
-    return Target.with_features(toolchain.cpu_features(options.cpu))
+    return Target.with_features(toolchain.cpu_features(options.cpu), cpus.named(options.cpu).sve_bits)
 
 
 def link_kernels(kernels: Op, support: Module, options: Options) -> None:
@@ -62,15 +63,31 @@ def _compile(bitcode: bytes, path: Path, flags: list[str]) -> Path:
 
 
 def host_object(bitcode: bytes, options: Options, workdir: Path) -> Path:
-    return _compile(bitcode, workdir / "host-code.o", [f"-O{options.host_optimization}"])
+    flags = [*options.machine.clang_flags, f"-O{options.host_optimization}"]
+    return _compile(bitcode, workdir / "host-code.o", flags)
+
+
+def _fix_vector_length(module: Module, cpu: cpus.Cpu, workdir: Path) -> list[str]:
+    """Adds a check of SVE's length, and gives the flags that promise it. clang's own ignore bitcode."""
+    check, length = workdir / "vector-length.bc", f"-DUNWARP_SVE_BITS={cpu.sve_bits}"
+    baseline = cpus.named(cpu.machine.baseline).clang_flags
+    flags = (*baseline, "-xc", "-O1", "-fPIC", "-w", "-emit-llvm", "-c")
+    toolchain.run("clang++", [*flags, length, _VECTOR_LENGTH, "-o", check])
+    module.link(module.context.parse(check.read_bytes()))
+    bounds = (f"-aarch64-sve-vector-bits-{bound}={cpu.sve_bits}" for bound in ("min", "max"))
+    return [word for bound in bounds for word in ("-mllvm", bound)]
 
 
 def device_object(module: Module, options: Options, workdir: Path) -> Path:
     float_math.settle(module, options)
     level = "-O3" if not options.reference else "-O0" if options.debug and not options.check else "-O1"
-    flags = [level, f"-march={options.cpu}", *_DEVICE_FLAGS]
+    cpu = cpus.named(options.cpu)
+    flags = [level, *cpu.clang_flags, *cpu.machine.device_flags, *_DEVICE_FLAGS]
+    if cpu.machine.is_weakly_ordered:
+        memory_order.strengthen(module)
     try:
-        math_library.link(module, options, workdir)
+        math_library.link(module, cpu, workdir)
+        flags += _fix_vector_length(module, cpu, workdir) if cpu.sve_bits else ()
         for function in module.definitions if options.flush_to_zero else ():
             subnormals.stop_folding(function)
         return _compile(module.bitcode(), workdir / "device-code.o", flags)

@@ -24,6 +24,7 @@ class Environment:
     cxx_include_path: tuple[str, ...]
     library_path: tuple[str, ...]
     run_path: tuple[str, ...]
+    load_path: tuple[str, ...]
     nvcc_prepend_flags: str
     nvcc_append_flags: str
 
@@ -61,6 +62,7 @@ def read() -> Environment:
         cxx_include_path=_directories("CPLUS_INCLUDE_PATH"),
         library_path=_directories("LIBRARY_PATH"),
         run_path=_directories("LD_RUN_PATH"),
+        load_path=_directories("LD_LIBRARY_PATH"),
         nvcc_prepend_flags=os.environ.get("NVCC_PREPEND_FLAGS", ""),
         nvcc_append_flags=os.environ.get("NVCC_APPEND_FLAGS", ""),
     )

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from unwarp import cpus
+
 CUDA_VERSION = (12, 0)
 """The toolkit release that unwarp stands in for."""
 ARCHITECTURES = (50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89)
@@ -39,7 +41,7 @@ class Options:
     precise_division: bool = True
     fused_multiply_add: bool = True
     cpu: str = "native"
-    """A name that clang's -march takes."""
+    """As `cpus.canonical` gives it."""
     reference: bool = False
     """Run every thread as a fiber, with none of the passes."""
     fallback: bool = True
@@ -56,6 +58,11 @@ class Options:
     """Who compiles each kernel at its first launch, where the file allows that: Python, or the program."""
     precompiled_header: str | None = None
     """A system header that the source starts by including, and that is worth parsing only once."""
+
+    @property
+    def machine(self) -> cpus.Machine:
+        """That of both host and device code."""
+        return cpus.named(self.cpu).machine
 
     @property
     def architecture(self) -> int:

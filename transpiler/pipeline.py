@@ -180,6 +180,9 @@ def compile_emitted(path: Path, options: Options, workdir: Path) -> Compiled:
         program = emitted.read(path, Context())
         if program.stage not in STAGES:
             raise CompileError(f"{path}:1: error: unknown stage '{program.stage}'")
+        if not program.support.triple.startswith(options.machine.name):
+            problem = f"this file is for {program.support.triple}, and --cpu {options.cpu} is not"
+            raise CompileError(f"{path}:1: error: {problem}")
         if program.vector_bits > codegen.target_of(options).vector_bits:
             problem = (
                 f"this file was vectorized for {program.vector_bits}-bit registers, which the target lacks"

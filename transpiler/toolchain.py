@@ -12,7 +12,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from unwarp import cpus
 from unwarp import environment as process_environment
+from unwarp.cpus import HOST, Machine
 from unwarp.errors import CompileError
 
 LLVM_VERSION = 22
@@ -32,6 +34,7 @@ _LLVM_PACKAGES = {
 _OTHER_PACKAGES = {
     **dict.fromkeys(("ld", "ar", "nm", "objcopy"), ("binutils", "binutils")),
     "g++": ("g++", "gxx"),
+    **{f"qemu-{name}": ("qemu-user", "") for name in cpus.MACHINES},
 }
 
 
@@ -43,6 +46,7 @@ def _missing(problem: str, packages: tuple[str, str] | None) -> CompileError:
     message = f"unwarp: error: {problem}"
     if packages:
         message += f"\n  Debian or Ubuntu: sudo apt install {packages[0]}"
+    if packages and packages[1]:
         message += f"\n  elsewhere:        conda install -c conda-forge {packages[1]}"
     return CompileError(message)
 
@@ -165,32 +169,39 @@ def macros(flags: tuple[str, ...]) -> frozenset[str]:
 
 
 def cpu_features(cpu: str) -> frozenset[str]:
-    """The instruction set extensions of a CPU that -march names, such as `avx2` and `avx512f`."""
-    names = macros((f"-march={cpu}",))
+    """The instruction set extensions of a CPU that --cpu names, such as `avx2` and `avx512f`."""
+    names = macros(cpus.named(cpu).clang_flags)
     if not names:
         raise CompileError(
             f"unwarp: error: unknown CPU '{cpu}'\n"
-            "  --cpu takes native, avx512, avx2, baseline or any name that clang's -march does"
+            f"  --cpu takes {cpus.NAMES} or clang's name for a CPU of this machine's kind"
         )
     return frozenset(name.strip("_").lower() for name in names)
 
 
 @functools.cache
-def library(file_name: str) -> Path | None:
+def library(file_name: str, machine: Machine = HOST) -> Path | None:
     """Where a library lies, among clang's own or the system's."""
     beside_clang = find("clang++").resolve().parent.parent / "lib" / file_name
-    if beside_clang.exists():
+    if beside_clang.exists() and not machine.is_foreign:
         return beside_clang
-    return _system_library(file_name)
+    return _system_library(file_name, machine)
 
 
-def _system_library(file_name: str) -> Path | None:
-    found = Path(attempt("clang++", [f"-print-file-name={file_name}"]).stdout.strip())
-    return found if found.is_absolute() and found.exists() else None
+def _system_library(file_name: str, machine: Machine) -> Path | None:
+    found = Path(attempt("clang++", [*machine.clang_flags, f"-print-file-name={file_name}"]).stdout.strip())
+    is_usable = found.is_absolute() and found.is_file() and cpus.machine_of(found) in (None, machine)
+    return found if is_usable else None
 
 
-def openmp_library() -> Path:
-    found = library("libomp.so")
+def openmp_library(machine: Machine = HOST) -> Path:
+    found = library("libomp.so.5" if machine.is_foreign else "libomp.so", machine)
+    if found is None and machine.is_foreign:
+        raise CompileError(
+            f"unwarp: error: this program's OpenMP constructs need LLVM's libomp for {machine.title}\n"
+            f"  copy libomp.so.5 from Debian's {machine.debian_name} package libomp5-19 or libomp5"
+            f" into /usr/{machine.triple}/lib"
+        )
     if found is None:
         packages = (f"libomp-{LLVM_VERSION}-dev", f"llvm-openmp={LLVM_VERSION}")
         raise _missing("LLVM's OpenMP library, libomp.so, was not found", packages)
@@ -198,13 +209,13 @@ def openmp_library() -> Path:
 
 
 @functools.cache
-def gnu_openmp_library() -> Path | None:
+def gnu_openmp_library(machine: Machine = HOST) -> Path | None:
     """gcc's own, rather than the link of the same name to LLVM's."""
-    found = _system_library("libgomp.so.1")
+    found = _system_library("libgomp.so.1", machine)
     return found if found and found.resolve().name.startswith("libgomp") else None
 
 
-def openmp_flags() -> list[str]:
+def openmp_flags(machine: Machine = HOST) -> list[str]:
     """Flags for clang or gcc that link LLVM's OpenMP library, and let the program find it when it starts."""
-    found = openmp_library()
+    found = openmp_library(machine)
     return [str(found), "-Xlinker", "-rpath", "-Xlinker", str(found.parent)]

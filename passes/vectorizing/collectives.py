@@ -14,16 +14,16 @@ _REDUCTIONS = {
 _REGISTER_BYTES = 4 * simt.WARP_SIZE
 
 
-def _permute(source: Value, picks: Value, vector_bits: int) -> Value:
+def _permute(source: Value, picks: Value, instruction_set: str) -> Value:
     """`source[picks]`, for a warp of 32-bit values. LLVM turns constant picks into plain shuffles."""
-    if vector_bits == 512:
+    if instruction_set == "avx512":
         low, high = vector.chunks(source, 16)
         parts = [
             llvm.intrinsic("llvm.x86.avx512.vpermi2var.d.512", [low, part, high], low.type).result
             for part in vector.chunks(picks, 16)
         ]
         return vector.concatenate(parts)
-    if vector_bits == 256:
+    if instruction_set == "avx2":
         quarters, parts = vector.chunks(source, 8), []
         for part in vector.chunks(picks, 8):
             options = [
@@ -46,7 +46,7 @@ def _shuffle(op: Op, values: Values) -> Value:
     picks = arith.binary("andi", values.like(source, source), simt.WARP_SIZE - 1)
     if values.lanes.is_uniform(source):
         return vector.extract(offered, picks)
-    return _permute(offered, picks, values.context.target.vector_bits)
+    return _permute(offered, picks, values.context.target.name)
 
 
 def _product_memory(op: Op, values: Values) -> Value:

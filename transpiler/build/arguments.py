@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from unwarp import toolchain
+from unwarp import cpus, toolchain
 from unwarp.build import architectures, nvcc_options
 from unwarp.build.invocation import IMAGES, DependencyRules, Invocation, Product, Source
 from unwarp.build.nvcc_options import Option
@@ -21,7 +21,6 @@ _LANGUAGES = {
 _FORCED_LANGUAGES = {"cu": "cuda", "c": "c", "c++": "c++"}
 _OBJECT_SUFFIXES = (".o", ".obj", ".lo", ".cu_o")
 _LIBRARY_NAME = re.compile(r".*\.(a|lib|so(\.\d+)*)")
-_CPU_ALIASES = {"avx512": "x86-64-v4", "avx2": "x86-64-v3", "baseline": "x86-64"}
 # Our headers need C++11, which so stands in for the older standards.
 _STANDARDS = {
     **dict.fromkeys(("c++98", "c++03", "c++0x"), "c++11"),
@@ -236,7 +235,6 @@ def _host_optimization(reader: _Reader) -> str:
 
 
 def _options(reader: _Reader) -> Options:
-    cpu = reader.value("--cpu") or Options.cpu
     sanitize = reader.choice("--sanitize", ("address",))
     check: Literal["all", "memory"] | None = (
         "memory" if sanitize else "all" if "--check" in reader.switches else None
@@ -257,7 +255,7 @@ def _options(reader: _Reader) -> Options:
         flush_to_zero=reader.truth("-ftz", fast_math),
         precise_division=reader.truth("-prec-div", not fast_math),
         fused_multiply_add=reader.truth("-fmad", True),
-        cpu=_CPU_ALIASES.get(cpu, cpu),
+        cpu=cpus.canonical(reader.value("--cpu") or Options.cpu),
         reference=reference,
         fallback="--no-fallback" not in reader.switches,
         disabled_passes=frozenset(reader.lists["--disable-pass"]),

@@ -56,8 +56,9 @@ def _upgrade(
     options = replace(Options(relocatable=True), **record.settings)  # type: ignore[arg-type]
     compiled = specializer.specialize(order, options, cache)
     replacer = workdir / f"{record.unit}.o"
+    flags = (*options.machine.clang_flags, "-xc", "-fPIC", "-c")
     names = (f"-DOLD={module_table.table_symbol(record.unit)}", f"-DNEW={table}")
-    toolchain.run("clang++", ["-xc", "-fPIC", "-c", *names, _REPLACER, "-o", replacer])
+    toolchain.run("clang++", [*flags, *names, _REPLACER, "-o", replacer])
     return [compiled.file, replacer], compiled.messages
 
 

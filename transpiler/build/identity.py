@@ -8,7 +8,7 @@ import itertools
 import os
 from pathlib import Path
 
-from unwarp import toolchain
+from unwarp import cpus, toolchain
 from unwarp.build import inputs
 from unwarp.options import Options
 
@@ -59,9 +59,10 @@ def machine() -> tuple[str, ...]:
     try:
         with Path("/proc/cpuinfo").open() as file:
             first_core = itertools.takewhile(str.strip, file)
-            return tuple(line for line in first_core if line.partition(":")[0].strip() in _CPU_FIELDS)
+            facts = [line for line in first_core if line.partition(":")[0].strip() in _CPU_FIELDS]
     except OSError:
-        return (os.uname().nodename,)
+        facts = [os.uname().nodename]
+    return (*facts, *cpus.named("native").flags)
 
 
 def of_options(options: Options) -> list[object]:

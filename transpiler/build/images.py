@@ -21,9 +21,10 @@ from pathlib import Path
 
 from unwarp import toolchain
 from unwarp.build import cache as caching
-from unwarp.build import identity, inputs, link, objects, runtime_library, specializer, symbols
+from unwarp.build import identity, inputs, link, objects, runtime_library, shared_pool, specializer, symbols
 from unwarp.build.cache import Cache, Entry, Made
 from unwarp.build.invocation import Source
+from unwarp.cpus import Machine
 from unwarp.errors import CompileError
 from unwarp.frontend import clang
 from unwarp.options import Options
@@ -34,15 +35,19 @@ _BYTES_A_LINE = 48
 _DYNAMIC_SHARED = toolchain.RUNTIME_DIRECTORY / "fibers" / "dynamic_shared.cpp"
 
 
-def _library(kernels: Path, cache: Cache, workdir: Path) -> bytes:
+def _library(kernels: Path, machine: Machine, cache: Cache, workdir: Path) -> bytes:
     """A symbol that is weak may stay undefined until the runtime has bound it."""
     weakened, library = workdir / "weak.o", workdir / "image.so"
     left = symbols.undefined([kernels])
-    own = [runtime_library.compile_part(_DYNAMIC_SHARED, cache)] if "__unwarp_dynamic_shared" in left else []
+    sources = [_DYNAMIC_SHARED] if "__unwarp_dynamic_shared" in left else []
+    own = [runtime_library.compile_part(source, cache, machine.clang_flags) for source in sources]
     bound = sorted(name for name in left if name.startswith(("__unwarp_", "device.")))
-    toolchain.run("objcopy", [*(f"--weaken-symbol={name}" for name in bound), kernels, weakened])
-    flags = ("-shared", "-s", "-Wl,-Bsymbolic,-z,norelro,--as-needed", *toolchain.openmp_flags())
-    toolchain.run("clang++", [weakened, *own, *flags, *link.system_libraries(), "-o", library])
+    toolchain.run(
+        machine.tool("objcopy"), [*(f"--weaken-symbol={name}" for name in bound), kernels, weakened]
+    )
+    flags = (*machine.clang_flags, "-shared", "-s", "-Wl,-Bsymbolic,-z,norelro,--as-needed")
+    openmp = shared_pool.for_program([kernels], cache, machine)
+    toolchain.run("clang++", [weakened, *own, *flags, *openmp, *link.system_libraries(), "-o", library])
     return library.read_bytes()
 
 
@@ -71,7 +76,8 @@ def _make(source: Path, options: Options, cache: Cache, workdir: Path) -> Made:
     )
     compiled = specializer.specialize(order, options, cache)
     image = workdir / "image"
-    image.write_bytes(_text(_library(compiled.file, cache, workdir), options, requested, kernels))
+    library = _library(compiled.file, options.machine, cache, workdir)
+    image.write_bytes(_text(library, options, requested, kernels))
     dependencies = tuple(map(str, reading.dependencies))
     made = Entry(image, reading.warnings + compiled.messages, compiled.explanation, dependencies)
     return made, inputs.of_compilation(reading.dependencies, reading.search_path, started)
@@ -97,5 +103,7 @@ def of_kernel(device: bytes, name: str, shape: specializer.Shape, options: Optio
         return found
     with cache.workdir() as workdir:
         image = workdir / "image"
-        image.write_bytes(_text(_library(compiled.file, cache, workdir), options, (), [name]))
+        image.write_bytes(
+            _text(_library(compiled.file, options.machine, cache, workdir), options, (), [name])
+        )
         return cache.store(step, Entry(image, compiled.messages), inputs.Inputs())

@@ -11,6 +11,7 @@ from unwarp import toolchain
 from unwarp.build import archives, identity, library_dependencies, runtime_library
 from unwarp.build import cache as caching
 from unwarp.build.cache import Cache
+from unwarp.cpus import HOST, Machine
 from unwarp.options import ARCHITECTURES
 
 _SOURCES = Path(__file__).parent.parent / "libraries" / "src"
@@ -37,19 +38,21 @@ class Library:
     flags: Callable[[Cache], tuple[str, ...]] = lambda _: ()
     """Raises `dependencies.MissingError` where it cannot be built."""
 
-    def identify(self) -> str:
-        sources = (identity.tree(_SOURCES), identity.tree(_OPERATORS), runtime_library.identify())
+    def identify(self, machine: Machine = HOST) -> str:
+        sources = (identity.tree(_SOURCES), identity.tree(_OPERATORS), runtime_library.identify(machine))
         return caching.key(self.name, sources, _FLAGS)
 
-    def archive(self, cache: Cache) -> Path:
+    def archive(self, cache: Cache, machine: Machine = HOST) -> Path:
         def compile_parts() -> list[Path]:
-            flags = (*_FLAGS, *(() if self.uses_operators else _STANDALONE_FLAGS), *self.flags(cache))
+            threads = () if self.uses_operators else _STANDALONE_FLAGS
+            flags = (*machine.clang_flags, *_FLAGS, *threads, *self.flags(cache))
+            flags += (f'-DUNWARP_CROSS_CPU="{machine.baseline}"',) if machine.is_foreign else ()
             sources = sorted(_SOURCES.glob(f"{self.name}*.cpp"))
             return archives.compile_all(
                 sources, lambda file: runtime_library.compile_part(file, cache, flags)
             )
 
-        return archives.build(self.name, self.identify(), cache, compile_parts)
+        return archives.build(self.name, self.identify(machine), cache, compile_parts)
 
     def is_named_in(self, names: Set[str]) -> bool:
         return any(re.match(f"{self.prefix}[A-Z]", name) for name in names)
@@ -58,13 +61,13 @@ class Library:
 class _Operators(Library):
     """The operator library, which has a build of its own. Importing that is slow."""
 
-    def identify(self) -> str:
-        return caching.key(identity.tree(_OPERATORS), identity.tool("clang++"))
+    def identify(self, machine: Machine = HOST) -> str:
+        return caching.key(identity.tree(_OPERATORS), identity.tool("clang++"), machine.name)
 
-    def archive(self, cache: Cache) -> Path:
+    def archive(self, cache: Cache, machine: Machine = HOST) -> Path:
         from unwarp.build import operators
 
-        return operators.archive(cache)
+        return operators.archive(cache, machine)
 
     def is_named_in(self, names: Set[str]) -> bool:
         found = {name for name in names if name.startswith(self.prefix)}
@@ -80,19 +83,18 @@ def _compiler_macros(_: Cache) -> tuple[str, ...]:
 class _Checker(Library):
     """The runtime's side of `--check`."""
 
-    def identify(self) -> str:
-        return caching.key(self.name, runtime_library.identify())
+    def identify(self, machine: Machine = HOST) -> str:
+        return caching.key(self.name, runtime_library.identify(machine))
 
-    def archive(self, cache: Cache) -> Path:
+    def archive(self, cache: Cache, machine: Machine = HOST) -> Path:
         def compile_parts() -> list[Path]:
             # As one unit: most of the time goes into the standard library's headers.
             last, *others = sorted((toolchain.RUNTIME_DIRECTORY / "check").glob("*.cpp"))
             flags = ("-std=c++20", "-fno-exceptions", "-fno-strict-aliasing", "-fno-semantic-interposition")
-            return [
-                runtime_library.compile_part(last, cache, (*flags, *(f"-include{each}" for each in others)))
-            ]
+            included = (f"-include{each}" for each in others)
+            return [runtime_library.compile_part(last, cache, (*machine.clang_flags, *flags, *included))]
 
-        return archives.build(self.name, self.identify(), cache, compile_parts)
+        return archives.build(self.name, self.identify(machine), cache, compile_parts)
 
     def is_named_in(self, names: Set[str]) -> bool:
         return any(name.startswith(self.prefix) for name in names)

@@ -51,15 +51,15 @@ def _files_read(rule_file: Path) -> list[Path]:
 
 
 def _openmp(invocation: Invocation, objects: Sequence[Path], cache: Cache) -> Sequence[str | Path]:
-    if not invocation.for_python:
-        return toolchain.openmp_flags()
     archives = [word for word in invocation.link_arguments if isinstance(word, Path) and word.suffix == ".a"]
-    return shared_pool.link_arguments([*objects, *invocation.objects, *filter(Path.is_file, archives)], cache)
+    callers = [*objects, *invocation.objects, *filter(Path.is_file, archives)]
+    arguments = shared_pool.link_arguments if invocation.for_python else shared_pool.for_program
+    return arguments(callers, cache, invocation.options.machine)
 
 
 def _link(invocation: Invocation, compiled: Sequence[Path], cache: Cache, output: Path, rules: Path) -> str:
     """Returns the linker's warnings."""
-    is_shared = invocation.product is Product.SHARED_LIBRARY
+    is_shared, machine = invocation.product is Product.SHARED_LIBRARY, invocation.options.machine
     joined = device_link.link(invocation, compiled, cache)
     objects = [*compiled, *([joined.file] if joined else [])]
 
@@ -67,10 +67,11 @@ def _link(invocation: Invocation, compiled: Sequence[Path], cache: Cache, output
         return toolchain.attempt(
             "clang++",
             [
+                *machine.clang_flags,
                 *(["-shared"] if is_shared else []),
                 *("-Wl,--start-group", *objects, *invocation.objects, *_user_arguments(invocation)),
                 *archives,
-                *(str(runtime_library.build(cache)), "-Wl,--end-group", "-Wl,--as-needed"),
+                *(str(runtime_library.build(cache, machine)), "-Wl,--end-group", "-Wl,--as-needed"),
                 *(*_openmp(invocation, [*objects, *archives], cache), *system_libraries()),
                 *("-Xlinker", f"--dependency-file={rules}", "-o", output),
             ],
@@ -82,7 +83,7 @@ def _link(invocation: Invocation, compiled: Sequence[Path], cache: Cache, output
         symbols.undefined([output]) if is_shared and not done.returncode else link_errors.missed(done.stderr)
     )
     if called := libraries.called_by(missed):
-        done = attempt([library.archive(cache) for library in called])
+        done = attempt([library.archive(cache, machine) for library in called])
     names = {str(made): str(source.path) for made, source in zip(compiled, invocation.sources, strict=True)}
     if done.returncode:
         raise CompileError(link_errors.explain(done.stderr, names))
@@ -98,7 +99,7 @@ def link(invocation: Invocation, compiled: Sequence[Path], cache: Cache, *, reus
     step = caching.key(
         *(identity.compiler(), str(Path.cwd()), variables.library_path, variables.run_path),
         *(invocation.product.value, [made.name for made in compiled]),
-        *(invocation.objects, invocation.link_arguments, invocation.for_python),
+        *(invocation.objects, invocation.link_arguments, invocation.for_python, invocation.options.machine),
     )
     if reuse and (found := cache.lookup(step)):
         return found

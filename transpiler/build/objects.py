@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
 
-from unwarp import carried, toolchain
+from unwarp import carried, cpus, toolchain
 from unwarp.build import cache as caching
 from unwarp.build import identity, inputs, precompiled
 from unwarp.build.cache import Cache, Entry
@@ -49,7 +49,8 @@ def merge(objects: Sequence[Path], output: Path) -> Path:
     """One object with the contents of several."""
     if len(objects) == 1:
         return objects[0]
-    toolchain.run("ld", ["-r", "-z", "noexecstack", *objects, "-o", output])
+    machine = cpus.machine_of(objects[0]) or cpus.HOST
+    toolchain.run(machine.tool("ld"), ["-r", "-z", "noexecstack", *objects, "-o", output])
     return output
 
 
@@ -109,7 +110,8 @@ def _start(
         compiled = pipeline.compile_parsed(parsed, options, workdir)
         parts = list(compiled.objects)
         if compiled.carried:
-            parts.append(carried.as_object(compiled.carried, caching.key(identity.compiler()), workdir))
+            compiler = caching.key(identity.compiler())
+            parts.append(carried.as_object(compiled.carried, compiler, options.machine, workdir))
         made = Entry(merge(parts, output), _lines(compiled.notices), _lines(compiled.explanation))
         return store(made, clang.Reading(parsed.dependencies, parsed.search_path, parsed.warnings))
 

@@ -5,16 +5,15 @@ target, with UNWARP_TARGET and UNWARP_LANES defined. Headers are named from `ops
 """
 
 import functools
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from unwarp import toolchain
+from unwarp import cpus, toolchain
 from unwarp.build import archives, identity, inputs, microkernels, runtime_library, shared_pool
 from unwarp.build import cache as caching
 from unwarp.build.cache import Cache, Entry
-from unwarp.errors import CompileError
+from unwarp.cpus import HOST, Machine
 
 DIRECTORY = Path(__file__).parent.parent / "ops"
 INCLUDE_DIRECTORY = DIRECTORY / "include"
@@ -38,9 +37,8 @@ def _target_flags(target: microkernels.Target) -> tuple[str, ...]:
 
 def units(machine: str) -> Iterator[Unit]:
     """All that the library is made of, the slowest to compile first."""
+    cpus.require_supported_host()
     families = microkernels.families(machine)
-    if not families:
-        raise CompileError(f"unwarp: error: the operator library needs x86-64 or AArch64, not {machine}")
     for family in families:
         flags = (*_target_flags(family.target), *family.flags, "-fno-vectorize", "-fno-slp-vectorize")
         yield Unit(family.name, microkernels.family_source(family).encode(), flags)
@@ -79,14 +77,15 @@ def compile_units(parts: Sequence[Unit], flags: Sequence[str], cache: Cache) -> 
 
 
 @functools.cache
-def identify() -> str:
-    return caching.key("ops", [_key(unit, ()) for unit in units(os.uname().machine)])
+def identify(machine: Machine = HOST) -> str:
+    return caching.key("ops", [_key(unit, ()) for unit in units(machine.name)])
 
 
-def archive(cache: Cache) -> Path:
+def archive(cache: Cache, machine: Machine = HOST) -> Path:
     """The static library, of one member. It needs OpenMP's library, and C++'s."""
+    flags = (*machine.clang_flags, "-fopenmp")
     return archives.build(
-        "ops", identify(), cache, lambda: compile_units(list(units(os.uname().machine)), ("-fopenmp",), cache)
+        "ops", identify(machine), cache, lambda: compile_units(list(units(machine.name)), flags, cache)
     )
 
 

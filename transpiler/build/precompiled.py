@@ -75,6 +75,7 @@ def headers(language: str, options: Options, cache: Cache) -> list[Path]:
         ),
         host_flags=tuple(flag for flag in options.host_flags if not flag.startswith("-W")),
         standard=options.standard,
+        cpu=options.machine.baseline,
         architectures=options.architectures,
         fast_math=options.fast_math,
         flush_to_zero=options.flush_to_zero,

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from unwarp import toolchain
-from unwarp.build import device_link, files, images, link, make_rules, objects, runtime_library
+from unwarp.build import cross, device_link, files, images, link, make_rules, objects, runtime_library
 from unwarp.build.cache import Cache, Entry, open_cache
 from unwarp.build.invocation import IMAGES, Invocation, Product, Source
 from unwarp.errors import CompileError
@@ -21,7 +21,6 @@ _ONE_FOR_EACH_SOURCE = (Product.OBJECTS, Product.HOST_SOURCE, *IMAGES)
 _TEXTS = (Product.PREPROCESSED, Product.HOST_SOURCE, Product.DEPENDENCIES)
 _DEFAULT_OUTPUTS = {Product.ARCHIVE: "a.a", Product.DEVICE_LINK: "a_dlink.o", Product.MERGED_OBJECT: "a.o"}
 _SOURCE_SUFFIXES = (".cu", ".cuh", ".c", ".cpp", ".cc", ".cxx", ".h", ".hpp")
-_VECTOR_FEATURES = ("avx", "fma", "bmi", "f16c", "sse")
 
 
 def _check(invocation: Invocation) -> None:
@@ -32,6 +31,9 @@ def _check(invocation: Invocation) -> None:
         raise CompileError("unwarp: error: no input files")
     for path in given:
         clang.require_file(path)
+    cross.require_tools(invocation.options.machine)
+    if invocation.product in _LINKED:
+        cross.require_objects_for(invocation.options.machine, invocation.objects)
     output = invocation.output
     if output is None:
         return
@@ -61,7 +63,7 @@ def _compile(invocation: Invocation, cache: Cache) -> list[Entry]:
         with ThreadPoolExecutor(1) as pool:
             if invocation.product in _LINKED:
                 # Any failure comes up again when the link asks for the runtime.
-                pool.submit(runtime_library.build, cache)
+                pool.submit(runtime_library.build, cache, options.machine)
             fresh = objects.compile_all(missing, options, cache)
     entries = [entry or fresh.pop(0) for entry in cached]
     for source, entry in zip(invocation.sources, entries, strict=True):
@@ -121,7 +123,8 @@ def _make_device_link(invocation: Invocation, cache: Cache, workdir: Path) -> Pa
     if joined := device_link.link(invocation, [each.file for each in _compile(invocation, cache)], cache):
         sys.stderr.write(joined.messages)
         return joined.file
-    toolchain.run("clang++", ["-x", "c", "-c", os.devnull, "-o", workdir / "empty.o"])
+    flags = (*invocation.options.machine.clang_flags, "-x", "c", "-c")
+    toolchain.run("clang++", [*flags, os.devnull, "-o", workdir / "empty.o"])
     return workdir / "empty.o"
 
 
@@ -165,6 +168,7 @@ def _make_linked(invocation: Invocation, cache: Cache, *, reuse: bool) -> Path:
 def library_for_python(invocation: Invocation) -> Path:
     """A shared library in the cache, which runs its kernels on the threads that PyTorch uses."""
     invocation = replace(invocation, product=Product.SHARED_LIBRARY, for_python=True)
+    cross.require_runnable(invocation.options.cpu)
     _check(invocation)
     cache = open_cache()
     library = _make_linked(invocation, cache, reuse=True)
@@ -221,14 +225,6 @@ def build(invocation: Invocation) -> None:
     cache.trim_if_due()
 
 
-def require_runnable(cpu: str) -> None:
-    lacking = toolchain.cpu_features(cpu) - toolchain.cpu_features("native")
-    if names := sorted(feature for feature in lacking if feature.startswith(_VECTOR_FEATURES)):
-        raise CompileError(
-            f"unwarp: error: this machine cannot run code for --cpu {cpu}: it lacks {', '.join(names)}"
-        )
-
-
 def run(invocation: Invocation) -> NoReturn:
     """Becomes the program, so that its streams, its signals and its status are its own."""
     if invocation.product is not Product.EXECUTABLE:
@@ -236,8 +232,8 @@ def run(invocation: Invocation) -> NoReturn:
             f"unwarp: error: {invocation.product.value} makes nothing to run; use `unwarp build`"
         )
     _check(invocation)
-    if invocation.options.cpu != "native":
-        require_runnable(invocation.options.cpu)
+    if not (emulator := cross.emulator(invocation.options.cpu)):
+        cross.require_runnable(invocation.options.cpu)
     cache = open_cache()
     program = _make_linked(invocation, cache, reuse=True)
     if invocation.output:
@@ -246,4 +242,7 @@ def run(invocation: Invocation) -> NoReturn:
     name = invocation.output or (
         invocation.sources[0].path.with_suffix("") if invocation.sources else "a.out"
     )
+    if emulator:
+        words = [*emulator, "-0", str(name), str(program), *invocation.program_arguments]
+        toolchain.become(Path(words[0]), words)
     toolchain.become(program, [str(name), *invocation.program_arguments])

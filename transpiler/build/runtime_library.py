@@ -8,10 +8,16 @@ from unwarp import toolchain
 from unwarp.build import archives, identity, inputs, symbols
 from unwarp.build import cache as caching
 from unwarp.build.cache import Cache, Entry
+from unwarp.cpus import AARCH64, HOST, Machine
 from unwarp.dialects import limits
 from unwarp.frontend.clang import headers
 
 _EXPORTS = toolchain.RUNTIME_DIRECTORY / "driver" / "exports.cpp"
+_PRODUCTS = toolchain.RUNTIME_DIRECTORY / "kernels" / "products.cpp"
+# No attribute gives a single function a length of SVE's vectors.
+_SVE_PRODUCTS = [
+    ("-march=armv8.2-a+sve", f"-msve-vector-bits={bits}+", f"-DUNWARP_SVE_BITS={bits}") for bits in (256, 512)
+]
 _FOLDERS = ("base", "queue", "memory", "kernels", "fibers", "graphs", "driver")
 _LIMITS = {name: value for name, value in vars(limits).items() if name.isupper()}
 _FLAGS = (
@@ -21,8 +27,9 @@ _FLAGS = (
 )
 
 
-def identify() -> str:
-    return caching.key(identity.tree(toolchain.RUNTIME_DIRECTORY), identity.tool("clang++"), _FLAGS)
+def identify(machine: Machine = HOST) -> str:
+    sources = identity.tree(toolchain.RUNTIME_DIRECTORY)
+    return caching.key(sources, identity.tool("clang++"), _FLAGS, machine.name)
 
 
 def compile_part(source: Path, cache: Cache, flags: tuple[str, ...] = ()) -> Path:
@@ -38,17 +45,20 @@ def compile_part(source: Path, cache: Cache, flags: tuple[str, ...] = ()) -> Pat
         return cache.store(step, Entry(output), read).file
 
 
-def parts(cache: Cache, flags: tuple[str, ...] = ()) -> list[Path]:
+def parts(cache: Cache, flags: tuple[str, ...] = (), machine: Machine = HOST) -> list[Path]:
     """The last lists the functions of the others, for images and `cuGetProcAddress`."""
     sources = sorted(
         file for folder in _FOLDERS for file in (toolchain.RUNTIME_DIRECTORY / folder).glob("*.cpp")
     )
     sources.remove(_EXPORTS)
-    made = archives.compile_all(sources, lambda source: compile_part(source, cache, flags))
+    flags = (*machine.clang_flags, *flags)
+    units = [(source, flags) for source in sources]
+    units += [(_PRODUCTS, (*flags, *own)) for own in _SVE_PRODUCTS if machine is AARCH64]
+    made = archives.compile_all(units, lambda unit: compile_part(unit[0], cache, unit[1]))
     names = sorted(name for name in symbols.functions(made) if re.match("__unwarp_|cu[A-Z]", name))
     listed = " ".join(f"X({name})" for name in names)
     return [*made, compile_part(_EXPORTS, cache, (*flags, f"-DUNWARP_EXPORTS={listed}"))]
 
 
-def build(cache: Cache) -> Path:
-    return archives.build("runtime", identify(), cache, lambda: parts(cache))
+def build(cache: Cache, machine: Machine = HOST) -> Path:
+    return archives.build("runtime", identify(machine), cache, lambda: parts(cache, (), machine))

@@ -54,7 +54,8 @@ def specialize(order: Order, options: Options, cache: Cache) -> Entry:
 
     with cache.workdir() as workdir:
         host = workdir / "host.bc"
-        toolchain.run("clang++", ["-xc", "-fPIC", "-emit-llvm", "-c", os.devnull, "-o", host])
+        flags = (*options.machine.clang_flags, "-xc", "-fPIC", "-emit-llvm", "-c")
+        toolchain.run("clang++", [*flags, os.devnull, "-o", host])
         selection = Selection(host=host.read_bytes(), **vars(order))
         compiled = pipeline.compile_selection(selection, options, workdir)
         made = objects.merge(compiled.objects, workdir / "kernels.o")

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from unwarp import environment
+from unwarp import cpus, environment
 from unwarp.build import arguments, nvcc_options, products
 from unwarp.build.invocation import Invocation
 from unwarp.errors import CompileError
@@ -35,7 +35,7 @@ options:
   --no-fallback       make a kernel that would need fibers an error
   --explain           report what was done to each kernel, by source line
   --jit               compile each kernel at its first launch, for projects with thousands of them
-  --cpu NAME          native (the default), avx512, avx2, baseline, or a name for clang's -march
+  --cpu NAME          native (the default), baseline, avx2, avx512, neon, sve, or clang's name for a CPU
   --check             build with the checks of `unwarp check`; --sanitize=address selects those of memory
   --disable-pass A,B  leave optimizations out
   -I -D -l -L -O -g -std -Xcompiler and nvcc's other options; those that only concern a GPU are ignored
@@ -181,6 +181,7 @@ def _dispatch(words: Sequence[str]) -> int:
         hint = f"did you mean `unwarp run {command}`?" if command.endswith(".cu") else "see `unwarp --help`"
         print(f"unwarp: error: unknown command '{command}'; {hint}", file=sys.stderr)
         return 2
+    cpus.require_supported_host()
     return _COMMANDS[command](rest)
 
 

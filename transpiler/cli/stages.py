@@ -5,7 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
-from unwarp.build import files, objects
+from unwarp.build import cross, files, objects
 from unwarp.build.cache import open_cache
 from unwarp.build.invocation import Invocation, Source
 from unwarp.errors import CompileError
@@ -39,6 +39,7 @@ def _show(emitted: "Emitted", invocation: Invocation) -> None:
 
 def emit(invocation: Invocation) -> None:
     source = _only_source(invocation, "cuda", "emit --stage STAGE FILE.cu")
+    cross.require_tools(invocation.options.machine)
     with open_cache().workdir() as workdir, ThreadPoolExecutor(1) as pool:
         parsing = pool.submit(clang.parse, source.path, invocation.options, workdir)
         from unwarp import pipeline

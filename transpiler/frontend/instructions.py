@@ -84,7 +84,8 @@ def _pieces(
 
 def _fence_if_ordering(access: llvm_ir.Value) -> None:
     """Atomic loads and stores become volatile ones, with fences where they order other accesses."""
-    if api.GetOrdering(access) > llvm.RELAXED:
+    ordering = api.GetCmpXchgSuccessOrdering if access.opcode == "cmpxchg" else api.GetOrdering
+    if ordering(access) > llvm.RELAXED:
         llvm.fence()
 
 
@@ -119,7 +120,9 @@ def _compare_exchange(instruction: llvm_ir.Value, operands: Operands) -> list[Va
     address, expected, desired = (operands.scalar(each) for each in instruction.operands)
     if types.is_pointer(expected.type):
         raise UntranslatableError("compares and exchanges a pointer")
+    _fence_if_ordering(instruction)
     old = build.value("simt.compare_exchange", [address, expected, desired], expected.type)
+    _fence_if_ordering(instruction)
     return [old, arith.compare("eq", old, expected)]
 
 

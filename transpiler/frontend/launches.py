@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from unwarp.dialects import simt
 from unwarp.frontend import allocations
-from unwarp.frontend.llvm.ir import Block, Function, Linkage, TypeKind, Value
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Block, Function, Linkage, TypeKind, Value, ValueKind
 from unwarp.frontend.llvm.module import Module
 
 Shape = tuple[int, int, int]
@@ -29,7 +30,7 @@ class Launches:
 
 
 def _halves(value: Value, depth: int = 0) -> set[_Halves]:
-    """The possible low and high words of an integer. The x86-64 ABI packs a dim3's x and y into one."""
+    """The possible low and high words of an integer. Calling conventions pack a dim3's x and y into one."""
     if (number := value.integer) is not None:
         return {(number % 2**32, number % 2**64 >> 32)}
     opcode = value.opcode if depth < 6 else ""
@@ -52,11 +53,28 @@ def _either(left: int | None, right: int | None) -> int | None:
     return None if left is None or right is None else left | right
 
 
+def _element_halves(array: Value, index: int, depth: int = 0) -> set[_Halves]:
+    opcode = array.opcode if depth < 6 else ""
+    if opcode in ("phi", "select"):
+        choices = array.operands[opcode == "select" :]
+        return {each for choice in choices for each in _element_halves(choice, index, depth + 1)}
+    if opcode == "insertvalue":
+        rest, element = array.operands
+        return _halves(element) if array.member_path == [index] else _element_halves(rest, index, depth + 1)
+    is_constant = array.kind in (ValueKind.ARRAY, ValueKind.DATA_ARRAY)
+    return _halves(Value(api.GetAggregateElement(array, index))) if is_constant else {(None, None)}
+
+
 def _pushed_shapes(push: Value) -> set[Shape]:
-    arguments = push.arguments
-    if len(arguments) != 6 or arguments[2].type.kind != TypeKind.INTEGER:
-        return {ANY_SHAPE}
-    return {(x or 0, y or 0, z or 0) for x, y in _halves(arguments[2]) for z, _ in _halves(arguments[3])}
+    """x86-64 passes a dim3 as two integers, and AArch64 as an array of two."""
+    match push.arguments:
+        case [_, _, first, second, _, _] if first.type.kind == TypeKind.INTEGER:
+            rows, layers = _halves(first), _halves(second)
+        case [_, block, _, _] if block.type.kind == TypeKind.ARRAY:
+            rows, layers = _element_halves(block, 0), _element_halves(block, 1)
+        case _:
+            return {ANY_SHAPE}
+    return {(x or 0, y or 0, z or 0) for x, y in rows for z, _ in layers}
 
 
 def _call_shapes(call: Value, stubs: set[Function]) -> set[Shape]:

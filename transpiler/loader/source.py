@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from unwarp.build import arguments
+from unwarp.build import arguments, cross
 from unwarp.build.invocation import Product
 from unwarp.errors import CompileError
 from unwarp.frontend.clang import requests, spelling
@@ -62,10 +62,7 @@ def make(text: bytes, label: str, directory: Path, words: OptionWords) -> Source
         raise CompileError(f"{others[0]}: error: a module is one source, so its options cannot name another")
     if invocation.product not in (Product.EXECUTABLE, Product.SHARED_LIBRARY, Product.OBJECTS):
         raise CompileError(f"unwarp: error: {invocation.product.value} makes nothing that Python can load")
-    if invocation.options.cpu != "native":
-        from unwarp.build.products import require_runnable
-
-        require_runnable(invocation.options.cpu)
+    cross.require_runnable(invocation.options.cpu)
     preprocessor = ("-iquote", str(directory.absolute()), *_anchored(invocation.options.preprocessor))
     options = replace(invocation.options, preprocessor=preprocessor, relocatable=False, whole_program=False)
     return Source(text, label, options, invocation.explain)

@@ -47,7 +47,7 @@ _SHARED_HOST_FLAGS = (
     *("-W", "-funsigned-char", "-fsigned-char", "-fshort-", "-fms-extensions", "-fno-operator-names"),
     *("-ftemplate-depth", "-fconstexpr-", "-fno-exceptions", "-fno-rtti", "-pthread"),
 )
-_FEATURE_MACROS = ("__AVX", "__SS", "__FMA", "__F16C", "__BMI", "__POPCNT", "__AES")
+_FEATURE_MACROS = ("__AVX", "__SS", "__FMA", "__F16C", "__BMI", "__POPCNT", "__AES", "__ARM_FEATURE_")
 _KEEP_VARIABLES = "-fkeep-persistent-storage-variables"
 LARGEST_CHECKED_LOCAL = 4096
 """In bytes. The checker sees where a variable is declared by the zeros that clang fills it with."""
@@ -70,7 +70,7 @@ class Reading:
 @dataclass(frozen=True)
 class Parsed:
     host: Path
-    """Bitcode for this machine, before any LLVM pass."""
+    """Bitcode for the target's machine, before any LLVM pass."""
     device: Path
     """Bitcode for NVPTX, before any LLVM pass."""
     dependencies: tuple[Path, ...]
@@ -85,7 +85,7 @@ class Parsed:
 def _language_flags(language: str, options: Options) -> list[str]:
     major, minor = CUDA_VERSION
     return [
-        *("-x", language, "-fno-strict-aliasing", *_QUIET),
+        *(*options.machine.clang_flags, "-x", language, "-fno-strict-aliasing", *_QUIET),
         *(["-std=gnu17", *_LENIENT_C] if language == "c" else [f"-std={options.standard}", *_LENIENT_CXX]),
         # Repairs need one of the warnings about CUDA.
         *(["-Wnvcc-compat"] if language == "cuda" else [] if options.warnings else ["-w"]),
@@ -137,8 +137,8 @@ def _cuda_host_flags(options: Options) -> list[str]:
 
 def _host_macros(options: Options) -> list[str]:
     """Host flags that define macros but that the device side cannot take. It parses the host's code too."""
-    machine_flags = tuple(flag for flag in options.host_flags if flag.startswith("-m"))
-    added = toolchain.macros(machine_flags) - toolchain.macros(()) if machine_flags else frozenset()
+    plain, extra = options.machine.clang_flags, [flag for flag in options.host_flags if flag.startswith("-m")]
+    added = toolchain.macros((*plain, *extra)) - toolchain.macros(plain) if extra else frozenset()
     features = [f"-D{name}" for name in sorted(added) if name.startswith(_FEATURE_MACROS)]
     return [*features, *(["-D_OPENMP=201511"] if "-fopenmp" in options.host_flags else [])]
 
@@ -156,6 +156,7 @@ def _device_flags(options: Options) -> list[str]:
         "-ffp-contract=on" if options.fused_multiply_add else "-ffp-contract=off",
         *(["-fgpu-flush-denormals-to-zero"] if options.flush_to_zero else []),
         *(["-g", "--cuda-noopt-device-debug"] if options.debug else ["-gline-tables-only"]),
+        "-fsigned-char" if options.machine.has_signed_char else "-funsigned-char",
         *(flag for flag in options.host_flags if flag.startswith(_SHARED_HOST_FLAGS)),
         *_host_macros(options),
         *(["-fno-discard-value-names"] if options.check else []),

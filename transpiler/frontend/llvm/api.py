@@ -39,12 +39,13 @@ _SIGNATURES = {
         GetNNeg
         GetICmpPredicate GetFCmpPredicate GetAtomicRMWBinOp DILocationGetLine DILocationGetColumn
         DISubprogramGetLine IsFunctionVarArg GetVisibility IsAtomicSingleThread
-        GetCmpXchgSuccessOrdering""",
+        GetCmpXchgSuccessOrdering GetCmpXchgFailureOrdering""",
     "l:p": "ConstIntGetSExtValue GetArrayLength2 GetBufferSize GetEnumAttributeValue",
     "p:pu": """GetOperand GetParam GetIncomingValue GetIncomingBlock GetSuccessor StructGetTypeAtIndex
         GetAggregateElement GetMetadata IntTypeInContext PointerTypeInContext""",
     "v:pu": """SetLinkage SetVisibility SetFunctionCallConv SetGlobalConstant SetThreadLocal SetAlignment
-        SetExternallyInitialized SetVolatile SetAtomicSingleThread""",
+        SetExternallyInitialized SetVolatile SetAtomicSingleThread SetOrdering SetCmpXchgSuccessOrdering
+        SetCmpXchgFailureOrdering""",
     "v:pp": """ReplaceAllUsesWith SetInitializer SetComdat PositionBuilderBefore PositionBuilderAtEnd
         SetCurrentDebugLocation2""",
     "p:pp": "GetValueName2 GetAsString GetInlineAsmAsmString GetStringAttributeValue DIFileGetFilename"

@@ -109,12 +109,16 @@ class Module(Handle):
     def strip_debug_info(self) -> None:
         api.StripModuleDebugInfo(self)
 
+    @property
+    def triple(self) -> str:
+        return os.fsdecode(api.GetTarget(self))
+
     def adopt_target(self, other: Module) -> None:
         api.SetTarget(self, api.GetTarget(other))
         api.SetDataLayout(self, api.GetDataLayoutStr(other))
 
     def optimize(self, passes: str, function: Function | None = None) -> None:
-        machine = _gpu_machine() if api.GetTarget(self).startswith(b"nvptx") else None
+        machine = _gpu_machine() if self.triple.startswith("nvptx") else None
         options = api.CreatePassBuilderOptions()
         if function is None:
             error = api.RunPasses(self, passes.encode(), machine, options)

@@ -127,6 +127,9 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* con
     return NVRTC_ERROR_INVALID_INPUT;
   std::string request = program->request;
   for (const std::string& expression : program->expressions) add_item(request, "e", expression.c_str());
+#ifdef UNWARP_CROSS_CPU
+  add_item(request, "o", "--cpu=" UNWARP_CROSS_CPU);  // under emulation, the compiler's own CPU is another
+#endif
   for (int i = 0; i < count; i++) add_item(request, "o", options[i]);
   const nvrtcResult result = compile(*program, request);
   program->was_compiled = result == NVRTC_SUCCESS;

@@ -153,4 +153,13 @@ PRODUCT(f32_avx2, float, 32, 2, target("avx2,fma"))
 PRODUCT(f64_avx2, double, 32, 2, target("avx2,fma"))
 PRODUCT(f32_avx512, float, 64, 4, target("avx512f,avx512vl,fma"), min_vector_width(512))
 PRODUCT(f64_avx512, double, 64, 4, target("avx512f,avx512vl,fma"), min_vector_width(512))
+#elif UNWARP_SVE_BITS == 512
+PRODUCT(f32_sve512, float, 64, 4)
+PRODUCT(f64_sve512, double, 64, 4)
+#elif UNWARP_SVE_BITS == 256
+PRODUCT(f32_sve256, float, 32, 4)
+PRODUCT(f64_sve256, double, 32, 4)
+#else
+PRODUCT(f32_neon, float, 16, 4)
+PRODUCT(f64_neon, double, 16, 4)
 #endif

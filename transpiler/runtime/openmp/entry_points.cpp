@@ -1,4 +1,4 @@
-// The OpenMP calls that LLVM emits, served on libgomp's threads, for libraries that are loaded into Python.
+// The OpenMP calls that LLVM emits, served on libgomp's threads, for Python's libraries and cross builds.
 //
 // Two pools of spinning workers in one process take the cores from each other. These symbols are hidden, so
 // each library has its own. A library that needs a call which is not here is linked with libomp instead.
@@ -88,7 +88,7 @@ bool is_in_team() {
 
 void run_region(void* task, int argument_count, void** arguments, bool is_shared) {
   const int32_t requested = std::exchange(requested_threads, 0), usual = omp_get_max_threads();
-  const uint32_t threads = !is_shared || is_in_team() ? 1 : requested > 0 ? requested : usual;
+  const uint32_t threads = !is_shared || is_in_team() || !pool() ? 1 : requested > 0 ? requested : usual;
   auto* shares =
       static_cast<Queue*>(__builtin_alloca_with_align(threads * sizeof(Queue), 8 * alignof(Queue)));
   for (uint32_t i = 0; i < threads; i++) new (shares + i) Queue;
@@ -106,7 +106,7 @@ void run_region(void* task, int argument_count, void** arguments, bool is_shared
     take_part(region, number, count);
   };
   // libgomp ends the workers that a smaller team leaves out, so they come along and do nothing.
-  region.pool = &pool();
+  region.pool = pool();
   region.has_device_modes = FloatEnvironment::has_device_modes();
   region.pool->parallel(work, &region, std::max(requested, usual), 0);
 }

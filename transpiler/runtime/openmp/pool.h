@@ -58,11 +58,15 @@ inline const Pool& gnu_pool() {
   return pool;
 }
 
-// After a fork, libgomp waits for ever for the parent's workers. libomp starts new ones.
-inline const Pool& pool() {
-  if (!is_forked) return gnu_pool();
+// After a fork, libgomp waits for ever for the parent's workers. libomp starts new ones. Null if there is none.
+inline const Pool* pool() {
+  if (!is_forked) return &gnu_pool();
+#ifdef UNWARP_LIBOMP
   static const Pool spare(UNWARP_LIBOMP);
-  return spare;
+  return &spare;
+#else
+  return nullptr;
+#endif
 }
 
 }  // namespace unwarp

@@ -40,6 +40,8 @@ class Barrier {
   static void relax() {
 #ifdef __x86_64__
     __builtin_ia32_pause();
+#else
+    __builtin_arm_isb(15);  // `yield` takes no time on most cores
 #endif
   }
   alignas(64) std::atomic<uint32_t> arrived_{0}, round_{0}, sleepers_{0};

@@ -23,7 +23,11 @@ template <class T> struct Texel {
   __UNWARP_TEXEL(family##1, C, 1, format, float1) \
   __UNWARP_TEXEL(family##2, C, 2, format, float2) \
   __UNWARP_TEXEL(family##4, C, 4, format, float4)
+#ifdef __CHAR_UNSIGNED__
+__UNWARP_TEXEL(char, char, 1, Unsigned, float)
+#else
 __UNWARP_TEXEL(char, char, 1, Signed, float)
+#endif
 __UNWARP_TEXELS(char, signed char, Signed)
 __UNWARP_TEXELS(uchar, unsigned char, Unsigned)
 __UNWARP_TEXELS(short, short, Signed)
