@@ -4,7 +4,17 @@ import ctypes
 from dataclasses import dataclass
 
 from unwarp.dialects.limits import MAX_THREADS
-from unwarp.frontend import builtins, child_launches, float_math, indices, inlining, limits, ptx, subnormals
+from unwarp.frontend import (
+    builtins,
+    child_launches,
+    float_math,
+    indices,
+    inlining,
+    limits,
+    ptx,
+    shared_tables,
+    subnormals,
+)
 from unwarp.frontend.llvm.api import api
 from unwarp.frontend.llvm.call_graph import CallGraph, using_functions, using_instructions
 from unwarp.frontend.llvm.ir import AddressSpace, Function, Global, Linkage, SourceLine, ValueKind
@@ -172,6 +182,7 @@ def prepare(module: Module, unit: str, options: Options) -> DeviceCode:
     )
     module.optimize("globaldce")
     _merge_dynamic_shared(module)
+    shared_tables.expand(module, shared_variables(module))
     indices.replace_loads(module)
     builtins.replace_intrinsics(module)
     untranslated = ptx.translate(module, functions, PREFIX)
