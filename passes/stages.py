@@ -22,6 +22,7 @@ from unwarp.passes.barriers import (
 from unwarp.passes.context import PassContext
 from unwarp.passes.lowering import (
     gpu_arithmetic,
+    landings,
     lower_atomics,
     lower_products,
     merge_parallel,
@@ -138,7 +139,7 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         Pass("shield", shield.run),
         Pass("outline-loops", outline_loops.run, optional=True),
     ),
-    "llvm": (Pass("shortcut-openmp", shortcut_openmp.run, optional=True),),
+    "llvm": (Pass("shortcut-openmp", shortcut_openmp.run, optional=True), Pass("landings", landings.run)),
 }
 
 BY_NAME = {each.name: each for passes in STAGES.values() for each in passes}

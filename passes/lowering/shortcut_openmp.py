@@ -11,6 +11,7 @@ The body moves into a function, so that it is compiled once. A fault in it jumps
 from unwarp.dialects import arith, build, ir, llvm, scf, types
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.context import PassContext
+from unwarp.passes.lowering import landings
 from unwarp.passes.lowering.outlining import Outlined
 
 
@@ -29,9 +30,7 @@ def _shortcut(region: Op, shared_loop: Op, kernel: Op) -> None:
         def call() -> None:
             function.call([number if each == chunk else each for each in function.inputs])
 
-        landing = llvm.call("__unwarp_landing", [], types.pointer()).result
-        scf.if_(arith.compare("eq", llvm.call("_setjmp", [landing], types.integer(32)).result, 0), call)
-        llvm.call("__unwarp_leave_chunk", [])
+        landings.guard(call)
 
     def one_each() -> None:
         mine = _ask("omp_get_thread_num")

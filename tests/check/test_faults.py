@@ -13,10 +13,18 @@ __global__ void scatter(float* x, long pitch) { x[blockIdx.x == 37 && blockIdx.y
 __global__ void say(const char* text) { printf("%s", text); }
 __device__ int deep(int* above) { volatile int own[99] = {*above}; return deep((int*)own) + own[1]; }
 __global__ void recurse(int* x) { *x = deep(x); }
-__global__ void phases(float* x) {
-  x[blockIdx.x] = 1;
-  cooperative_groups::this_grid().sync();
-  x[blockIdx.x == 7 ? 1l << 40 : 8] = x[7 - blockIdx.x];
+__global__ void phases(float* x, long rounds) {
+  for (long round = 0; round < rounds; round++) {
+    x[blockIdx.x == 7 && round == 99 ? 1l << 40 : blockIdx.x] = round;
+    cooperative_groups::this_grid().sync();
+  }
+}
+__global__ void until_set(float* x, long pitch) {
+  while (x[0] == 0) {
+    cooperative_groups::this_grid().sync();
+    if (blockIdx.x == 2) x[pitch] = 1;
+    cooperative_groups::this_grid().sync();
+  }
 }
 void finish() { puts(cudaGetErrorName(cudaDeviceSynchronize())), cudaDeviceReset(); }
 int main(int count, char**) {
@@ -31,33 +39,47 @@ int main(int count, char**) {
   cudaMalloc(&x, 4);
   recurse<<<1, 1>>>((int*)x);
   finish();
+  for (auto kernel : {phases, until_set}) {
+    for (long number : {1l << 40, 0l}) {
+      void* arguments[] = {&x, &number};
+      cudaMalloc(&x, 64), cudaMemset(x, 0, 64);
+      cudaLaunchCooperativeKernel((void*)kernel, 8, 32, arguments);
+      finish();
+    }
+  }
   fflush(stdout);
   if (count == 2) *(volatile int*)8 = 1;
-  void* arguments[] = {&x};
-  if (count == 3) cudaMalloc(&x, 64), cudaLaunchCooperativeKernel((void*)phases, 8, 32, arguments), finish();
 }
 """
 
 ENDLESS = """\
 import signal, sys, numpy as np, unwarp
 signal.alarm(240)
-module = unwarp.compile('''__global__ void spin(float* x, unsigned last) {
+module = unwarp.compile('''#include <cooperative_groups.h>
+__global__ void spin(float* x, unsigned last) {
   for (unsigned step = 16; step >= last; step /= 2) x[blockIdx.x * 32 + threadIdx.x] += sinf(step);
+}
+__global__ void meet(float* x, unsigned last) {
+  for (unsigned step = 16; step >= last; step /= 2) {
+    x[blockIdx.x * 32 + threadIdx.x] += sinf(step);
+    cooperative_groups::this_grid().sync();
+  }
 }''', sys.argv[1:])
 x = np.zeros(64 * 32, np.float32)
 try:
     module.spin[64, 32](None, 1)
 except unwarp.DeviceError as error:
     print(*str(error).split()[:2], flush=True)
-for _ in range(2):
+for kernel in (module.spin, module.meet):
+    kernel[64, 32](x, 16)
     # As a notebook does before each cell.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         print("running", flush=True)
-        module.spin[64, 32](x, 0)
+        kernel[64, 32](x, 0)
     except KeyboardInterrupt:
         x[:] = 0
-        module.spin[64, 32](x, 16)
+        kernel[64, 32](x, 16)
         print(np.allclose(x, np.sin(16)), flush=True)
 """
 
@@ -69,12 +91,11 @@ def test_a_fault_names_its_kernel_and_block(project, flags):
     fault = "cudaErrorIllegalAddress"
     for threads in (1, 3):
         done = project.execute("./wild", env={"OMP_NUM_THREADS": threads})
-        assert done.stdout.split() == [fault, fault, "cudaSuccess", fault, fault]
+        assert done.stdout.split() == [fault, fault, "cudaSuccess", fault, fault, *[fault, "cudaSuccess"] * 2]
         first, advice = done.stderr.splitlines()[:2]
         assert "scatter(float*, long)" in first and "block [37,1,0]" in first and "unwarp check" in advice
+        assert "phases(float*, long)" in done.stderr and "block [7,0,0]" in done.stderr
     project.execute("./wild", "and the host's own", status=-signal.SIGSEGV)
-    last = project.execute("./wild", "with", "grid barriers", status=None).stderr.splitlines()[-2]
-    assert "phases(float*)" in last and "block [7,0,0]" in last
 
 
 @pytest.mark.parametrize("flags", [[], ["--reference"]], ids=["lanes", "fibers"])

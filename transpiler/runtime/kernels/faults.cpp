@@ -25,8 +25,8 @@ constexpr int kInterruption = SIGURG;
 struct Worker {
   jmp_buf chunk;
   jmp_buf* launch;  // on the launching thread, for the code that comes before the blocks
-  uint64_t block;
-  bool is_known, has_landing, has_blocks;
+  uint64_t block, rounds;
+  bool is_known;
   volatile bool is_in_chunk;
   FILE* volatile printing;
   pthread_t thread;
@@ -39,6 +39,7 @@ struct {
   const char* name;
   const Launch* launch;
   bool is_abandoned;
+  uint64_t last_round;
 } in_lanes;
 
 __thread Worker self;
@@ -93,13 +94,14 @@ void end_fiber(const void* const* address) {
 
 void abandon_lanes(const void* const* address) {
   if (__atomic_exchange_n(&in_lanes.is_abandoned, true, __ATOMIC_RELAXED)) return;
+  __atomic_store_n(&in_lanes.last_round, self.rounds, __ATOMIC_RELAXED);
   const uint32_t* grid = in_lanes.launch->grid;
   const uint64_t row = self.block / grid[0];
   const uint32_t block[3] = {uint32_t(self.block % grid[0]), uint32_t(row % grid[1]),
                              uint32_t(row / grid[1])};
   // What comes before a chunk's first block is the same for all of them.
   const uint32_t first[3] = {};
-  describe(in_lanes.name, self.has_blocks && self.block != kNoBlock ? block : first, address);
+  describe(in_lanes.name, self.is_in_chunk && self.block != kNoBlock ? block : first, address);
   set_sticky_error(address ? cudaErrorIllegalAddress : cudaErrorLaunchFailure);
 }
 
@@ -128,9 +130,9 @@ void on_fault(int number, siginfo_t* information, void* context) {
   if (information->si_code <= 0) return pass_on(number, information, context);
   stop_printing();
   if (is_in_fiber(position_in(context))) end_fiber(&address);
-  if (!self.has_blocks && !self.launch) return pass_on(number, information, context);
-  // A team that meets at grid barriers cannot go on without this thread.
-  const bool is_fatal = !self.is_in_chunk && (self.has_blocks || omp_in_parallel());
+  if (!self.is_in_chunk && !self.launch) return pass_on(number, information, context);
+  // Code from an earlier release has no landings, and its team cannot go on without this thread.
+  const bool is_fatal = !self.is_in_chunk && omp_in_parallel();
   if (is_fatal) device_faults = nullptr;
   abandon_lanes(&address);
   if (is_fatal) return pass_on(number, information, context);
@@ -204,7 +206,7 @@ void run_guarded(const Kernel& kernel, const KernelVersion& version, const Launc
   const Interruptible watch(reinterpret_cast<const void*>(version.entry));
   if (version.kind != EntryKind::Grid) return run(kernel, version, launch);
   guard_this_thread();
-  in_lanes = {kernel.name, &launch, false};
+  in_lanes = {kernel.name, &launch, false, UINT64_MAX};
   jmp_buf landing;
   self.launch = &landing;
   if (!_setjmp(landing)) run(kernel, version, launch);
@@ -227,16 +229,23 @@ using namespace unwarp;
 
 void* __unwarp_landing() {
   guard_this_thread();
-  self.has_landing = true;
   return self.chunk;
 }
 
 uint64_t* __unwarp_enter_chunk() {
   Worker& worker = self;
-  worker.block = kNoBlock, worker.has_blocks = true;
-  if (worker.has_landing && __atomic_load_n(&in_lanes.is_abandoned, __ATOMIC_RELAXED)) leave_chunk();
-  worker.is_in_chunk = worker.has_landing;
+  worker.block = kNoBlock;
+  if (__atomic_load_n(&in_lanes.is_abandoned, __ATOMIC_RELAXED)) leave_chunk();
+  worker.is_in_chunk = true;
   return &worker.block;
 }
 
-void __unwarp_leave_chunk() { self.is_in_chunk = self.has_landing = self.has_blocks = false; }
+void __unwarp_leave_chunk() { self.is_in_chunk = false; }
+
+void __unwarp_start_rounds() { self.rounds = 0; }
+
+// A thread may see the fault of one that is a round ahead, and must still meet it at that round's barrier.
+int __unwarp_goes_on(int is_in_team) {
+  if (is_in_team) return ++self.rounds <= __atomic_load_n(&in_lanes.last_round, __ATOMIC_RELAXED);
+  return !__atomic_load_n(&in_lanes.is_abandoned, __ATOMIC_RELAXED);
+}

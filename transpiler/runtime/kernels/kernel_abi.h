@@ -122,6 +122,11 @@ void* __unwarp_landing();
 uint64_t* __unwarp_enter_chunk();
 void __unwarp_leave_chunk();
 
+// For Grid entries with loops around their chunks, which end after a fault. A team that runs such a loop together
+// calls the first at its start, and has a barrier between a chunk and the next question.
+void __unwarp_start_rounds();
+int __unwarp_goes_on(int is_in_team);
+
 // For Thread entries. Static shared variables are thread-local too, so a block stays on one system
 // thread, which runs no other block meanwhile.
 extern __thread char __unwarp_dynamic_shared[unwarp::kMaxDynamicSharedBytes];

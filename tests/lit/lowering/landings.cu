@@ -1,0 +1,21 @@
+// RUN: unwarp emit --stage openmp %s | unwarp opt --passes landings - | FileCheck %s
+
+// CHECK-LABEL: func.func @rounds.64x1x1(
+// CHECK: omp.wsloop
+// CHECK: @_setjmp
+// CHECK: scf.if
+// CHECK: @__unwarp_enter_chunk
+// CHECK: @__unwarp_leave_chunk
+// CHECK: omp.barrier
+// CHECK: @__unwarp_goes_on
+// CHECK: scf.condition
+#include <cooperative_groups.h>
+
+extern "C" __global__ void rounds(int* out, int count) {
+  for (int round = 0; round < count; round++) {
+    out[(blockIdx.x * 64 + threadIdx.x + round) % 576] += 1;
+    cooperative_groups::this_grid().sync();
+  }
+}
+
+int main() { rounds<<<9, 64>>>(0, 0); }
