@@ -54,6 +54,37 @@ __global__ void local_past_end(int* x) {
   x[0] = own[x[1]];
 }
 
+__global__ void local_by_constant(int* x) {
+  int own[4] = {1, 2, 3, 4};
+  x[0] = own[4];  // finds out-of-bounds
+}
+
+__device__ void set_below(int* array, int index, int depth) {
+  if (depth) set_below(array, index, depth - 1);
+  else array[index] = 1;  // finds out-of-bounds
+}
+__global__ void local_in_callee(int* x) {
+  int own[4], other[4];
+  set_below(other, x[0], x[1]), set_below(own, x[3], x[1]);
+}
+
+__global__ void shared_through_memory(int* x, int** table) {
+  __shared__ int a[4], b[4];
+  table[0] = a, table[1] = b;
+  table[x[0] - 1][x[3]] = 1;  // finds out-of-bounds
+  table[x[0]][x[3]] = 1;      // finds out-of-bounds
+}
+
+#define FOUR(first) reinterpret_cast<float4*>(&(first))[0]
+__global__ void padded_rows(float4* x) {
+  __shared__ float tile[4][33];
+  float own[4];
+  FOUR(tile[T][0]) = x[T];           // finds misaligned
+  FOUR(own[0]) = FOUR(tile[T][0]);   // finds misaligned
+  *(double*)&tile[T][8] = own[0];    // finds misaligned
+  memcpy(&tile[T][16], x + T, sizeof *x);
+}
+
 __global__ void freed(int* x) { x[0] = 1; }                             // finds use-after-free
 __global__ void misaligned(int* x, int4* y) { *y = *(int4*)(x + 1); }   // finds misaligned
 __global__ void misaligned_word(char* x) { *(int*)(x + 2) = 1; }        // finds misaligned
@@ -130,6 +161,10 @@ int main() {
   dynamic_too_small<<<1, 32, 32>>>();
   dynamic_not_given<<<1, 32>>>();
   local_past_end<<<1, 1>>>(counting());
+  local_by_constant<<<1, 1>>>(y);
+  local_in_callee<<<1, 1>>>(counting());
+  shared_through_memory<<<1, 1>>>(counting(), fresh<int*>());
+  padded_rows<<<1, 4>>>(zeros<float4>());
   int* gone = counting();
   cudaFree(gone);
   counting();
@@ -150,6 +185,9 @@ int main() {
 
   from_one<<<1, 1024>>>(x - 1);
   from_end<<<1, 1024>>>(x + 1024);
+  std::vector<int> halves(2048);
+  for (int start : {0, 1024}) cudaHostRegister(&halves[start], 4096, 0);
+  from_one<<<1, 1024>>>(&halves[512]);
   by_integer<<<1, 1024>>>(size_t(x));
   flat_rows<<<1, 32>>>(x);
   recursive<<<1, 2>>>(x);

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <thread>
 
 #include "buffers.h"
@@ -14,6 +16,7 @@ __global__ void unwaited(int* x) { x[T] = 9; }                // finds host-race
 __global__ void unwaited_variable() { shared_with_host = 1; }  // finds host-race
 __global__ void before_copy(int* x) { x[T] = 3; }             // finds stream-race
 __global__ void branch(int* x, int value) { x[T] = value; }   // finds stream-race
+__global__ void before_free(int* x) { x[T] = 4; }             // finds stream-race
 __global__ void move(const int* x, int* y) { y[T] = x[T]; }
 __global__ void wait_for_host(volatile int* flag, int* x) {
   x[0] = 1;
@@ -27,12 +30,21 @@ void mistakes_with_memory() {
   int *x = counting(), host[1024] = {};
   host[0] = x[0];                // finds device-memory-on-host
   memcpy(x, host, sizeof host);  // finds device-memory-on-host
+  std::fill(x, x + 4, 1);        // finds device-memory-on-host
+  std::vector<int>(x, x + 4);    // finds device-memory-on-host
+  host[0] = memcmp(x, host, 4);  // finds device-memory-on-host
   variable = 1;                  // finds device-memory-on-host
   cudaMemcpy(host, x, sizeof host, cudaMemcpyHostToDevice);  // finds wrong-direction
   cudaMemcpy(host, x, 4, cudaMemcpyHostToHost);              // finds doubtful-direction
   cudaMemcpy(x + 1, host, sizeof host, cudaMemcpyHostToDevice);  // finds out-of-bounds
   cudaMemset(x, 0, 4097);                                    // finds out-of-bounds
+  cudaMemset(host, 0, 4);  // finds invalid-pointer
+  free(x);                 // finds invalid-free
+  cudaFreeHost(x);         // finds invalid-free
+  cudaFree(x + 1);         // finds invalid-free
+  cudaFree(host);          // finds invalid-free
   cudaFree(x);
+  cudaFree(x);  // finds invalid-free
   cudaMemcpy(host, x, 4, cudaMemcpyDeviceToHost);  // finds use-after-free
   cudaMallocManaged(&x, 8);
   x[2] = 1;  // finds out-of-bounds
@@ -49,6 +61,7 @@ void missing_waits(cudaStream_t a, cudaStream_t b) {
   unwaited<<<1, 32, 0, a>>>(managed);
   cudaStreamSynchronize(b);
   host = managed[3];  // finds host-race
+  host = std::accumulate(managed, managed + 4, 0);  // finds host-race
   unwaited_variable<<<1, 1>>>();
   host = shared_with_host;  // finds host-race
   cudaMallocHost(&pinned, 128);
@@ -63,6 +76,10 @@ void missing_waits(cudaStream_t a, cudaStream_t b) {
   before_copy<<<1, 32, 0, apart>>>(x);
   cudaMemcpy(&host, x, 4, cudaMemcpyDeviceToHost);  // finds stream-race
   cudaDeviceSynchronize();
+
+  cudaMallocAsync(&y, 128, a);
+  before_free<<<1, 32, 0, a>>>(y);
+  cudaFreeAsync(y, b);  // finds stream-race
 
   cudaEvent_t fork, join;
   cudaEventCreate(&fork), cudaEventCreate(&join);
@@ -108,6 +125,7 @@ void proper_waits(cudaStream_t a, cudaStream_t b) {
   cudaFree(y);
   x[0]++;
   cudaMemset(x, 0, 4096);
+  std::sort(x, x + 64);
   x[0]++;
   cudaMallocAsync(&y, 128, a);
   set<<<1, 32, 0, a>>>(y, 1);
@@ -135,6 +153,8 @@ int main() {
   set<<<1, 4096>>>(x, 1);
   if (cudaGetLastError() == cudaSuccess) puts("a block too large");
   set<<<1, 2048>>>(x, 1);                      // finds ignored-error
-  cudaFree(x + 1);                             // finds ignored-error
+  cudaError_t status = cudaSetDevice(98);      // finds ignored-error
+  status = cudaSetDevice(97);
+  if (!status) puts("a device too many");
   cudaError_t unread = cudaMalloc(&x, ~0ul);  // finds ignored-error
 }

@@ -23,6 +23,28 @@ __global__ void uneven_loop(int* x, int n) {
   for (int i = T; i < n; i += blockDim.x) __syncthreads();  // finds divergent-barrier
 }
 
+#define SYNC __syncthreads()
+__global__ void in_macro() {
+  if (T < 32) SYNC;  // finds divergent-barrier
+  else SYNC;         // finds divergent-barrier
+}
+
+#define SET(index) x[index] = 1
+__device__ void set_unless(int* x, bool is_idle) {
+  if (is_idle) return;
+  SET(T);
+}
+__global__ void other_returns(int* x) {
+  set_unless(x, T >= 16);
+  if (T < 16) __syncthreads();  // finds divergent-barrier
+  if (T > 3) SET(T);
+}
+
+__global__ void some_blocks() {
+  if (B) cooperative_groups::this_grid().sync();  // finds divergent-barrier
+}
+__global__ void not_cooperative() { cooperative_groups::this_grid().sync(); }  // finds divergent-barrier
+
 __global__ void mask_too_wide(int* x) {
   int value = T;
   if (T < 16) value = __shfl_sync(~0u, value, 0);  // finds wrong-mask
@@ -60,6 +82,14 @@ __global__ void returns_in_macro(int* x, int n) {
   __syncthreads();
   x[T] = __shfl_sync(~0u, 1, 0);
 }
+
+__device__ int rounds(int n) {
+  for (int round = 0;; round++) {
+    __syncthreads();
+    if (T >= n || round == 2) return round;
+  }
+}
+__global__ void returns_a_value(int* x, int n) { x[T] = rounds(n); }
 
 __global__ void uniform_branch(int* x) {
   if (B % 2) __syncthreads();
@@ -105,12 +135,17 @@ int main() {
   under_bounds_test<<<1, 64>>>(x, 50);
   in_both_arms<<<1, 64>>>(x);
   uneven_loop<<<1, 64>>>(x, 100);
+  in_macro<<<1, 64>>>();
+  other_returns<<<1, 64>>>(x);
+  cudaLaunchCooperativeKernel((void*)some_blocks, 2, 32, nullptr);
+  not_cooperative<<<2, 32>>>();
   mask_too_wide<<<1, 32>>>(x);
   mask_too_narrow<<<1, 32>>>(x);
   idle_source<<<1, 32>>>(x, 20);
 
   returns_early<<<1, 64>>>(x, 50);
   returns_in_macro<<<1, 64>>>(x, 50);
+  returns_a_value<<<1, 64>>>(x, 50);
   uniform_branch<<<4, 64>>>(x);
   voted_mask<<<1, 32>>>(x, 20);
   expect(x, 20);

@@ -14,6 +14,10 @@ __global__ void one_byte(char* x, char* y) { x[0] = 1, y[0] = x[1]; }  // finds 
 __global__ void counter(int* x) { atomicAdd(x, 1); }               // finds uninitialized
 __global__ void accumulator(float* x) { x[T] += 1; }               // finds uninitialized
 __global__ void record(float4* x, float4* y) { y[T] = x[T]; }      // finds uninitialized
+__global__ void converted(float2* x, double* y) {
+  const float2 own = x[T];  // finds uninitialized
+  y[T] = own.x;
+}
 __global__ void as_index(int* x, int* y) { y[x[0] & 1] = 1; }      // finds uninitialized
 __global__ void as_condition(int* x, int* y) {
   if (x[0]) y[0] = 1;  // finds uninitialized
@@ -149,6 +153,7 @@ int main() {
   for (int i = 0; i < 31; i++) managed[i] = 0;
   accumulator<<<1, 32>>>(managed);
   record<<<1, 4>>>(fresh<float4>(), (float4*)y);
+  converted<<<1, 4>>>(fresh<float2>(), (double*)y);
   as_index<<<1, 1>>>(fresh(), y);
   as_condition<<<1, 1>>>(fresh(), y);
   through_tile<<<1, 32>>>(fresh(), y);

@@ -7,7 +7,7 @@ The passes assume that there are no races, so none of them may see it first.
 from collections.abc import Container
 
 from unwarp.frontend import device
-from unwarp.frontend.checks import accesses, declarations, meetings, taints, units
+from unwarp.frontend.checks import accesses, declarations, intent, meetings, taints, units
 from unwarp.frontend.checks.hooks import Hooks
 from unwarp.frontend.checks.sites import Sites, Texts
 from unwarp.frontend.llvm.module import Module
@@ -21,7 +21,8 @@ def annotate(module: Module, texts: Texts) -> None:
     """Notes, in device code as clang wrote it, what inlining would blur."""
     sites = Sites(module, texts)
     declarations.mark(module, sites)
-    meetings.mark_returns(module, sites)
+    intent.keep(module, sites)
+    meetings.mark(module, sites)
     accesses.mark_block_scope(module)
     taints.mark_library_branches(module)
 

@@ -159,6 +159,7 @@ class _Accesses:
 
     def run(self) -> None:
         own, calls = self._hooks, []
+        self._provenance.expose_locals()
         for instruction in own.instructions:
             if (opcode := instruction.opcode) in ("load", "store", "atomicrmw", "cmpxchg"):
                 if instruction not in self._unchecked:

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Iterable
 
 from unwarp.frontend import device
 from unwarp.frontend.checks import hooks, idioms
@@ -10,9 +11,9 @@ from unwarp.frontend.checks.provenance import stripped, variable_name
 from unwarp.frontend.checks.sites import Flag, Sites, plain_name
 from unwarp.frontend.llvm.api import api
 from unwarp.frontend.llvm.call_graph import using_functions
-from unwarp.frontend.llvm.ir import Function, Value, ValueKind
+from unwarp.frontend.llvm.ir import Block, Function, TypeKind, Value, ValueKind
 from unwarp.frontend.llvm.module import Builder, Module
-from unwarp.frontend.llvm.source_lines import demangle, is_library, user_line
+from unwarp.frontend.llvm.source_lines import NOWHERE, demangle, is_library, user_line
 
 _RUNTIME_CALL = re.compile(r"cuda[A-Z]\w*")
 _OTHER_CALL = re.compile(r"cu(blas|dnn|fft|rand|sparse)?[A-Z]\w*")
@@ -20,6 +21,18 @@ _TENSOR_DATA = re.compile(r"_ZNK2at10TensorBase\d+(const_|mutable_)?data_ptr|aot
 _INSTALLED = re.compile(r"^/usr/|/(site|dist)-packages/")
 _STUB = "__device_stub__"
 _FETCHES = ("cudaGetLastError", "cudaPeekAtLastError")
+_CUDA_FREES = ("cudaFree", "cudaFreeHost", "cudaFreeAsync")
+_HOST_FREE = re.compile(r"free$|_Zd[la]Pv")
+_ALGORITHMS = re.compile(
+    r"/c\+\+/.*/(stl_(algo|algobase|numeric|uninitialized|heap)|predefined_ops|move)\.h$"
+)
+_C_FUNCTIONS = {
+    **dict.fromkeys(("memchr", "strlen", "puts", "fputs", "fwrite"), (0,)),
+    **dict.fromkeys(("memcmp", "strcmp", "strncmp"), (0, 0)),
+    **dict.fromkeys(("fread", "fgets", "qsort", "sprintf", "snprintf"), (Flag.WRITES,)),
+    **dict.fromkeys(("strcpy", "strncpy"), (Flag.WRITES, 0)),
+}
+"""What each does through its first arguments. Only the first byte is checked."""
 
 
 @functools.cache
@@ -34,20 +47,42 @@ def _is_users(function: Function) -> bool:
     return line is not None and not is_library(line.file) and not _INSTALLED.search(line.file)
 
 
-def _is_dropped(call: Value) -> bool:
-    """Whether the result goes nowhere, or into a variable that is never read."""
+def _is_algorithm(function: Function) -> bool:
+    line = function.source_line
+    return line is not None and bool(_ALGORITHMS.search(line.file))
 
-    def is_dead_store(user: Value) -> bool:
-        if user.opcode != "store" or user.operands[1].opcode != "alloca":
+
+def _with_callers(functions: Iterable[Function]) -> set[Function]:
+    """And the functions of libraries that may call them."""
+    pending = list(functions)
+    found = set(pending)
+    while pending:
+        callers = {each for each in using_functions(pending.pop()) if not _is_users(each)} - found
+        found |= callers
+        pending += callers
+    return found
+
+
+def _is_dead_store(store: Value) -> bool:
+    """Whether it sets a variable that is set again, or left, before it is read."""
+    if store.opcode != "store" or (variable := store.operands[1]).opcode != "alloca":
+        return False
+    uses = {
+        each for each in variable.users if not (each.callee and each.callee.name.startswith("llvm.lifetime"))
+    }
+    if any(each.opcode not in ("load", "store") or each.operands[-1] != variable for each in uses):
+        return False
+    instructions, seen = store.block.instructions, set[Block]()
+    pending = [(store.block, instructions[instructions.index(store) + 1 :])]
+    while pending:
+        block, rest = pending.pop()
+        use = next((each for each in rest if each in uses), None)
+        if use and use.opcode == "load":
             return False
-        variable = user.operands[1]
-        return all(
-            (each.opcode == "store" and each.operands[1] == variable)
-            or (each.callee and each.callee.name.startswith("llvm.lifetime"))
-            for each in variable.users
-        )
-
-    return all(map(is_dead_store, call.users))
+        following = set() if use else set(block.successors) - seen
+        seen |= following
+        pending += [(each, each.instructions) for each in following]
+    return True
 
 
 def _is_in_arena(builder: Builder, pointer: Value) -> Value:
@@ -63,20 +98,14 @@ class _Host:
         self._module, self._builder, self._sites = module, Builder(module), Sites(module, {})
         self._wide = module.context.integer(64)
         self._stand_ins = {call.arguments[1] for call in module.calls_of("__cudaRegisterVar")}
-        pending = [
+        self._reaching = _with_callers(
             each
             for each in module.functions
-            if each.is_declaration and (_api_name(each.name) or _OTHER_CALL.fullmatch(each.name))
-        ]
-        pending += [each for each in module.functions if _STUB in each.name]
-        self._reaching = set(pending)
-        """The functions of libraries that may call the API."""
-        while pending:
-            callers = {
-                each for each in using_functions(pending.pop()) if not _is_users(each)
-            } - self._reaching
-            self._reaching |= callers
-            pending += callers
+            if _STUB in each.name
+            or (each.is_declaration and (_api_name(each.name) or _OTHER_CALL.fullmatch(each.name)))
+        )
+        """What may call the API."""
+        self._algorithms = _with_callers(filter(_is_algorithm, module.definitions))
 
     def _access(self, instruction: Value, pointer: Value, flags: int, size: Value) -> None:
         root, builder = stripped(pointer), self._builder
@@ -97,7 +126,11 @@ class _Host:
             if holder.kind == ValueKind.VARIABLE
             else plain_name(holder) * (holder.opcode == "alloca")
         )
-        site = self._sites.at(instruction, flags, name)
+        site = (
+            self._sites.at(instruction, flags, name)
+            if user_line(instruction)
+            else self._sites.make([NOWHERE], flags | Flag.FOR_CALLER)
+        )
         # What a poll has seen is known only afterwards.
         is_poll = flags & (Flag.ATOMIC | Flag.VOLATILE) and instruction.opcode != "call"
         hooks.after(builder, instruction) if is_poll else builder.before(instruction)
@@ -114,30 +147,59 @@ class _Host:
         first = next(each for each in following.instructions if each.opcode != "phi")
         return self._builder.before(first) if len(following.predecessors) == 1 else None
 
-    def _call(self, call: Value, callee: Function, is_in_stub: bool) -> None:
-        name = callee.name
+    def _touch(self, call: Value, name: str) -> None:
+        """For a call that reads, writes or frees memory itself."""
         if name.startswith(("llvm.memcpy", "llvm.memmove", "llvm.memset")):
             target, source, size, _ = call.arguments
             if "memset" not in name:
                 self._access(call, source, 0, size)
             self._access(call, target, Flag.WRITES, size)
-        if callee not in self._reaching:
-            return
+        elif _HOST_FREE.match(name) and user_line(call):
+            pointer, builder = call.arguments[0], self._builder.before(call)
+            arguments = [self._sites.at(call, name="free" if name == "free" else "delete"), pointer]
+            api.SetOperand(
+                call,
+                0,
+                hooks.call_if(builder, _is_in_arena(builder, pointer), "host_free", arguments, pointer),
+            )
+        for pointer, flags in zip(call.arguments, _C_FUNCTIONS.get(name, ()), strict=False):
+            self._access(call, pointer, flags, self._wide.integer(1))
+
+    def _hand_over(self, call: Value) -> None:
+        """What a standard algorithm does with CUDA's memory is this line's doing."""
+        for pointer in call.arguments:
+            if pointer.type.kind == TypeKind.POINTER and stripped(pointer).opcode != "alloca":
+                site, builder = self._sites.at(call, Flag.HANDS_OVER), self._builder.before(call)
+                hooks.call_if(builder, _is_in_arena(builder, pointer), "call", [site])
+
+    def _call_api(self, call: Value, name: str) -> None:
         title = _api_name(name)
-        if not is_in_stub and user_line(call):
-            hooks.call(self._builder.before(call), "call", None, self._sites.at(call, name=title))
+        if _STUB not in call.block.function.name and user_line(call):
+            site = self._sites.at(call, Flag.CHEVRONS * (_STUB in name), title)
+            hooks.call(self._builder.before(call), "call", None, site)
         if title in _FETCHES:
             hooks.call(self._builder.before(call), "fetched", None)
         elif title and call.type == self._module.context.integer(32) and (builder := self._after_call(call)):
-            hooks.call(builder, "dropped" if _is_dropped(call) else "read", None, call)
+            is_dropped = all(map(_is_dead_store, call.users))
+            if title in _CUDA_FREES:
+                hooks.call(builder, "freed", None, call.arguments[0], call)
+            hooks.call(builder, "dropped" if is_dropped else "read", None, call)
+
+    def _call(self, call: Value, callee: Function) -> None:
+        if callee in self._reaching:
+            self._call_api(call, callee.name)
+        elif callee.is_declaration:
+            self._touch(call, callee.name)
+        elif callee in self._algorithms and user_line(call):
+            self._hand_over(call)
 
     def instrument(self, function: Function) -> None:
-        is_stub = _STUB in function.name
-        instructions = function.instructions if is_stub or _is_users(function) else []
+        is_checked = _STUB in function.name or _is_users(function) or _is_algorithm(function)
+        instructions = function.instructions if is_checked else []
         guesses = idioms.guesses(instructions)
         for instruction in instructions:
             if callee := instruction.callee:
-                self._call(instruction, callee, is_stub)
+                self._call(instruction, callee)
             elif instruction.opcode in ("load", "store", "atomicrmw", "cmpxchg"):
                 size = self._wide.integer(self._module.size_of(accessed_type(instruction)))
                 self._access(

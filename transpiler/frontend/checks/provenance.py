@@ -18,7 +18,7 @@ from unwarp.frontend.llvm.ir import Type, Value, ValueKind
 from unwarp.frontend.llvm.source_lines import NOWHERE, demangle
 
 STEPS = ("getelementptr", "addrspacecast", "freeze")
-_REGION_BYTES = 64
+_REGION_BYTES = 80
 _MEMORY_INTRINSICS = ("llvm.memcpy", "llvm.memmove", "llvm.memset", "llvm.lifetime")
 _PARAMETER_BUFFER = "__unwarp_parameter_buffer"
 _IMAGE = "struct.__unwarp::Image"
@@ -70,14 +70,13 @@ class Provenance:
             for each in hooks.instructions
             if each.opcode == "alloca" and (count := each.operands[0].integer)
         }
-        self._followed = {
-            each
-            for each, size in self._locals.items()
-            if size <= LARGEST_CHECKED_LOCAL and not _escapes(each)
-        }
         for position, parameter in enumerate(function.parameters):
             if type := function.by_value_type(position):
                 self._locals[parameter] = hooks.module.size_of(type)
+        self._escaping = list(filter(_escapes, self._locals))
+        self._followed = {
+            each for each, size in self._locals.items() if each.opcode and size <= LARGEST_CHECKED_LOCAL
+        }.difference(self._escaping)
         self._images = {
             root
             for each in hooks.instructions
@@ -85,6 +84,25 @@ class Provenance:
             and Type(api.GetGEPSourceElementType(each)).name.startswith(_IMAGE)
             for root in self.roots(each)
         }
+
+    def expose_locals(self) -> None:
+        """Lets the checker find the variables that escape. A small one gets a gap of its size behind it."""
+        own = self._hooks
+        exposed = [each for each in self._escaping if not each.opcode or each.block == own.thread.block]
+        for local in exposed:
+            region = self.region(local)
+            hooks.after(own.builder, region)
+            own.call("expose", None, region)
+            if (
+                local.opcode
+                and local.operands[0].integer == 1
+                and self._locals[local] <= LARGEST_CHECKED_LOCAL
+            ):
+                api.SetOperand(local, 0, own.word.integer(2))
+        for instruction in own.instructions if exposed else ():
+            if instruction.opcode == "ret":
+                own.builder.before(instruction)
+                own.call("conceal", None, own.word.integer(len(exposed)))
 
     def roots(self, pointer: Value) -> frozenset[Value]:
         start = stripped(pointer)

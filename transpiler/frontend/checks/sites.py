@@ -32,6 +32,9 @@ class Flag(enum.IntFlag):
     SHARED = 512
     READ_ONLY = 1024
     SHUFFLE = 2048
+    CHEVRONS = 4096
+    FOR_CALLER = 8192
+    HANDS_OVER = 16384
 
 
 def plain_name(value: Value) -> str:

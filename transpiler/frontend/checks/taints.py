@@ -14,7 +14,10 @@ from unwarp.frontend.llvm.ir import Block, TypeKind, Value, ValueKind
 from unwarp.frontend.llvm.module import Module
 from unwarp.frontend.llvm.source_lines import is_library
 
-_ARITHMETIC = ("add", "sub", "fadd", "fsub", "fmul", "fdiv", "call")
+_ARITHMETIC = (
+    *("add", "sub", "mul", "sdiv", "udiv", "srem", "urem", "fadd", "fsub", "fmul", "fdiv", "frem", "fneg"),
+    *("fpext", "fptrunc", "sitofp", "uitofp", "fptosi", "fptoui", "icmp", "fcmp", "call"),
+)
 _LIBRARY = b"unwarp.library"
 _PACKING = ("and", "shl", "zext")
 _POINTERS = {"load": (3,), "store": (3,), "update": (3,), "fill": (3,), "copy": (3, 6)}
@@ -111,7 +114,8 @@ class _Taints:
         if _needs_all(instruction):
             return self._combine("llvm.umin", [self._of(each) for each in operands[:2]])
         taint = self._any(operands)
-        if opcode not in _ARITHMETIC:
+        # SROA's name for a byte that it repeats to fill a word.
+        if opcode not in _ARITHMETIC or "isplat" in instruction.name:
             return taint
         return builder.binary("or", taint, builder.binary("shl", taint, taint.type.integer(16)))
 

@@ -14,6 +14,7 @@ _CHECKS = {"memory": 0b00011, "all": 0b11111}
 """As `Checks` in `runtime/check/abi.h`."""
 _PRIORITY = 100
 _ALIGNMENT = 16
+_SHARED_GAP_BYTES = 1024
 
 
 def _procedure(module: Module, name: str) -> tuple[Function, Builder]:
@@ -27,6 +28,19 @@ def _describe(module: Module, sites: Sites, variable: Global) -> Value:
     is_constant = space == AddressSpace.CONSTANT or api.IsGlobalConstant(variable)
     flags = Flag.SHARED if space == AddressSpace.SHARED else Flag.READ_ONLY * bool(is_constant)
     return sites.make([NOWHERE], flags, variable_name(variable.name), module.size_of(variable.value_type))
+
+
+def _add_gap(module: Module, variable: Global) -> None:
+    size = module.size_of(variable.value_type) + _SHARED_GAP_BYTES
+    wider = module.declare_variable("", module.context.bytes_type(size), AddressSpace.SHARED)
+    api.SetInitializer(wider, wider.value_type.zero())
+    api.SetThreadLocal(wider, True)
+    api.SetAlignment(wider, variable.alignment)
+    name, wider.linkage = variable.name, variable.linkage
+    api.SetVisibility(wider, api.GetVisibility(variable))
+    variable.replace_with(wider)
+    api.DeleteGlobal(variable)
+    wider.name = name
 
 
 def _lister(module: Module, sites: Sites) -> Function:
@@ -44,6 +58,8 @@ def _lister(module: Module, sites: Sites) -> Function:
             api.SetAlignment(variable, max(variable.alignment, _ALIGNMENT))
         address = Value(api.ConstPointerCast(variable, module.context.pointer()))
         hooks.call(builder, "variable", None, _describe(module, sites, variable), address)
+        if variable.type.address_space == AddressSpace.SHARED and not variable.is_declaration:
+            _add_gap(module, variable)
     builder.return_void()
     return function
 

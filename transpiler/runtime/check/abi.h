@@ -29,6 +29,9 @@ enum SiteFlags : uint32_t {
   kShared = 512,
   kReadOnly = 1024,
   kShuffle = 2048,
+  kChevrons = 4096,   // a launch that is written with <<< >>>
+  kForCaller = 8192,  // in the standard library, whose access is blamed on the call with kHandsOver
+  kHandsOver = 16384,
 };
 
 // One place in the source: an access, a barrier, a call or a variable.
@@ -59,7 +62,9 @@ struct Loaded {
   Taint taint;
 };
 
-constexpr size_t kLocalRegionBytes = 64;
+constexpr size_t kLocalRegionBytes = 80;
+// Follows each shared variable, so that a pointer which strays from one does not lead into the next.
+constexpr size_t kSharedGapBytes = 1024;
 
 }  // namespace unwarp::check
 
@@ -79,6 +84,9 @@ unwarp::check::Thread* __unwarp_check_thread();
 unwarp::check::Region* __unwarp_check_find(UNWARP_THREAD, const void* base);
 // Makes a region in `storage`. `origins` has two bytes for each of the variable's, or is null.
 unwarp::check::Region* __unwarp_check_local(void* storage, UNWARP_SITE, void* start, uint16_t* origins);
+// A local variable whose address goes through memory or a call can be found until its function returns.
+void __unwarp_check_expose(UNWARP_THREAD, UNWARP_REGION);
+void __unwarp_check_conceal(UNWARP_THREAD, uint32_t count);
 unwarp::check::Loaded __unwarp_check_load(UNWARP_THREAD, UNWARP_SITE, UNWARP_REGION, const void* address);
 void* __unwarp_check_store(UNWARP_THREAD, UNWARP_SITE, UNWARP_REGION, void* address, const void* value,
                            unwarp::check::Taint taint);
@@ -120,6 +128,10 @@ void __unwarp_check_call(UNWARP_SITE);
 void __unwarp_check_dropped(int error);
 void __unwarp_check_read(int error);
 void __unwarp_check_fetched();
+// After cudaFree or one of its kin.
+void __unwarp_check_freed(const void* pointer, int error);
+// Before `free` or `delete` of an address in the arena. Gives what to free in its place.
+void* __unwarp_check_host_free(UNWARP_SITE, const void* pointer);
 
 // Python lends an array to this system thread's next launch. An extension lends its tensors as a launch
 // begins.

@@ -81,21 +81,17 @@ bool is_the_runtimes(uintptr_t address) {
   return !serves_python() && memory_at(reinterpret_cast<void*>(address)) != Memory::Pageable;
 }
 
-bool is_on_own_stack(uintptr_t address) {
-  return uintptr_t(current_block->running->stack) - address <= kFiberStackBytes;
-}
-
 // The region that really holds an access whose own does not, or null after a report. A pointer that came
-// through memory or a call may have been outside its variable then, and so inside a neighbour.
+// through memory or a call may have been outside its variable then, and so inside a neighbour. Ranges
+// that the program has registered or mapped side by side are one to a kernel.
 Region* locate(Thread& thread, const Site& site, Region& region, uintptr_t address, size_t bytes) {
-  const bool is_sure = site.flags & kExact || region.space >= Space::Lent;
+  const bool is_sure = site.flags & kExact || region.space == Space::Lent || is_in_arena(region.start);
   const Region* blamed = &region;
   if (!is_sure || region.space == Space::Unknown) {
-    if (is_on_own_stack(address)) return &stack_region;
-    Region& found = thread.block->find(address);
+    Region& found = find_region(thread, address);
     if (found.holds(address, bytes)) return &found;
-    if (region.space == Space::Unknown)
-      blamed = found.space != Space::Unknown ? &found : buffer_near(address);
+    if (found.is_private() && region.space != Space::Local) return &stack_region;
+    if (!region.start) blamed = found.space != Space::Unknown ? &found : buffer_near(address);
   }
   if (!blamed && is_the_runtimes(address)) return &unknown_region;
   const bool is_foreign = !blamed && is_mapped(address, bytes);
@@ -182,19 +178,33 @@ bool is_defined(const Region& region, uintptr_t word) {
   return !region.marks || region.marks[word / 4] == 0xf;
 }
 
+// False if it takes `track`.
+[[gnu::always_inline]] inline bool read_word(Thread& thread, const Site& site, Region& region, uintptr_t word,
+                                             Stamp bytes) {
+  Waiver waiver = 0;
+  prefetch_after(region.cells[word]);
+  if (!track_read_quickly(thread, site, region.cells[word], thread.floor_for(region), bytes, &waiver))
+    return false;
+  if (waiver && is_defined(region, 4 * word)) region.waivers[word] = waiver;
+  return true;
+}
+
 [[gnu::noinline]] Loaded load_usual(Thread& thread, const Site& site, Region& region, uintptr_t address) {
-  if (may_be_undefined(region, address)) return load(thread, site, region, address);
-  const Stamp floor = thread.floor_for(region);
+  if (!site.id || may_be_undefined(region, address)) return load(thread, site, region, address);
   for (uintptr_t at = address, end = at + site.bytes; at < end; at = at / 4 * 4 + 4) {
     const Stamp bytes = ((1 << std::min<size_t>(end - at, 4)) - 1) << at % 4 & kBytesBits;
-    Waiver waiver = 0;
-    if (!track_read_quickly(thread, site, region.cells[at / 4], floor, bytes, &waiver)) {
-      track(thread, site, region, at, end - at);
-      break;
-    }
-    if (waiver && is_defined(region, at / 4 * 4)) region.waivers[at / 4] = waiver;
+    if (read_word(thread, site, region, at / 4, bytes)) continue;
+    track(thread, site, region, at, end - at);
+    break;
   }
   return {reinterpret_cast<void*>(address)};
+}
+
+[[gnu::noinline]] Loaded load_word(Thread& thread, const Site& site, Region& region, uintptr_t address) {
+  if (site.id && !may_be_undefined(region, address) &&
+      read_word(thread, site, region, address / 4, kBytesBits))
+    return {reinterpret_cast<void*>(address)};
+  return load(thread, site, region, address);
 }
 
 }  // namespace
@@ -205,6 +215,9 @@ Loaded __unwarp_check_load(Thread& thread, const Site& site, Region& region, con
   if (!is_usual(site, region, address)) return load(thread, site, region, address);
   if (!region.waivers)
     return may_be_undefined(region, address) ? load(thread, site, region, address) : Loaded{pointer};
+  if (site.bytes == 4 && address % 4 == 0)
+    return thread.has(region.waivers[address / 4]) ? Loaded{pointer}
+                                                   : load_word(thread, site, region, address);
   const uintptr_t end = address + site.bytes;
 #pragma nounroll
   for (uintptr_t word = address / 4; 4 * word < end; word++)
@@ -216,11 +229,11 @@ void* __unwarp_check_store(Thread& thread, const Site& site, Region& region, voi
                            Taint taint) {
   const uintptr_t address = uintptr_t(pointer);
   const bool is_word = site.bytes == 4 && address % 4 == 0 && region.space != Space::Constant;
-  if (!is_word || !is_usual(site, region, address) ||
-      (region.cells && !track_write_quickly(thread, site, region, address, value)))
+  if (!is_word || taint || !is_usual(site, region, address) ||
+      (region.cells && !(site.id && track_write_quickly(thread, site, region, address, value))))
     return store(thread, site, region, address, value, taint);
   thread.write_sites |= site_bit(site.id);
-  note_write(thread, site, region, address, 4, taint);
+  note_write(thread, site, region, address, 4, 0);
   return pointer;
 }
 
@@ -279,7 +292,7 @@ void* __unwarp_check_malloc(Thread&, const Site& site, size_t bytes) {
 }
 
 void __unwarp_check_free(Thread& thread, const Site& site, void* pointer) {
-  if (!is_in_arena(uintptr_t(pointer)) && (!pointer || !is_on_own_stack(uintptr_t(pointer))))
+  if (!is_in_arena(uintptr_t(pointer)) && !find_region(thread, uintptr_t(pointer)).is_private())
     return free(pointer);
   const Buffer* buffer = buffer_at(uintptr_t(pointer));
   const bool is_own = buffer && buffer->space == Space::Heap && buffer->start == uintptr_t(pointer);

@@ -9,8 +9,10 @@
 #include "host.h"
 #include "meetings.h"
 #include "memory/allocation.h"
+#include "memory/pools.h"
 #include "queue/streams.h"
 #include "queue/turns.h"
+#include "races.h"
 #include "settings.h"
 #include "synchronization.h"
 #include "transfers.h"
@@ -59,6 +61,9 @@ class Checker : public Observer {
   void finished(Task& task) override {
     if (task.runner == Runner::Background) follow_all(*work_of(task));
     finish(*work_of(task));
+    if (!task.command || task.command->type != cudaGraphNodeTypeMemFree) return;
+    if (const Buffer* freed = buffer_at(uintptr_t(task.command->as<MemoryCommand>().allocation->start)))
+      check_release(*work_of(task), *freed);
   }
 
   void awaited(Task& task) override { await(*work_of(task)); }
@@ -107,7 +112,7 @@ class Checker : public Observer {
   }
 
   void passed_barrier(FiberBlock& fibers, bool is_of_grid) override {
-    check_barrier(this_block(), fibers);
+    check_barrier(this_block(), fibers, is_of_grid);
     if (is_on(kRaces)) (is_of_grid ? pass_grid_barrier : pass_barrier)(this_block());
   }
 

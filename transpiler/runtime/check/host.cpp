@@ -50,6 +50,18 @@ void report_unreachable(const Site& site, const Buffer& buffer, uintptr_t addres
                   "keep the index within the allocation, whose size is given in bytes");
 }
 
+void report_invalid_free(const Site& site, uintptr_t address) {
+  const Buffer* buffer = is_in_arena(address) ? buffer_at(address) : nullptr;
+  const std::string problem = !buffer            ? "a pointer that CUDA did not allocate"
+                              : buffer->freed_at ? "memory that is free already"
+                              : buffer->start != address
+                                  ? "a pointer into the middle of an allocation"
+                                  : format("%s, which is for %s to free", title_of(*buffer, kNowhere).c_str(),
+                                           freeing_call(buffer->space));
+  report_access(Kind::InvalidFree, site, buffer, format("%s is given %s", site.name, problem.c_str()),
+                "free each allocation once, by the pointer that it gave and with the call that suits it");
+}
+
 const char* cure_for(cudaError_t error) {
   return error == cudaErrorInvalidConfiguration
              ? "a block has at most 1024 threads, and no extent may be 0; call cudaGetLastError() after each "
@@ -80,8 +92,10 @@ void report_dropped_errors() {
 using namespace unwarp;
 using namespace unwarp::check;
 
-void __unwarp_check_host_access(const Site& site, const void* pointer, size_t bytes) {
+void __unwarp_check_host_access(const Site& given, const void* pointer, size_t bytes) {
   static thread_local Buffer* last;
+  if (given.flags & kForCaller && !(current_call->flags & kHandsOver)) return;
+  const Site& site = given.flags & kForCaller ? variant_of(*current_call, given.flags) : given;
   const uintptr_t address = uintptr_t(pointer);
   // Our libraries run a program's functors on the host, for the device.
   if (!bytes || (running && !is_in_host_function())) return;
@@ -105,6 +119,17 @@ void __unwarp_check_device_variable(const Site& site) {
 }
 
 void __unwarp_check_call(const Site& site) { current_call = &site, is_explained = false; }
+
+void __unwarp_check_freed(const void* pointer, int error) {
+  if (error != cudaErrorInvalidValue || !is_on(kAddresses)) return;
+  report_invalid_free(*current_call, uintptr_t(pointer));
+  explain_failure();
+}
+
+void* __unwarp_check_host_free(const Site& site, const void* pointer) {
+  report_invalid_free(site, uintptr_t(pointer));
+  return nullptr;
+}
 
 void __unwarp_check_dropped(int code) {
   const auto error = cudaError_t(code);

@@ -44,6 +44,20 @@ void report_missing_lanes(Block& block, uint32_t warp, const Thread& waiting, ui
                  format("the mask 0x%08x names lanes 0x%08x, which do not make this call", mask, missing));
 }
 
+void check_grid_barrier(const Thread& thread, const FiberGrid& grid) {
+  const Site* launch = thread.block->step->site;
+  const bool is_plain = launch->flags & kChevrons;
+  if (!thread.meeting || !is_on(kMeetings) || !(is_plain || grid.has_passed_without_some())) return;
+  report(thread, Kind::DivergentBarrier, *thread.meeting, *launch, [&](Finding& finding) {
+    finding.places = {place_of(thread, *thread.meeting,
+                               is_plain ? "a grid barrier needs a cooperative launch"
+                                        : "only some blocks of the grid reach this barrier")};
+    if (is_plain) finding.places.push_back({launch, "the kernel was launched here"});
+    finding.cure = is_plain ? "launch it with cudaLaunchCooperativeKernel"
+                            : "a grid barrier waits also for blocks that have ended: keep idle ones running";
+  });
+}
+
 void move_taints(Block& block, uint32_t index, const Warp& warp, uint32_t lanes) {
   Thread* threads = &block.threads[index * kWarpSize];
   Taint taints[kWarpSize];
@@ -58,7 +72,7 @@ void move_taints(Block& block, uint32_t index, const Warp& warp, uint32_t lanes)
 
 }  // namespace
 
-void check_barrier(Block& block, const FiberBlock& fibers) {
+void check_barrier(Block& block, const FiberBlock& fibers, bool is_of_grid) {
   const Thread *first = nullptr, *stray = nullptr, *skipper = nullptr;
   for (uint32_t w = 0; w < block.warps.size(); w++) {
     if (!skipper && block.warps[w].skippers) skipper = &first_of(block, w, block.warps[w].skippers);
@@ -70,6 +84,7 @@ void check_barrier(Block& block, const FiberBlock& fibers) {
   }
   if (stray) report_divergence(*first, *stray, false);
   else if (skipper) report_divergence(*first, *skipper, true);
+  if (is_of_grid) check_grid_barrier(*first, fibers.grid);
 }
 
 void check_collective(Block& block, const Warp& warp, uint32_t lanes) {

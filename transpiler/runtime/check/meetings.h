@@ -10,7 +10,7 @@
 namespace unwarp::check {
 
 // All live threads wait at a barrier.
-void check_barrier(Block& block, const FiberBlock& fibers);
+void check_barrier(Block& block, const FiberBlock& fibers, bool is_of_grid);
 // `lanes` wait at collectives with one mask, which no live lane is missing from. This also moves taints.
 void check_collective(Block& block, const Warp& warp, uint32_t lanes);
 void explain_deadlock(Block& block, const FiberBlock& fibers);

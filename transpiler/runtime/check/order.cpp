@@ -108,6 +108,11 @@ void finish(Work& work) {
   if (work.is_awaited) tell_host(work.known);
 }
 
+bool follows_all(const Work& work) {
+  Lock lock(order_mutex);
+  return horizon_of(work.known) == stamp_of(next_serial);
+}
+
 void await(Work& work) {
   Lock lock(order_mutex);
   work.is_awaited = true;
@@ -157,7 +162,7 @@ std::shared_ptr<Step> unordered_step(Stamp stamp, const Work* work, StampRange& 
                                             [&](const auto& step) { return step->end <= stamp; });
     if (found == steps.end() || !(*found)->holds(stamp)) continue;
     if (!work || (*found)->serial_end > known_of(work->known, index)) return *found;
-    known = {(*found)->first, (*found)->end};
+    known = **found;
     return nullptr;
   }
   known = {stamp & kSerialBits, (stamp | ~kSerialBits) + 1};

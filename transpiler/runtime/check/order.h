@@ -26,10 +26,13 @@ struct Work {
   bool is_finished = false, is_awaited = false;
 };
 
-struct Step {
+struct StampRange {
   bool holds(Stamp stamp) const { return stamp - first < end - first; }
 
-  Stamp first, end;
+  Stamp first = 0, end = 0;
+};
+
+struct Step : StampRange {
   Stamp horizon;  // every access with a lower stamp comes before this step
   uint64_t serial_end;
   size_t chain;
@@ -48,6 +51,8 @@ void follow(Work& later, const std::shared_ptr<Work>& earlier);
 // For work that has waited for something that we cannot see.
 void follow_all(Work& work);
 void finish(Work& work);
+// Whether every step so far comes before it.
+bool follows_all(const Work& work);
 // The host waits for it, or has.
 void await(Work& work);
 void host_function_starts(Work& work);
@@ -62,9 +67,6 @@ uint32_t serial_era();
 // Null if the stamp comes before that work, or for no work, before the host's present.
 std::shared_ptr<Step> unordered_step(Stamp stamp, const Work* work);
 // The same, and it also gives the ordered step's stamps in `known`, if there is one.
-struct StampRange {
-  Stamp first = 0, end = 0;
-};
 std::shared_ptr<Step> unordered_step(Stamp stamp, const Work* work, StampRange& known);
 // A flag in memory has shown that the step got somewhere. All of it then counts as earlier.
 void learn_of(const Step& step, Work* work);

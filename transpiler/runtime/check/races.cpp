@@ -8,6 +8,9 @@
 namespace unwarp::check {
 namespace {
 
+constexpr char kStreamCure[] =
+    "use one stream for both, or order them with cudaEventRecord and cudaStreamWaitEvent";
+
 // One access to one word.
 struct Access {
   Thread& thread;
@@ -27,7 +30,7 @@ bool conflict(Stamp one, Stamp other) {
 // The other launch or copy that made the stamp, unless it is known to come before the block.
 std::shared_ptr<Step> concurrent_step(Block& block, const Region& region, Stamp stamp) {
   for (const StampRange& range : block.earlier_steps)
-    if (stamp - range.first < range.end - range.first) return nullptr;
+    if (range.holds(stamp)) return nullptr;
   StampRange known;
   auto step = unordered_step(stamp, block.grid->work.get(), known);
   // Each device has variables of its own at the same addresses.
@@ -70,8 +73,7 @@ const char* cure_for(Kind kind, Stamp mine, Stamp other, bool is_same_line) {
   const bool is_in_warp = !((mine ^ other) & kWarpBits), is_in_block = !((mine ^ other) & kSerialBits);
   if (kind == Kind::EqualWrites)
     return "that is harmless while the values stay equal; otherwise let only one write";
-  if (kind == Kind::StreamRace)
-    return "use one stream for both, or order them with cudaEventRecord and cudaStreamWaitEvent";
+  if (kind == Kind::StreamRace) return kStreamCure;
   if (kind == Kind::VolatileRace && is_in_warp)
     return "since compute capability 7.0 a warp's lanes may drift apart: put __syncwarp() between the two";
   if (!is_in_block && has(mine | other, kBlockScope))
@@ -212,11 +214,10 @@ void merge_if_alike(Cell& cell, const Cell* parts) {
   for (int slot = 3; slot--;) record(cell, slot, parts[0].slots[slot], site_with(parts[0].sites[slot]));
 }
 
-// `address` and `count` lie within the word.
+// `address` and `count` lie within the word, whose cell is locked.
 void track_word(Access access, uintptr_t address, size_t count, const char* value) {
   Region& region = access.region;
   Cell& cell = region.cells[address / 4];
-  CellLock lock(cell, region);
   const bool is_unchanged = value && !memcmp(reinterpret_cast<void*>(address), value, count);
   // A volatile value may be a flag with its data, which must not be seen in pieces.
   if (value && !(access.site.flags & kVolatile)) memmove(reinterpret_cast<void*>(address), value, count);
@@ -255,6 +256,23 @@ template <class Visit> void for_each_word(uintptr_t address, size_t bytes, Visit
   }
 }
 
+// Visits each remembered access to these bytes, with its site, its cell's address and the bytes of that.
+template <class Visit>
+void for_each_access(const Region& region, uintptr_t start, size_t bytes, Visit visit) {
+  auto visit_cell = [&](const Cell& cell, uintptr_t word, Stamp touched) {
+    for (int slot = 0; slot < 3; slot++)
+      if (const Stamp stamp = peek(cell.slots[slot]); stamp & touched)
+        visit(stamp, cell.sites[slot], word, touched);
+  };
+  for_each_word(start, bytes, [&](uintptr_t address, size_t count) {
+    const Cell& cell = region.cells[address / 4];
+    if (peek(cell.slots[0]) != kSplit)
+      return visit_cell(cell, address / 4 * 4, ((1 << count) - 1) << address % 4);
+    for (size_t i = 0; i < count; i++)
+      visit_cell(storage_of(region).byte_cells[address + i], address + i, kBytesBits);
+  });
+}
+
 void report_host_race(const Site& site, const Region& region, uintptr_t word, Stamp mine, Stamp other,
                       const Site& other_site, const Step& step) {
   report(Kind::HostRace, site, other_site, 1, [&] {
@@ -281,39 +299,52 @@ void track(Thread& thread, const Site& site, Region& region, uintptr_t start, si
   uint32_t mode = site.flags & (kWrites | kAtomic | kVolatile | kBlockScope);
   // After a fence, a volatile write is a flag.
   if (mode == (kWrites | kVolatile) && has_fenced(thread)) mode |= kAtomic;
-  if (value) thread.write_sites |= site_bit(id_of(site));
+  const uint16_t id = id_of(site);
+  if (value) thread.write_sites |= site_bit(id);
   Access access{thread, site, region, 0, thread.now | mode << kModeShift, thread.floor_for(region)};
   for_each_word(start, bytes, [&](uintptr_t address, size_t count) {
     const char* part = value && !is_fill ? static_cast<const char*>(value) + (address - start)
                                          : static_cast<const char*>(value);
     access.word = address / 4 * 4;
-    if (!track_word_quickly(access, address, count, part)) track_word(access, address, count, part);
+    if (track_word_quickly(access, address, count, part)) return;
+    while (!try_lock(region.cells[address / 4], region)) sched_yield();
+    track_word(access, address, count, part);
+    unlock(region.cells[address / 4]);
   });
 }
 
 void check_host_access(const Site& site, const Region& region, uintptr_t start, size_t bytes) {
   static thread_local StampRange known;
   const Stamp mode = (site.flags & (kWrites | kAtomic | kVolatile)) << kModeShift;
-  auto check = [&](const Cell& cell, uintptr_t word, Stamp mine) {
-    for (int slot = 0; slot < 3; slot++) {
-      const Stamp other = peek(cell.slots[slot]);
-      if (!(other & mine & kBytesBits) || !has(other | mine, kWrites)) continue;
-      if (other - known.first < known.end - known.first) continue;
-      const auto step = unordered_step(other, nullptr, known);
-      // A kernel that polls is waiting for this write.
-      if (!step || (has(other, kVolatile) && !has(other, kWrites))) continue;
-      if (!has(mine, kAtomic | kVolatile))
-        report_host_race(site, region, word, mine, other, site_with(cell.sites[slot]), *step);
-      else if (has(other, kWrites)) learn_of(*step, nullptr);
-    }
-  };
-  for_each_word(start, bytes, [&](uintptr_t address, size_t count) {
-    const Cell& cell = region.cells[address / 4];
-    if (peek(cell.slots[0]) != kSplit)
-      return check(cell, address / 4 * 4, mode | ((1 << count) - 1) << address % 4);
-    for (size_t i = 0; i < count; i++)
-      check(storage_of(region).byte_cells[address + i], address + i, mode | kBytesBits);
+  for_each_access(region, start, bytes, [&](Stamp other, uint16_t other_site, uintptr_t word, Stamp touched) {
+    if (!has(other | mode, kWrites) || known.holds(other)) return;
+    const auto step = unordered_step(other, nullptr, known);
+    // A kernel that polls is waiting for this write.
+    if (!step || (has(other, kVolatile) && !has(other, kWrites))) return;
+    if (!has(mode, kAtomic | kVolatile))
+      report_host_race(site, region, word, mode | touched, other, site_with(other_site), *step);
+    else if (has(other, kWrites)) learn_of(*step, nullptr);
   });
+}
+
+void check_release(const Work& work, const Region& region) {
+  if (!region.cells || follows_all(work)) return;
+  StampRange known;
+  for_each_access(
+      region, region.start, region.bytes, [&](Stamp other, uint16_t other_site, uintptr_t, Stamp) {
+        const auto step = known.holds(other) ? nullptr : unordered_step(other, &work, known);
+        if (!step) return;
+        report(Kind::StreamRace, *work.site, site_with(other_site), 1, [&] {
+          Finding finding{{{work.site, "this call frees memory that another stream may still be using"},
+                           place_of(other, *step, site_with(other_site),
+                                    format("nothing orders it with this %s", noun_of(other)))},
+                          "",
+                          kStreamCure};
+          add_issuer(finding, *step);
+          return finding;
+        });
+      });
+  print_findings();
 }
 
 }  // namespace unwarp::check

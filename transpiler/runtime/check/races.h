@@ -14,12 +14,18 @@ void track(Thread& thread, const Site& site, Region& region, uintptr_t address, 
 
 // The host's accesses are not recorded, since they come before all the work that it asks for later.
 void check_host_access(const Site& site, const Region& region, uintptr_t address, size_t bytes);
+// For memory that a stream frees, once that work has finished.
+void check_release(const Work& work, const Region& region);
 
 inline Stamp peek(const Stamp& slot) { return __atomic_load_n(&slot, __ATOMIC_RELAXED); }
+// The site must have its id, so that the quick ways call nothing.
 inline void record(Cell& cell, int slot, Stamp access, const Site& site) {
-  cell.sites[slot] = id_of(site);
+  cell.sites[slot] = site.id;
   __atomic_store_n(&cell.slots[slot], access, __ATOMIC_RELEASE);
 }
+
+// For this thread's next iterations, or for the next threads.
+inline void prefetch_after(const Cell& cell) { __builtin_prefetch(&cell + 32, 1); }
 
 // Whether `access` is in another block or warp than `kept`, while `other` is not.
 inline bool is_farther(Stamp access, Stamp other, Stamp kept) {
@@ -62,18 +68,10 @@ inline void revoke_waiver(const Region& region, uintptr_t address) {
 }
 
 // Blocks on other system threads write the same cells.
-class CellLock {
- public:
-  CellLock(Cell& cell, const Region& region) : cell_(cell) {
-    if (region.space == Space::Shared) return;
-    while (__atomic_exchange_n(&cell.is_locked, true, __ATOMIC_ACQUIRE)) sched_yield();
-  }
-  ~CellLock() { __atomic_store_n(&cell_.is_locked, false, __ATOMIC_RELEASE); }
-  CellLock(const CellLock&) = delete;
-
- private:
-  Cell& cell_;
-};
+inline bool try_lock(Cell& cell, const Region& region) {
+  return region.space == Space::Shared || !__atomic_exchange_n(&cell.is_locked, true, __ATOMIC_ACQUIRE);
+}
+inline void unlock(Cell& cell) { __atomic_store_n(&cell.is_locked, false, __ATOMIC_RELEASE); }
 
 // The usual case of a plain write of a whole word. It stores the value too, so that a write which meets its
 // stamp can tell whether the two are equal.
@@ -81,14 +79,16 @@ class CellLock {
                                                        uintptr_t address, const void* value) {
   Cell& cell = region.cells[address / 4];
   const Stamp floor = thread.floor_for(region);
-  CellLock lock(cell, region);
+  prefetch_after(cell);
+  if (!try_lock(cell, region)) return false;
   for (const Stamp& slot : cell.slots)
-    if (!thread.is_after(peek(slot), floor)) return false;
+    if (!thread.is_after(peek(slot), floor)) return unlock(cell), false;
   memcpy(reinterpret_cast<void*>(address), value, 4);
   if (cell.slots[2]) revoke_waiver(region, address);
   cell.slots[1] = cell.slots[2] = 0;
   cell.has_equal_writes = false;
   record(cell, 0, thread.now | kWrites << kModeShift | kBytesBits, site);
+  unlock(cell);
   return true;
 }
 

@@ -162,18 +162,19 @@ void forget_all_accesses() {
   for (auto [start, buffer] : table().buffers) buffer->forget_accesses();
 }
 
+const char* freeing_call(Space space) {
+  return space == Space::Pinned ? "cudaFreeHost" : space == Space::Heap ? "a kernel's free" : "cudaFree";
+}
+
 void report_leaks() {
   Lock lock(regions_mutex);
   for (auto [start, buffer] : table().buffers) {
     if (!is_in_arena(start) || buffer->freed_at) continue;
     const Buffer& leaked = *buffer;
-    const char* call = leaked.space == Space::Pinned ? "cudaFreeHost"
-                       : leaked.space == Space::Heap ? "free"
-                                                     : "cudaFree";
     report(Kind::Leak, *leaked.site, *leaked.site, 1, [&] {
       return Finding{{{leaked.site, format("%zu bytes allocated here are never freed", leaked.size)}},
                      "",
-                     format("call %s when they are no longer needed", call)};
+                     format("call %s when they are no longer needed", freeing_call(leaked.space))};
     });
   }
 }

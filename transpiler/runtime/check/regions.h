@@ -43,7 +43,12 @@ struct Region {
   bool owns(uintptr_t base) const { return base - start <= bytes; }
   bool is_private() const { return space == Space::Stack || space == Space::Local; }
 };
-static_assert(sizeof(Region) <= kLocalRegionBytes);
+
+// Lies in its function's frame.
+struct LocalRegion : Region {
+  LocalRegion* exposed_before = nullptr;
+};
+static_assert(sizeof(LocalRegion) <= kLocalRegionBytes);
 
 // Every region but a private or an unknown one is this.
 struct Buffer : Region {
@@ -76,6 +81,7 @@ void* place_allocation(size_t bytes);
 void add_buffer(Space space, const void* start, size_t bytes, const Site& site);
 void free_buffer(const void* start, const Site& site);
 void forget_all_accesses();
+const char* freeing_call(Space space);
 void report_leaks();
 
 // As in "shared array 'tile'". `pointer` is the access whose pointer's name may stand in for the region's.

@@ -28,9 +28,13 @@ uint16_t assign_id(const Site& site) {
 
 const Site& variant_of(const Site& call, uint32_t flags) {
   static auto& variants = *new std::map<std::pair<const Site*, uint32_t>, Site>;
+  static thread_local decltype(&*variants.begin()) recent[2];
+  auto*& last = recent[flags & kWrites];
+  if (last && last->first == std::pair(&call, flags)) return last->second;
   Lock lock(sites_mutex);
   const Site variant{call.file, call.text, "", call.caller, call.line, 0, 1, flags};
-  return variants.try_emplace({&call, flags}, variant).first->second;
+  last = &*variants.try_emplace({&call, flags}, variant).first;
+  return last->second;
 }
 
 const Site& site_with(uint16_t id) { return sites[id] ? *sites[id] : kNowhere; }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "fibers/fiber_block.h"
 #include "settings.h"
@@ -33,7 +34,9 @@ void refresh(Buffer& variable, const Block& block) {
 Region* look_up(Block& block, uintptr_t base) {
   if (auto after = block.shared.upper_bound(base); after != block.shared.begin()) {
     Buffer& variable = (--after)->second;
-    if (base - variable.start <= (variable.site->bytes ?: block.dynamic_shared_bytes)) {
+    const size_t reach =
+        variable.site->bytes ? variable.site->bytes + kSharedGapBytes : kMaxDynamicSharedBytes;
+    if (base - variable.start < reach) {
       if (variable.block != block.number) refresh(variable, block);
       return &variable;
     }
@@ -72,6 +75,7 @@ void Block::begin(Grid& new_grid, uint64_t index, size_t dynamic_bytes) {
   write_sites = 0;
   const uint32_t* shape = grid->step->block;
   threads.resize(shape[0] * shape[1] * shape[2]);
+  for (Thread& thread : threads) thread.exposed = nullptr;
   warps.resize((threads.size() + kWarpSize - 1) / kWarpSize);
   for (WarpState& warp : warps) warp.skippers = 0;
   if (origins.size()) origins.clear();
@@ -86,7 +90,8 @@ void Block::enter_step() {
     for (auto& [address, variable] : shared) variable.forget_accesses();
   era = serial_era(), last_start = start;
   for (size_t t = 0; t < threads.size(); t++)
-    threads[t] = {start | t << kThreadShift, step->horizon, step->first, start, start, 0, this};
+    threads[t] = {start | t << kThreadShift, step->horizon, step->first, start, start, 0, this,
+                  threads[t].exposed};
   renew_waivers();
   for (WarpState& warp : warps) warp.has_partners = false;
   orderings.clear();
@@ -114,6 +119,14 @@ Region& Block::find(uintptr_t base) {
   if (entry.base == base && entry.region && entry.region->owns(base)) return *entry.region;
   if (Region* found = look_up(*this, base)) return *(entry = {base, found}).region;
   return unknown_region;
+}
+
+Region& find_region(Thread& thread, uintptr_t base) {
+  if (uintptr_t(current_block->running->stack) - base > kFiberStackBytes) return thread.block->find(base);
+  Region* found = &stack_region;
+  for (LocalRegion* local = thread.exposed; local && !found->holds(base, 1); local = local->exposed_before)
+    if (local->owns(base)) found = local;
+  return *found;
 }
 
 Ordering& Block::ordering_of(const Thread& thread) {
@@ -154,13 +167,24 @@ void __unwarp_check_variable(const Site& site, const void* address) {
 
 Thread* __unwarp_check_thread() { return &own_block->threads[current_block->running->linear_index]; }
 
-Region* __unwarp_check_find(Thread& thread, const void* base) { return &thread.block->find(uintptr_t(base)); }
+Region* __unwarp_check_find(Thread& thread, const void* base) {
+  return &find_region(thread, uintptr_t(base));
+}
 
 Region* __unwarp_check_local(void* storage, const Site& site, void* start, uint16_t* origins) {
-  auto* region = new (storage) Region{uintptr_t(start), site.bytes};
+  auto* region = new (storage) LocalRegion{{uintptr_t(start), site.bytes}};
   region->site = &site, region->space = Space::Local;
   if (!origins) return region;
   memset(origins, 0, site.bytes * sizeof *origins);
   region->origins = reinterpret_cast<uint16_t*>(uintptr_t(origins) - region->start * sizeof *origins);
   return region;
+}
+
+void __unwarp_check_expose(Thread& thread, Region& region) {
+  auto& local = static_cast<LocalRegion&>(region);
+  local.exposed_before = std::exchange(thread.exposed, &local);
+}
+
+void __unwarp_check_conceal(Thread& thread, uint32_t count) {
+  while (count--) thread.exposed = thread.exposed->exposed_before;
 }

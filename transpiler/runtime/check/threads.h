@@ -67,9 +67,10 @@ struct Thread {
   Stamp now, horizon, step_floor, block_floor, warp_floor;
   uint64_t write_sites;  // a bit for each site, by its id, at which it has written since the last barrier
   Block* block;
-  Waiver waivers[3];    // of its warp, its block and its step
-  const Site* meeting;  // where it waits, or last waited
-  uintptr_t counted;    // the word at which it has last used an atomic's result
+  LocalRegion* exposed;  // the last of those that a pointer from elsewhere may lead to
+  Waiver waivers[3];     // of its warp, its block and its step
+  const Site* meeting;   // where it waits, or last waited
+  uintptr_t counted;     // the word at which it has last used an atomic's result
   Taint shuffled;
   uint32_t partners;  // the lanes that it has met in a `__syncwarp` of part of the warp
   bool has_returned, has_polled;
@@ -94,7 +95,7 @@ struct Block {
   void begin(Grid& grid, uint64_t linear_index, size_t dynamic_shared_bytes);
   // Starts anew in the grid's present step.
   void enter_step();
-  Region& find(uintptr_t base);
+  Region& find(uintptr_t base);  // outside its threads' stacks
   uint32_t lanes_of(uint32_t warp) const {
     const size_t count = threads.size() - warp * kWarpSize;
     return count < kWarpSize ? (1u << count) - 1 : ~0u;
@@ -134,6 +135,8 @@ struct Block {
 };
 
 Block& this_block();
+// For the running thread.
+Region& find_region(Thread& thread, uintptr_t base);
 // Brings in the variables of the units that this system thread has not seen.
 void learn_variables();
 

@@ -66,6 +66,12 @@ void check_direction(const Strided& to, const Strided& from, cudaMemcpyKind kind
       nullptr, "the destination comes first: swap the pointers or the direction, or pass cudaMemcpyDefault");
 }
 
+void check_fill(const Strided& to) {
+  if (memory_at(to.start) != Memory::Pageable || serves_python()) return;
+  report_at_call(Kind::InvalidPointer, "this call fills the host's memory, which a GPU refuses", nullptr,
+                 "give it a pointer from cudaMalloc, or use memset");
+}
+
 // Makes the accesses of a copy or a fill, as a block with one thread.
 class Transfer {
  public:
@@ -115,8 +121,9 @@ template <class Visit> void for_each_row(cudaExtent extent, Visit visit) {
 
 void check_request(const Strided& to, const Strided* from, cudaExtent extent, cudaMemcpyKind kind) {
   if (!is_on(kAddresses) || !extent.width || !extent.height || !extent.depth) return;
-  if (!check_side(to, extent, "writes") || !from) return;
-  if (check_side(*from, extent, "reads") && to.start && from->start) check_direction(to, *from, kind);
+  if (!check_side(to, extent, "writes") || !to.start) return;
+  if (!from) return check_fill(to);
+  if (check_side(*from, extent, "reads") && from->start) check_direction(to, *from, kind);
 }
 
 void copy(const std::shared_ptr<Work>& work, const Strided& to, const Strided& from, cudaExtent extent) {

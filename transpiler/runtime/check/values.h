@@ -30,8 +30,8 @@ inline bool may_be_undefined(const Region& region, uintptr_t address) {
 // A value is undefined if all of its bytes are.
 Taint taint_of_read(Thread& thread, const Site& site, const Region& region, uintptr_t address, size_t bytes);
 
-inline void note_write(Thread& thread, const Site& site, const Region& region, uintptr_t address,
-                       size_t bytes, Taint taint) {
+[[gnu::always_inline]] inline void note_write(Thread& thread, const Site& site, const Region& region,
+                                              uintptr_t address, size_t bytes, Taint taint) {
   if (region.origins) {
     for (size_t i = 0; i < bytes; i++) region.origins[address + i] = origin_of(taint);
     return;

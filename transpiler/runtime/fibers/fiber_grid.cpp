@@ -111,6 +111,7 @@ void FiberGrid::note_block_finished() {
 void FiberGrid::release_barrier_if_full() {
   if (arrived_ + finished_ < block_count_) return;
   arrived_ = 0;
+  has_passed_without_some_ = finished_;
   barrier_phase_++;
   pthread_cond_broadcast(&barrier_released_);
 }

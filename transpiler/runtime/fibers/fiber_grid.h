@@ -24,6 +24,8 @@ class FiberGrid {
 
   // A block calls this when all its threads are at the grid barrier. It returns early if the launch fails.
   void wait_at_barrier();
+  // For a block that has just passed the barrier: whether others had ended instead.
+  bool has_passed_without_some() const { return has_passed_without_some_; }
   // A block calls this now and then while its threads may be spinning on what others write.
   void note_spinning();
   // Prints why the launch cannot go on, and fails it.
@@ -55,6 +57,7 @@ class FiberGrid {
   Mutex mutex_;
   pthread_cond_t barrier_released_ = PTHREAD_COND_INITIALIZER;
   uint64_t started_ = 0, finished_ = 0, arrived_ = 0, barrier_phase_ = 0;
+  bool has_passed_without_some_ = false;
   uint64_t progress_seen_ = 0;
   int64_t progress_seen_at_ = 0;
   ExtraThread* extra_threads_ = nullptr;
