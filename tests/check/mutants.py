@@ -4,6 +4,9 @@ All of a program's mutants share one build, and a variable picks among them. Whe
 change is judged without the checker, by running it in two ways that a right program cannot tell apart. One
 that merely computes something else, the same every time, is no bug that any tool could see.
 
+A finding is at the right line if it names the changed line; for a dropped test, a line that it guarded; and
+for a dropped barrier, a race between the code just before it and the code just after.
+
     PYTHONPATH=tests python -m check.mutants --kernels 200 --each 4
 """
 
@@ -24,97 +27,21 @@ from random import Random
 from fuzz import source
 from fuzz.generator import generate
 
+from check import planting
 from unwarp.rodinia import catalog, results
 
 _HEADER = Path(__file__).with_name("mutants.h")
-_KERNEL = re.compile(r"^[^\n]*__global__[^{;]*\{", re.MULTILINE)
 _LANES = re.compile(r"_sync\b|__syncwarp|__activemask|volatile")
-_TYPE = r"(__shared__|\b(int|float|double|unsigned|char|bool|[iu]\d+|float\d|Cell))\b"
-_DECLARED = re.compile(rf"{_TYPE}([^=(;?]*|[^;]*, \w+(\[\w+\])*)$")
 _CPU_SECONDS = 5
-
-
-@dataclass(frozen=True)
-class Mutant:
-    kind: str
-    insertions: tuple[tuple[int, str], ...]
-    """Offsets and texts, in which `{}` is the condition that turns it on."""
-    line: int
-    kernel: range
-    """Its lines."""
-
-    def is_explained_by(self, finding: dict) -> bool:
-        """By the line itself. A missing barrier or test has none, so by what it should have guarded."""
-        sites = (site for place in finding["places"] for site in (place, *place["callers"]))
-        lines = {site["line"] for site in sites if site["file"].endswith("mutants.cu")} & set(self.kernel)
-        if self.kind == "barrier":
-            return finding["kind"] in ("race", "uninitialized") and bool(lines)
-        if self.kind == "bounds":
-            return any(line >= self.line for line in lines)
-        # What a shifted write leaves out is found where it is read.
-        return self.line in lines or (
-            finding["kind"] == "uninitialized" and any(line > self.line for line in lines)
-        )
-
-
-def _closing(text: str, start: int) -> int:
-    depth = 0
-    for at in range(start, len(text)):
-        depth += (text[at] in "([{") - (text[at] in ")]}")
-        if not depth:
-            return at
-    raise ValueError("unbalanced brackets")
-
-
-def _sites(text: str, start: int, end: int) -> Iterator[tuple[str, tuple[tuple[int, str], ...]]]:
-    def each(pattern: str) -> Iterator[re.Match[str]]:
-        return re.compile(pattern).finditer(text, start, end)
-
-    for found in each(r"__syncthreads\(\);"):
-        yield "barrier", ((found.start(), "{} ? void() : "),)
-    for found in each(r"\bif \("):
-        last = _closing(text, found.end() - 1)
-        leaves = text[last + 1 :].lstrip().startswith(("return", "continue"))
-        if re.fullmatch(
-            r"[^;]*( (<|>|<=|>=) |inside)[^;]*", text[found.end() : last]
-        ) and not text.startswith(" break", last + 1):
-            yield "bounds", ((found.end(), "("), (last, ") && !{}" if leaves else ") || {}"))
-    for found in each(r"\batomic(Add|Sub|Min|Max|And|Or|Xor)\("):
-        yield "atomic", ((found.start(), "maybe_"), (found.end(), "{}, "))
-    for found in each(r"(?<=[\w\]])\["):
-        if not _DECLARED.search(text[text.rfind("\n", 0, found.start()) : found.start()]):
-            yield "index", ((found.end(), "("), (_closing(text, found.end() - 1), ") + {}"))
-
-
-def _mutants(text: str, random: Random, each: int) -> Iterator[tuple[int, Mutant]]:
-    """With the number of its kernel. There are at most `each` of a kind in a kernel."""
-    for number, head in enumerate(_KERNEL.finditer(text)):
-        start, end = head.end(), _closing(text, head.end() - 1)
-        lines = range(text.count("\n", 0, head.start()) + 1, text.count("\n", 0, end) + 2)
-        sites, taken = list(_sites(text, start, end)), Counter[str]()
-        for kind, insertions in random.sample(sites, len(sites)):
-            taken[kind] += 1
-            if taken[kind] <= each:
-                yield number, Mutant(kind, insertions, text.count("\n", 0, insertions[0][0]) + 1, lines)
-
-
-def _planted(text: str, mutants: Sequence[Mutant]) -> str:
-    edits = [
-        (offset, added.format(f"IS({number})"))
-        for number, mutant in enumerate(mutants, 1)
-        for offset, added in mutant.insertions
-    ]
-    for offset, added in sorted(edits, key=lambda edit: -edit[0]):
-        text = text[:offset] + added + text[offset:]
-    return text
+FOUND, ELSEWHERE, MISSED = CHANGING = ("found", "found elsewhere", "missed")
+"""The verdicts on a mutant whose result can change."""
 
 
 @dataclass(frozen=True)
 class Outcome:
-    mutant: Mutant
+    mutant: planting.Mutant
     text: str
-    can_change: bool
-    is_found: bool
+    verdict: str
 
 
 class _Program:
@@ -154,11 +81,24 @@ def _same(one: object, other: object) -> bool:
     return one is not None and one == other
 
 
+def _verdict(
+    program: _Program, number: int, mutant: planting.Mutant, words: Sequence[str], original: object
+) -> str:
+    result = program.result(number, words)
+    is_other = not _same(result, original)
+    # With a barrier or an atomic back in its place, the kernel runs in another order that it might have had.
+    can_change = is_other and mutant.kind in ("barrier", "atomic")
+    if not can_change and _same(result, program.result(number, words, SECOND_WAY=1)):
+        return "compute something else" if is_other else "harmless"
+    findings = program.findings(number, words)
+    return FOUND if any(map(mutant.is_explained_by, findings)) else ELSEWHERE if findings else MISSED
+
+
 def _judge(text: str, flags: Sequence[str], arguments, random: Random, each: int) -> Iterator[Outcome]:
     """`arguments` gives those that run a kernel, from its number."""
-    kernels, mutants = zip(*_mutants(text, random, each), strict=True)
+    kernels, mutants = zip(*planting.choose(text, random, each), strict=True)
     with tempfile.TemporaryDirectory() as directory:
-        program, originals = _Program(_planted(text, mutants), Path(directory), flags), {}
+        program, originals = _Program(planting.planted(text, mutants), Path(directory), flags), {}
         for number, (kernel, mutant) in enumerate(zip(kernels, mutants, strict=True), 1):
             words = arguments(kernel)
             if words not in originals:
@@ -167,12 +107,8 @@ def _judge(text: str, flags: Sequence[str], arguments, random: Random, each: int
                 originals[words] = first if _same(first, second) else None
             if originals[words] is None:
                 continue
-            result = program.result(number, words)
-            # Without a barrier or an atomic, a kernel may still run as it did with one.
-            can_change = mutant.kind in ("barrier", "atomic") and not _same(result, originals[words])
-            can_change = can_change or not _same(result, program.result(number, words, SECOND_WAY=1))
-            is_found = can_change and any(map(mutant.is_explained_by, program.findings(number, words)))
-            yield Outcome(mutant, text.splitlines()[mutant.line - 1].strip(), can_change, is_found)
+            verdict = _verdict(program, number, mutant, words, originals[words])
+            yield Outcome(mutant, text.splitlines()[mutant.line - 1].strip(), verdict)
 
 
 def of_suite(name: str, random: Random, each: int) -> Iterator[Outcome]:
@@ -201,10 +137,11 @@ def main() -> None:
     counts = Counter[tuple[str, str]]()
     for name, outcomes in programs.items():
         for each in outcomes:
-            verdict = "found" if each.is_found else "missed" if each.can_change else "cannot change"
-            counts[each.mutant.kind, verdict] += 1
-            if verdict == "missed":
-                print(f"{name}:{each.mutant.line}: missed {each.mutant.kind}: {each.text}", flush=True)
+            counts[each.mutant.kind, each.verdict] += 1
+            if each.verdict in (ELSEWHERE, MISSED):
+                print(
+                    f"{name}:{each.mutant.line}: {each.mutant.kind} {each.verdict}: {each.text}", flush=True
+                )
         totals = (f"{kind} {count} {verdict}" for (kind, verdict), count in sorted(counts.items()))
         print(f"after {name}: {', '.join(totals)}", flush=True)
 
