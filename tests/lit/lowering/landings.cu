@@ -1,4 +1,4 @@
-// RUN: unwarp emit --stage openmp %s | unwarp opt --passes landings - | FileCheck %s
+// RUN: unwarp emit --stage openmp %s | unwarp opt --passes merge-parallel,landings - | FileCheck %s
 
 // CHECK-LABEL: func.func @rounds.64x1x1(
 // CHECK: omp.wsloop
@@ -6,6 +6,7 @@
 // CHECK: scf.if
 // CHECK: @__unwarp_enter_chunk
 // CHECK: @__unwarp_leave_chunk
+// CHECK: @__unwarp_start_rounds
 // CHECK: omp.barrier
 // CHECK: @__unwarp_goes_on
 // CHECK: scf.condition
