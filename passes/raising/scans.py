@@ -106,8 +106,10 @@ class _Follower:
         contents = self._contents[array]
         if access.is_load:
             held = _Runs(*contents[:, np.clip(access.elements, 0, elements.MOST_ELEMENTS - 1)])
+            if access.op != access.step:  # What the block loads is the same in thread loops of any shape.
+                held = held.where(access.presence.table, _NOTHING_KNOWN)
             if access.op.result.type == self.type:
-                self.runs.setdefault(access.op.result, held.where(access.presence.table, _NOTHING_KNOWN))
+                self.runs.setdefault(access.op.result, held)
             return
         stored = self._of(access.op.operands[0]) if access.presence.is_certain else _NOTHING_KNOWN
         contents[:, access.touched] = access.presence.pick(access.elements, stored.start, stored.end)[1:]
