@@ -1,5 +1,6 @@
 """Reads from the host's code how each kernel is launched."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from unwarp.dialects import simt
@@ -13,6 +14,9 @@ Shape = tuple[int, int, int]
 ANY_SHAPE: Shape = (0, 0, 0)
 
 _MOST_VERSIONS = 4
+_LARGEST_CONSTANT, _LARGEST_SHARED_BYTES = 2 * simt.MAX_THREADS, 48 * 1024
+_GRAPH_READERS = ("cudaGraphKernelNodeGetParams", "cuGraphKernelNodeGetParams")
+"""They give away a captured kernel's address, with which it can get other arguments."""
 _PUSH = "__cudaPushCallConfiguration"
 _SIMPLIFY = "function(sroa,early-cse,instsimplify,simplifycfg)"
 _PROPAGATE = f"globaldce,{_SIMPLIFY},cgscc(inline,{_SIMPLIFY}),globalopt,ipsccp"
@@ -27,6 +31,10 @@ class Launches:
     """The versions to compile. Together they cover every launch that can happen."""
     allocations: dict[int, int] = field(default_factory=dict)
     """Pointer parameters, by position. Those with different numbers never share an allocation."""
+    constants: dict[int, int] = field(default_factory=dict)
+    """Integer parameters, by position, that are the same small number in every launch."""
+    shared_bytes: int | None = None
+    """Of dynamic shared memory, if every launch asks for the same."""
 
 
 def _halves(value: Value, depth: int = 0) -> set[_Halves]:
@@ -77,9 +85,9 @@ def _pushed_shapes(push: Value) -> set[Shape]:
     return {(x or 0, y or 0, z or 0) for x, y in rows for z, _ in layers}
 
 
-def _call_shapes(call: Value, stubs: set[Function]) -> set[Shape]:
-    """Walks back from the call of a kernel's stub to each `<<<...>>>` that may have configured it."""
-    shapes: set[Shape] = set()
+def _pushes(call: Value, stubs: set[Function]) -> set[Value | None]:
+    """Each `<<<...>>>` that may have configured the call of a kernel's stub. None for any that is unknown."""
+    pushes: set[Value | None] = set()
     instructions = call.block.instructions
     pending = [(call.block, instructions[: instructions.index(call)])]
     seen: set[Block] = set()
@@ -90,13 +98,25 @@ def _call_shapes(call: Value, stubs: set[Function]) -> set[Shape]:
             (each for each, callee in callees if callee and (callee in stubs or callee.name == _PUSH)), None
         )
         if found is not None:
-            shapes |= {ANY_SHAPE} if found.callee in stubs else _pushed_shapes(found)
+            pushes.add(None if found.callee in stubs else found)
         elif not block.predecessors:
-            shapes.add(ANY_SHAPE)
+            pushes.add(None)
         else:
             pending += [(each, each.instructions) for each in set(block.predecessors) - seen]
             seen.update(block.predecessors)
-    return shapes
+    return pushes
+
+
+def _common_number(values: Iterable[Value | None], most: int) -> int | None:
+    numbers = {each and each.integer for each in values}
+    number = numbers.pop() if len(numbers) == 1 else None
+    return number if number is not None and 0 < number <= most else None
+
+
+def _constants(calls: Sequence[Value]) -> dict[int, int]:
+    """Only the size of a tile or of a short loop changes what the passes do."""
+    columns = enumerate(zip(*(call.arguments for call in calls), strict=True))
+    return {i: number for i, values in columns if (number := _common_number(values, _LARGEST_CONSTANT))}
 
 
 def _registered_stubs(host: Module) -> dict[Function, str]:
@@ -152,10 +172,16 @@ def find(host: Module, whole_program: bool) -> dict[str, Launches]:
     closed = whole_program and main is not None and not main.is_declaration
     _propagate_constants(host, closed)
     stubs, found = _registered_stubs(host), {}
+    may_edit_launches = any(each.name.startswith(_GRAPH_READERS) and each.users for each in host.functions)
     for stub, name in stubs.items():
-        shapes = {shape for call in stub.calls for shape in _call_shapes(call, set(stubs))}
-        if _escapes(stub) or not (closed or stub.is_local):
+        pushes = {push for call in stub.calls for push in _pushes(call, set(stubs))}
+        shapes = {shape for push in pushes for shape in (_pushed_shapes(push) if push else [ANY_SHAPE])}
+        if may_edit_launches or _escapes(stub) or not (closed or stub.is_local):
             found[name] = Launches(_select(shapes | {ANY_SHAPE}))
-        else:
+        elif not closed:
             found[name] = Launches(_select(shapes), allocations.groups(stub.calls))
+        else:
+            sizes = (push and push.arguments[-2] for push in pushes)
+            known = _constants(stub.calls), _common_number(sizes, _LARGEST_SHARED_BYTES)
+            found[name] = Launches(_select(shapes), allocations.groups(stub.calls), *known)
     return found

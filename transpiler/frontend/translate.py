@@ -20,6 +20,8 @@ from unwarp.frontend.operands import Operands, UntranslatableError, scalar_type,
 from unwarp.frontend.versions import COORDINATE_PARAMETERS, Version
 
 DEEPEST_NESTING = 512
+_DYNAMIC_SLACK = 1024
+"""A GPU rounds dynamic shared memory up, so programs get away with asking for too little."""
 _Edge = tuple[Block, list[Value]]
 
 
@@ -87,7 +89,7 @@ class _Translator:
                 [arith.cast("index_cast", each, types.index()) for each in grid[::-1]]
             ) as position:
                 shape = simt.block_shape(block)
-                self._allocate_shared(dynamic_bytes)
+                self._allocate_shared(version.shared_bytes or dynamic_bytes)
                 with simt.thread_loop(shape) as thread:
                     lane = arith.binary("andi", simt.thread_id(), simt.WARP_SIZE - 1)
                     given = [
@@ -116,7 +118,7 @@ class _Translator:
             else {}
         )
 
-    def _allocate_shared(self, dynamic_bytes: Value) -> None:
+    def _allocate_shared(self, dynamic_bytes: Value | int) -> None:
         module = self.operands.module
         for variable in shared_variables(module):
             if self.version.function not in using_functions(variable):
@@ -124,7 +126,9 @@ class _Translator:
             if variable.is_declaration and variable.name != builtins.DYNAMIC_SHARED:
                 raise UntranslatableError("uses shared memory of another file")
             size = dynamic_bytes if variable.is_declaration else module.size_of(variable.value_type)
-            self.operands.known[variable] = [simt.shared_alloc(size)]
+            self.operands.known[variable] = [array := simt.shared_alloc(size)]
+            if variable.is_declaration and self.version.shared_bytes:
+                simt.pad(ir.defining_op(array), _DYNAMIC_SLACK)
 
     def _thread_body(self) -> None:
         blocks = self.version.function.blocks

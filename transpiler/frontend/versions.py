@@ -33,6 +33,7 @@ class Version:
     read_only: frozenset[int]
     """The parameters that point into the launch's own copy of a struct."""
     allocations: dict[int, int]
+    shared_bytes: int | None
     copied: list[SourceLine] = field(default_factory=list)
     """Barriers and collectives that the clean-up duplicated, so that threads may no longer meet at them."""
 
@@ -84,7 +85,9 @@ def _as_global_pointer(builder: Builder, value: Value) -> Value:
     return builder.cast("addrspacecast", in_global, value.type)
 
 
-def _wrap(module: Module, kernel: Kernel, shape: Shape, structs: frozenset[int]) -> Function:
+def _wrap(
+    module: Module, kernel: Kernel, shape: Shape, structs: frozenset[int], constants: dict[int, int]
+) -> Function:
     context, function = module.context, kernel.function_in(module)
     parameter_types = [
         *[context.integer(32)] * COORDINATE_PARAMETERS,
@@ -98,6 +101,9 @@ def _wrap(module: Module, kernel: Kernel, shape: Shape, structs: frozenset[int])
             version.add_attribute(name, COORDINATE_PARAMETERS + position + 1)
     builder = Builder(module).start(version)
     arguments = [_as_global_pointer(builder, each) for each in version.parameters[COORDINATE_PARAMETERS:]]
+    for position, number in constants.items():
+        if (type := arguments[position].type).kind == TypeKind.INTEGER:
+            arguments[position] = type.integer(number)
     builder.call(function, arguments)
     builder.return_void()
     return version
@@ -141,12 +147,22 @@ def specialize(module: Module, launches: dict[Kernel, Launches]) -> list[Version
         _share_unwritten_structs(function)
         function.remove_attributes("noinline", "optnone")
         function.add_attribute("alwaysinline")
-        # The host's calling convention may take a struct apart, which shifts the positions after it.
-        groups = {i: group for i, group in wanted.allocations.items() if i < min(structs, default=i + 1)}
-        versions += [
-            Version(kernel, shape, _wrap(module, kernel, shape, structs), structs, groups)
-            for shape in wanted.shapes
-        ]
+        # The host's calling convention may take a struct or a wide number apart, which shifts what follows.
+        kept = next(
+            (
+                i
+                for i, each in enumerate(function.parameters)
+                if i in structs or module.size_of(each.type) > 8
+            ),
+            len(function.parameters),
+        )
+        groups, constants = (
+            {i: number for i, number in each.items() if i < kept}
+            for each in (wanted.allocations, wanted.constants)
+        )
+        for shape in wanted.shapes:
+            wrapper = _wrap(module, kernel, shape, structs, constants)
+            versions.append(Version(kernel, shape, wrapper, structs, groups, wanted.shared_bytes))
     module.optimize("always-inline")
     for version in versions:
         _replace_coordinates(version.function, version.shape)
