@@ -15,6 +15,7 @@ from unwarp.dialects.ir import Block, Op, Value
 Values = Sequence[Value]
 LOOPS = ("scf.while", "scf.for")
 _BOUNDS = 3
+_HINTS = "loop_annotation"
 
 
 def yield_(values: Values = ()) -> None:
@@ -86,9 +87,7 @@ def for_(count: Value, unrolled: bool = False) -> Iterator[Value]:
     """Counts from zero. `unrolled` asks LLVM to write out every iteration."""
     loop = build.op("scf.for", [arith.zero(count.type), count, arith.constant(1, count.type)], regions=1)
     if unrolled:
-        loop.attributes["loop_annotation"] = mlir.Attribute.parse(
-            "#llvm.loop_annotation<unroll = <full = true>>"
-        )
+        loop.attributes[_HINTS] = mlir.Attribute.parse("#llvm.loop_annotation<unroll = <full = true>>")
     block = build.new_block(loop, 0, [count.type])
     with build.at_end(block):
         yield block.arguments[0]
@@ -174,6 +173,16 @@ class Counted:
     @property
     def carried(self) -> list[Value]:
         return yielded(self.body)
+
+    @property
+    def has_lanes(self) -> bool:
+        return "vectorize" in str(ir.attribute(self.op, _HINTS))
+
+    def take_lanes(self) -> None:
+        """Asks LLVM to vectorize it. That would also let LLVM reorder any floats that it carries."""
+        self.op.attributes[_HINTS] = mlir.Attribute.parse(
+            "#llvm.loop_annotation<vectorize = <disable = false>>"
+        )
 
     def copy_iteration(self, counter: Value, state: Values) -> list[Value]:
         """Copies the body to the insertion point, and gives what it carries on."""

@@ -55,6 +55,8 @@ ALLOCATION = "simt.allocation"
 """Numbers pointer parameters. Those with different numbers lead to different allocations."""
 FLUSHES = "simt.flushes"
 """Marks a kernel whose arithmetic takes subnormal operands and results for zero."""
+INTEGER_COMBINERS = ("addi", "ori", "xori", "andi", "minsi", "maxsi", "minui", "maxui")
+"""The `arith` ops that give the same bits in any order."""
 COMBINER = "combiner"
 """Names the `arith` op of a `reduce` or a `scan`."""
 RUN = "simt.run"

@@ -38,10 +38,12 @@ from unwarp.passes.scheduling import (
     collapse,
     compact_arrays,
     drop_axes,
+    fill_by_rows,
     fuse_blocks,
     interchange,
     jam_rows,
     privatize_atomics,
+    transpose_arrays,
     transpose_rows,
     unswitch,
 )
@@ -62,6 +64,7 @@ _FORWARD = Pass("forward-loads", forward_loads.run, optional=True)
 _LICM = Pass("licm", hoist_invariants.serial, optional=True)
 _PARALLEL_LICM = Pass("parallel-licm", hoist_invariants.parallel, optional=True)
 _ELIMINATE = Pass("eliminate-barriers", eliminate_barriers.run, optional=True)
+_COLLAPSE = Pass("collapse-rows", collapse.run, optional=True)
 _SETTLE = Pass("settle-tests", settle.run, optional=True)
 
 STAGES: dict[str, tuple[Pass, ...]] = {
@@ -84,6 +87,7 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         Pass("drop-axes", drop_axes.run, optional=True),
         Pass("raise-flags", flags.run, optional=True),
         _SIMPLIFY,
+        Pass("fill-by-rows", fill_by_rows.run, optional=True),
         Pass("unroll", unroll.run, optional=True),
         Pass("count-loops", count_loops.run, optional=True),
         _SIMPLIFY,
@@ -101,6 +105,8 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         Pass("promote-sums", promote_sums.run, optional=True),
         _SIMPLIFY,
         Pass("reload-shared", reload_shared.run, optional=True),
+        Pass("transpose-arrays", transpose_arrays.run, optional=True),
+        _SIMPLIFY,
         Pass("fuse-blocks", fuse_blocks.run, optional=True),
         _SIMPLIFY,
         Pass("raise-products", products.run, optional=True),
@@ -108,13 +114,14 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         _SIMPLIFY,
         Pass("split", split.run),
         _SIMPLIFY,
-        Pass("collapse-rows", collapse.run, optional=True),
+        _COLLAPSE,
         Pass("interior-threads", threads.run, optional=True),
         _SIMPLIFY,
         Pass("unswitch", unswitch.run, optional=True),
         Pass("clip-threads", clip_threads.run, optional=True),
         _SETTLE,
         _SIMPLIFY,
+        _COLLAPSE,
         Pass("narrow-integers", narrow_integers.run, optional=True),
         _SIMPLIFY,
         Pass("raise-scans", scans.run, optional=True),
@@ -148,6 +155,7 @@ SWITCHES = (
     "minimum-cut",
     "vectorize",
     "full-vectors",
+    "live-lanes",
     "prefetch",
     "wide-vectors",
 )

@@ -12,10 +12,11 @@ from dataclasses import dataclass, field
 from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.alignments import Alignments, trailing_zeros
-from unwarp.passes.analysis.conditions import Test
+from unwarp.passes.analysis.conditions import Test, conjuncts
 from unwarp.passes.analysis.indices import RING, Indices
 from unwarp.passes.analysis.memory_objects import Kind, MemoryObjects
 from unwarp.passes.analysis.ranges import Range
+from unwarp.passes.analysis.tables import Tables
 
 
 class Base(enum.Enum):
@@ -98,7 +99,7 @@ class Lanes:
     ) -> None:
         """Ranges may be `assumed`, and uniform values taken for `multiples` of the width."""
         self.width, self.x, self.row_length = width, loop.coordinates[0], loop.extents[0]
-        self._loop, self.ranges, self.objects = loop, Indices(assumed), MemoryObjects()
+        self.loop, self.ranges, self.objects = loop, Indices(assumed), MemoryObjects()
         self._shapes: dict[Value, Shape] = {self.x: Shape(1, True)}
         aligned = (self.x, *multiples) if ir.constant_of(loop.starts[0]) == 0 else multiples
         self._changed = True
@@ -114,7 +115,11 @@ class Lanes:
     @functools.cached_property
     def quads(self) -> "Lanes":
         """The shapes within each four neighbouring lanes."""
-        return Lanes(self._loop, QUAD) if self.width > QUAD else self
+        return Lanes(self.loop, QUAD) if self.width > QUAD else self
+
+    @functools.cached_property
+    def tables(self) -> Tables:
+        return Tables(self.loop)
 
     def is_uniform(self, value: Value) -> bool:
         return value not in self._shapes
@@ -209,6 +214,8 @@ class Lanes:
             return UNIFORM
         if name in _CHOICES:
             return self._of_choice(op, inputs[-2:])
+        if name in _EXTENSIONS and self._marks_edge(op.operands[0]):
+            return Shape(0, False, Base.SAMPLE)
         if VARYING in inputs:
             return VARYING
         if name == "llvm.load":
@@ -220,6 +227,11 @@ class Lanes:
             return VARYING
         stride = arith.wrap(shape.stride, types.width(op.result.type))
         return Shape(stride, shape.exact, shape.base, max(each.misses for each in (shape, *inputs)))
+
+    def _marks_edge(self, flag: Value) -> bool:
+        """Whether it compares linear values, so that the lanes of most vectors agree, as on `x < n - 1`."""
+        test = conjuncts(Test(flag))[-1].comparison() if types.width(flag.type) == 1 else None
+        return test is not None and self[test.left].exact and self[test.right].exact
 
     def _of_loaded_index(self, load: Op, address: Shape) -> Shape:
         """Neighbouring entries of an index table are often consecutive."""
@@ -340,6 +352,11 @@ class Lanes:
     def alignment(self, value: Value) -> int:
         """How many low bits of a uniform value, or of an exact base, are known to be zero."""
         return self._alignments[value]
+
+    def is_lane_or_more(self, value: Value) -> bool:
+        """Whether it is the lane's number plus a multiple of the width that is not negative."""
+        is_aligned = self[value].stride == 1 and self._varying_bits(value) is not None
+        return is_aligned and self.ranges.is_non_negative(value)
 
     def follows_from_lane(self, value: Value) -> bool:
         """Whether a few sums and products lead to it from linear values, as to `a[x * n + k]`."""

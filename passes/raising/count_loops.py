@@ -55,7 +55,7 @@ def _formula(found: Induction, counter: Value, loop: Op) -> Value:
     return arith.truncate(wide, type, fits=True)
 
 
-def _add_counter(loop: scf.Loop, values: list[Value]) -> None:
+def _add_counter(loop: scf.Loop, values: list[Value], diverges: bool) -> None:
     found = {value: each for value in values if (each := induction.find(value, lambda _: True))}
     counter = loop.before.add_argument(types.integer(64), loop.op.location)
     with build.at_start(loop.before), loop.op.location:
@@ -68,11 +68,14 @@ def _add_counter(loop: scf.Loop, values: list[Value]) -> None:
         loop, [start], [following], [loop.after.add_argument(counter.type, loop.op.location)]
     )
     *results, count = ir.results(loop.op)
+    # Where lanes leave at different times, each keeps its results, and the counter is wider than most.
+    narrow = {each for each in results if diverges and types.width(each.type) < 64}
     with build.after(loop.op):
         last: dict[Value, Value | None] = {counter: arith.without_overflow("subi", count, arith.i64(1))}
         for result, value in zip(results, loop.forwarded, strict=False):
             if (
                 ir.is_used(result)
+                and result not in narrow
                 and (formula := hoisted(value, loop.op, last, keeps_flags=True)) is not None
             ):
                 result.replace_all_uses_with(formula)
@@ -164,9 +167,10 @@ def run(kernel: Op, context: PassContext) -> None:
     for threads in simt.thread_loops(kernel):
         uniformity = Uniformity(threads)
         loops = [scf.Loop(op) for op in ir.find(threads.op, "scf.while")]
-        for loop, found in [(each, _inductions(each, uniformity)) for each in loops]:
+        plans = [(each, _inductions(each, uniformity), uniformity.diverges(each.op)) for each in loops]
+        for loop, found, diverges in plans:
             if found:
-                _add_counter(loop, found)
+                _add_counter(loop, found, diverges)
     simplify.run(kernel, context)
     for threads in simt.thread_loops(kernel):
         uniformity = Uniformity(threads)

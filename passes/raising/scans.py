@@ -26,7 +26,6 @@ from unwarp.passes.analysis.ranges import Range
 from unwarp.passes.analysis.tables import Table, Tables, filled
 from unwarp.passes.context import PassContext
 
-_COMBINERS = ("addi", "ori", "xori", "andi", "minsi", "maxsi", "minui", "maxui")
 _UNKNOWN = -1
 _FEWEST_STEPS = 4
 _MULTIPLE = 16
@@ -233,7 +232,7 @@ def _raise_one(kernel: Op, context: PassContext) -> bool:
         in_order = [op for op in ir.ops(block) if op in steps]
         users = {user.name for each in accesses if each.is_load for user in ir.users(each.op.result)}
         for combiner in (
-            (each for each in _COMBINERS if f"arith.{each}" in users)
+            (each for each in simt.INTEGER_COMBINERS if f"arith.{each}" in users)
             if (first := _first_stores(accesses))
             else ()
         ):

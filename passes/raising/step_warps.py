@@ -32,6 +32,7 @@ class _Search:
     def __init__(self, loop: simt.ThreadLoop, places: Places, stores: set[Op], loads: set[Op]) -> None:
         self.places, self.stores, self.loads, self.x = places, stores, loads, (loop.coordinates[0],)
         self.found: dict[Op, Op] = {}
+        self._order = {op: number for number, op in enumerate(ir.walk(loop.op))}
         self._left_by = functools.cache(lambda op: self._scan_each(ir.blocks(op), ()))
 
     def _varying(self, address: Form) -> dict[Monomial, int]:
@@ -50,9 +51,10 @@ class _Search:
         if self._varying(distance):
             return self.x in own and strides == {written.size}
         if distance.terms:
-            # In s[2 * d * t] += s[2 * d * t + d], the distance is a factor of the stride.
+            # In s[2 * d * t] += s[2 * d * t + d], the distance is the stride of an earlier iteration.
+            is_earlier = self._order[store] > self._order[load]
             return any(
-                abs(step) in strides or any(set(term) < set(product) for product in own)
+                abs(step) in strides or (is_earlier and any(set(term) < set(product) for product in own))
                 for term, step in distance.terms
                 if not types.is_pointer(term[0].type)
             )
@@ -88,9 +90,10 @@ def _exchanges(loop: simt.ThreadLoop) -> dict[Op, Op]:
     places, influences = Places(loop), Influences(loop.op)
     objects, by_array = places.objects, dict[object, list[Op]]()
     for op in ir.find(loop.op, "llvm.store", "llvm.atomicrmw"):
-        address = op.operands[1 if op.name == "llvm.store" else 0]
-        if (op.name != "llvm.store" or effects.is_plain_store(op)) and objects.is_only(address, Kind.SHARED):
-            by_array.setdefault(objects[address], []).append(op)
+        access = effects.access(op)
+        is_open = op.name != "llvm.store" or effects.is_plain_store(op)
+        if access and is_open and objects.is_only(access.address, Kind.SHARED):
+            by_array.setdefault(objects[access.address], []).append(op)
     local_stores = [
         op for op in ir.find(loop.op, "llvm.store") if objects.is_only(op.operands[1], Kind.LOCAL)
     ]

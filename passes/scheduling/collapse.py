@@ -62,7 +62,7 @@ def _collapse(loop: simt.ThreadLoop, formulas: dict[Value, Form], indices: Indic
 
 def run(kernel: Op, context: PassContext) -> None:
     for loop in simt.thread_loops(kernel):
-        if loop.extents[1] != 1 and not simt.barrier_holders(loop.op):
+        if loop.extents[1] != 1 and loop.starts_at_zero and not simt.barrier_holders(loop.op):
             indices = Indices()
             formulas = _formulas(loop, indices)
             if formulas is not None and all(

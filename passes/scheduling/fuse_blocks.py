@@ -117,7 +117,7 @@ def _in_lanes(run: scf.Counted, threads: simt.ThreadLoop, target: Target) -> Fus
     if _footprint(threads) * target.lanes > _FOOTPRINT_IN_LANES or ir.find(threads.op, *effects.ATOMICS):
         return None
     rounds = [op for op in simt.barrier_holders(threads.op) if op.name in scf.LOOPS]
-    if not (repeated := [op for loop in rounds for op in ir.find(loop, "llvm.load", "llvm.store")]):
+    if not (repeated := [op for loop in rounds for op in ir.find(loop, "llvm.load")]):
         return None
     own = Plan.at(natural_width(threads, target), threads, target)
     shared = (op for op in repeated if own.lanes.objects.is_only(op.operands[-1], Kind.SHARED))

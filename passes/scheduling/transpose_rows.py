@@ -6,14 +6,19 @@ becomes
 
 The vectorizer then finds records, and reads a piece of each lane's row at once and transposes, in place of a
 gather for each iteration. The iterations keep their order, so this is always legal.
+
+Where the iterations hardly depend on each other, the lanes run along the loop instead, for one thread at a
+time. LLVM's loop vectorizer does that, and tests what it must.
 """
 
 from unwarp.dialects import arith, build, effects, ir, scf, simt
 from unwarp.dialects.ir import Op, Value
+from unwarp.passes.analysis.forms import Form
 from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.context import PassContext
 from unwarp.passes.scheduling.walks import Walks
 
+_COMBINERS = tuple(f"arith.{each}" for each in simt.INTEGER_COMBINERS)
 _LINE_BYTES, _SHORTEST_STRIP, _LONGEST_STRIP, _MOST_OPS = 64, 4, 16, 800
 
 
@@ -27,6 +32,24 @@ def _write_out(loop: scf.Counted, strip: int) -> None:
     loop.replace_by_strips(strip, iterations)
 
 
+def _is_integer_reduction(argument: Value, carried: Value) -> bool:
+    op = ir.defined_by(carried, *_COMBINERS)
+    return op is not None and ir.users(argument) == [op] and len(ir.users(carried)) == 1
+
+
+def _suits_lanes(loop: scf.Counted, walks: Walks) -> bool:
+    def is_simple(op: Op) -> bool:
+        if effects.is_plain_load(op) or effects.is_plain_store(op):
+            step = walks.address(op).stride(loop.counter, lambda atom: ir.is_inside(atom, loop.op))
+            is_fixed_load = step == Form() and op.name == "llvm.load"
+            return is_fixed_load or step == Form(constant=effects.accessed_size(op))
+        return effects.is_pure(op) and op.name != "llvm.call"
+
+    return all(map(_is_integer_reduction, loop.arguments, loop.carried)) and all(
+        map(is_simple, ir.body_ops(loop.body))
+    )
+
+
 def run(kernel: Op, context: PassContext) -> None:
     for threads in (each for each in simt.thread_loops(kernel) if ir.find(each.op, "scf.for")):
         walks, along_x, strips = Walks(threads), Uniformity(threads, threads.coordinates[:1]), {}
@@ -34,6 +57,10 @@ def run(kernel: Op, context: PassContext) -> None:
             if not along_x.diverges(op) and (
                 rows := [each for each in walks.rows(op) if each.block == ir.body(op)]
             ):
+                if _suits_lanes(scf.Counted(op), walks):
+                    context.remark(op, "lanes run along this loop, for one thread at a time")
+                    scf.Counted(op).take_lanes()
+                    continue
                 most = min(
                     _LINE_BYTES // effects.accessed_size(rows[0]),
                     _LONGEST_STRIP,

@@ -8,7 +8,7 @@ from unwarp.passes.vectorizing.masks import Mask, both
 from unwarp.passes.vectorizing.values import Values
 
 
-def _as_bound(test: Test, lanes: Lanes) -> Comparison | None:
+def as_bound(test: Test, lanes: Lanes) -> Comparison | None:
     """The test as `linear value < uniform value`, or with any other order relation."""
     found = test.comparison()
     if found is None or found.relation in ("eq", "ne"):
@@ -22,12 +22,12 @@ def _as_bound(test: Test, lanes: Lanes) -> Comparison | None:
 
 
 def is_made_of_bounds(test: Test, lanes: Lanes) -> bool:
-    return all(lanes.is_uniform(part.value) or _as_bound(part, lanes) for part in conjuncts(test))
+    return all(lanes.is_uniform(part.value) or as_bound(part, lanes) for part in conjuncts(test))
 
 
 def spans_vectors(test: Test, lanes: Lanes) -> bool:
     """Whether the bounded indices range over several vectors, so that only some vectors straddle a bound."""
-    spans = (lanes.ranges[bound.left] for part in conjuncts(test) if (bound := _as_bound(part, lanes)))
+    spans = (lanes.ranges[bound.left] for part in conjuncts(test) if (bound := as_bound(part, lanes)))
     return all(span.high - span.low >= 2 * lanes.width for span in spans)
 
 
@@ -40,7 +40,7 @@ def holds_for_all(test: Test, values: Values) -> Value:
     """True only if every lane passes a test that `is_made_of_bounds`. All lanes must be active."""
     answer: Mask = None
     for part in conjuncts(test):
-        bound = None if values.lanes.is_uniform(part.value) else _as_bound(part, values.lanes)
+        bound = None if values.lanes.is_uniform(part.value) else as_bound(part, values.lanes)
         if bound is None:
             answer = both(answer, _scalar(part, values))
             continue
@@ -54,14 +54,27 @@ def holds_for_all(test: Test, values: Values) -> Value:
     return answer
 
 
-def separate(test: Test, values: Values) -> tuple[Value | None, Mask]:
-    """A scalar for the uniform parts of a test, and the active lanes that pass the other parts."""
+def parts_of(test: Test, values: Values) -> tuple[Value | None, list[Value]]:
+    """A scalar for the uniform parts of a test, and the lanes that pass each of the others."""
     uniform: Value | None = None
-    mask = values.mask
+    vectors = []
     for part in conjuncts(test):
         if values.lanes.is_uniform(part.value):
             uniform = both(uniform, _scalar(part, values))
         else:
             passing = values.vector(part.value)
-            mask = both(mask, passing if part.expected else arith.invert(passing))
-    return uniform, mask
+            vectors.append(passing if part.expected else arith.invert(passing))
+    return uniform, vectors
+
+
+def passing_bits(test: Test, values: Values) -> Value | None:
+    """The lanes below one bound, from scalars: a branch that waits for a vector is slower to correct."""
+    bound, *others = (as_bound(each, values.lanes) for each in conjuncts(test))
+    if others or bound is None or values.mask is not None or types.width(bound.left.type) != 32:
+        return None
+    base, is_ordered = values.unwrapped(bound.left, bound.signed)
+    if is_ordered is not None or (values.lanes[bound.left].stride, bound.relation) != (1, "lt"):
+        return None
+    room = arith.binary("subi", arith.resize(values.scalar(bound.right), 64, bound.signed), base)
+    count = arith.binary("minsi", arith.binary("maxsi", room, 0), values.width)
+    return arith.resize(arith.add(arith.binary("shli", arith.i64(1), count), -1), 32, signed=False)

@@ -1,5 +1,7 @@
 """Ops in which the lanes act together: a warp's shuffles, votes and products, and atomics on one address."""
 
+import numpy as np
+
 from unwarp.dialects import arith, build, ir, llvm, simt, types, vector
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.lanes import Lanes
@@ -15,8 +17,9 @@ _REGISTER_BYTES = 4 * simt.WARP_SIZE
 
 
 def _permute(source: Value, picks: Value, instruction_set: str) -> Value:
-    """`source[picks]`, for a warp of 32-bit values. LLVM turns constant picks into plain shuffles."""
+    """`source[picks]`, for 32-bit values. LLVM turns constant picks into plain shuffles."""
     if instruction_set == "avx512":
+        source = source if vector.lanes(source) == simt.WARP_SIZE else vector.concatenate([source] * 2)
         low, high = vector.chunks(source, 16)
         parts = [
             llvm.intrinsic("llvm.x86.avx512.vpermi2var.d.512", [low, part, high], low.type).result
@@ -34,8 +37,17 @@ def _permute(source: Value, picks: Value, instruction_set: str) -> Value:
                 chosen = arith.select(arith.compare("sge", part, 8 * number), option, chosen)
             parts.append(chosen)
         return vector.concatenate(parts)
-    picked = [vector.extract(source, vector.extract(picks, lane)) for lane in range(simt.WARP_SIZE)]
+    picked = [vector.extract(source, vector.extract(picks, lane)) for lane in range(vector.lanes(picks))]
     return vector.from_lanes(picked)
+
+
+def _fixed_picks(source: Value, lanes: Lanes) -> list[int] | None:
+    """The lane that each reads, if that is the same in every vector."""
+    table, length = lanes.tables[source], lanes.row_length
+    if table is None or length is None or length % lanes.width:
+        return None
+    picks = np.broadcast_to(table % lanes.width, (length, *table.shape[1:])).T.reshape(-1, lanes.width)
+    return picks[0].tolist() if (picks == picks[0]).all() else None
 
 
 def _shuffle(op: Op, values: Values) -> Value:
@@ -43,7 +55,9 @@ def _shuffle(op: Op, values: Values) -> Value:
     _, value, source = op.operands
     offered = values.vector(value)
     offered = blend(values.mask, offered, arith.zero(offered.type))
-    picks = arith.binary("andi", values.like(source, source), simt.WARP_SIZE - 1)
+    if (fixed := _fixed_picks(source, values.lanes)) is not None and not values.lanes.is_uniform(source):
+        return vector.shuffle(offered, fixed)
+    picks = arith.binary("andi", values.like(source, source), values.width - 1)
     if values.lanes.is_uniform(source):
         return vector.extract(offered, picks)
     return _permute(offered, picks, values.context.target.name)
@@ -69,7 +83,7 @@ def _multiply_matrices(op: Op, values: Values) -> list[Value]:
 
 
 def emit_warp_op(op: Op, values: Values) -> list[Value]:
-    """A warp is exactly one vector here, so its lanes are already in step."""
+    """The lanes that act together are in one vector, and so already in step."""
     if op.name == "simt.shuffle":
         return [_shuffle(op, values)]
     if op.name == "simt.mma":

@@ -4,14 +4,16 @@ A branch or loop that only checks bounds gets a second copy without masks, for t
 inside them.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 
 from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types, vector
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes.analysis.conditions import Test
-from unwarp.passes.vectorizing import bounds, collectives, cost, memory, records
+from unwarp.passes.vectorizing import bounds, collectives, cost, memory, parts, records
 from unwarp.passes.vectorizing.masks import (
     Mask,
+    any_carried,
     blend,
     both,
     explicit,
@@ -22,6 +24,7 @@ from unwarp.passes.vectorizing.masks import (
 )
 from unwarp.passes.vectorizing.memory import Pattern
 from unwarp.passes.vectorizing.values import Values
+from unwarp.passes.vectorizing.width import Plan
 
 _COPY_BUDGET = 1200
 """How many ops of one thread loop may be emitted a second time."""
@@ -35,9 +38,10 @@ def _is_cheaper_than_a_test(arm: Block) -> bool:
 
 
 class Emitter:
-    def __init__(self, values: Values, scalar_parts: set[Op | Block], is_full: Value | None) -> None:
+    def __init__(self, values: Values, plan: Plan, is_full: Value | None = None) -> None:
         """`is_full` says whether the mask that `values` starts with has every lane, if it ever may."""
-        self.values, self.lanes, self.scalar_parts = values, values.lanes, scalar_parts
+        self.values, self.lanes, self.plan = values, values.lanes, plan
+        self.scalar_parts = plan.cost.scalar_parts
         self.fullness: dict[Mask, Value | None] = {None: None} | ({values.mask: is_full} if is_full else {})
         self.explained: set[Op] = set()
         self.budget = 0 if "full-vectors" in values.context.disabled else _COPY_BUDGET
@@ -64,7 +68,8 @@ class Emitter:
         if name == "scf.if":
             return self._divergent_branch(op) if self.lanes.diverges(op) else self._uniform_branch(op)
         if op in self.scalar_parts:
-            self._remark(op, "scalar: this loop is mostly gathers and scatters, so lanes take turns")
+            if name != "scf.for" or not scf.Counted(op).has_lanes:
+                self._remark(op, "scalar: this loop is mostly gathers and scatters, so lanes take turns")
             return self._by_lane([op], ir.results(op), values.mask)
         if name == "scf.while":
             return self._loop(scf.Loop(op))
@@ -165,11 +170,14 @@ class Emitter:
         return outcome
 
     def _arm(self, arm: Block, test: Test, results: list[Value], others: list[Value]) -> list[Value]:
-        uniform, mask = bounds.separate(test, self.values)
+        uniform, tests = bounds.parts_of(test, self.values)
+        mask = functools.reduce(both, tests, self.values.mask)
         if uniform is None and _is_cheaper_than_a_test(arm):
             return [blend(mask, *pair) for pair in zip(self._nested(arm, results, mask), others, strict=True)]
 
         def run() -> list[Value]:
+            if mask is not None and (found := self._in_parts(arm, test, mask, others)) is not None:
+                return found
             if arm in self.scalar_parts:
                 self._remark(
                     ir.ops(arm)[0], "scalar: this branch is mostly gathers and scatters, so lanes take turns"
@@ -181,6 +189,26 @@ class Emitter:
             return [blend(mask, *pair) for pair in zip(mine, others, strict=True)]
 
         return scf.if_(both(uniform, vector.any_of(explicit(mask, self.values.width))), run, lambda: others)
+
+    def _in_parts(self, arm: Block, test: Test, mask: Value, others: list[Value]) -> list[Value] | None:
+        whole = self.values
+        if self.lanes.width < simt.WARP_SIZE or "live-lanes" in whole.context.disabled:
+            return None
+        leading = parts.leading_width(arm, test, self.lanes)
+        if leading is None and not parts.is_sparse(arm, test, self.lanes):
+            return None
+        plan = self.plan.narrowed(leading or whole.context.target.lanes)
+
+        def body(part: parts.Part) -> list[Value]:
+            Emitter(part, plan).block(arm)
+            return list(map(part.vector, scf.yielded(arm)))
+
+        self._remark(ir.ops(arm)[0], f"only the live lanes run, {plan.lanes.width} at a time")
+        with whole.scope(whole.mask):
+            if leading:
+                return parts.leading(whole, plan.lanes, mask, body, others)
+            bits = bounds.passing_bits(test, whole) or vector.bits(mask)
+            return parts.each_live(whole, plan.lanes, mask, body, others, bits)
 
     def _counted_loop(self, loop: scf.Counted) -> list[Value]:
         def iteration(counter: Value, state: list[Value]) -> list[Value]:
@@ -253,8 +281,10 @@ class Emitter:
                 self._enter(loop.before, state)
                 latest = [values.vector(loop.forwarded[index]) for index in kept]
                 results = [arith.select(running, *pair) for pair in zip(latest, earlier, strict=True)]
-                staying = narrowed_carried(held, values.vector(loop.condition))
-                again = vector.any_of(from_carried(staying))
+                uniform, tests = bounds.parts_of(Test(loop.condition), values)
+                staying = functools.reduce(narrowed_carried, tests, held)
+                again = llvm.freeze(any_carried(staying, values.context.target))
+                again = both(again, uniform)
                 return again, [*self._passed(loop.forwarded, leaving), staying, *results]
 
         def after(state: list[Value]) -> list[Value]:

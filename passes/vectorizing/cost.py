@@ -97,6 +97,9 @@ class CostModel:
             keeps_uniform_result = any(
                 self.lanes.is_uniform(each) and ir.is_used(each) for each in op.results
             )
+            if op.name == "scf.for" and scf.Counted(op).has_lanes and not keeps_uniform_result:
+                self.scalar_parts.add(op)
+                return Cost(cost.scalar / self.target.lanes, cost.scalar / self.target.lanes * active)
             return cost if keeps_uniform_result else self._cheaper(op, cost, active)
         if op.name in ("llvm.load", "llvm.store"):
             return Cost(self._scalar_access(op), self._access(op), needs_lockstep(op))
@@ -133,9 +136,11 @@ class CostModel:
             total += Cost(arm.scalar * share, arm.vector * (1 if diverges else share), arm.lockstep)
         return total
 
+    def _registers_of(self, type: ir.Type) -> float:
+        return max(1, types.width(type) * self.lanes.width / self.target.vector_bits)
+
     def _registers(self, op: Op) -> float:
-        bits = max(types.width(value.type) for value in (*op.operands, *op.results))
-        return max(1, bits * self.lanes.width / self.target.vector_bits)
+        return max(self._registers_of(value.type) for value in (*op.operands, *op.results))
 
     def _scalar_access(self, op: Op) -> float:
         """A thread that runs a loop alone gets a new cache line each time, where lanes would share one."""
@@ -154,6 +159,8 @@ class CostModel:
         if len(self._records.get(op, ())) in (2, 4):
             self.transposes = True
             return self.lanes.width * _STRIDED_LANE / len(self._records[op])
+        if op in self._records and records.is_dense(self._records[op], self.lanes):
+            return 4 * self._registers_of(effects.accessed_type(op))
         if found == Pattern.QUADS:
             return self.lanes.width / QUAD * _GATHERED_LANE
         if found == Pattern.SCATTERED or address.doubtful:
@@ -164,9 +171,7 @@ class CostModel:
             return self.lanes.width * per_lane * (_GOOD_GUESSES if found != Pattern.SCATTERED else 1)
         if found == Pattern.UNIFORM:
             return _SCALAR_ACCESS + (not address.exact)
-        registers = max(
-            1, types.width(effects.accessed_type(op)) * self.lanes.width / self.target.vector_bits
-        )
+        registers = self._registers_of(effects.accessed_type(op))
         return registers * (1 if found == Pattern.CONTIGUOUS else 4) + (not address.exact)
 
     def _arithmetic(self, op: Op, active: float) -> Cost:

@@ -1,11 +1,11 @@
-"""Takes part of a vector from the register that was just stored, in place of loading it again.
+"""Takes a vector's lanes from the registers that were just stored or loaded, in place of loading them again.
 
-    llvm.store %v : vector<16xf32>, s[0]; %w = llvm.load s[8] : vector<8xf32>
+    %u = llvm.load s[16] : vector<16xf32>; llvm.store %v : vector<16xf32>, s[0]; %w = llvm.load s[8]
 becomes
-    llvm.store %v : vector<16xf32>, s[0]; %w = vector.shuffle %v [8, ..., 15]
+    ...; %w = vector.shuffle %v, %u [8, ..., 23]
 
-The last steps of a tree reduction are a chain of these. LLVM forwards them too, but a lane at a time. It is
-legal when nothing between the two may write those bytes.
+The last steps of a tree reduction are a chain of these, and a load that straddles recent stores waits for
+them to reach the cache. It is legal when nothing between may write those bytes.
 """
 
 from unwarp.dialects import build, effects, ir, types, vector
@@ -14,35 +14,76 @@ from unwarp.passes.analysis.forms import Form
 from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.context import PassContext
 
+_MOST_REMEMBERED = 8
+_Recent = list[tuple[Op, Value]]
+"""Accesses with their contents, the latest last."""
 
-def _forward(load: Op, stored: Value, distance: int) -> None:
-    element, count = types.element(stored.type), types.lane_count(load.result.type)
-    first, misalignment = divmod(distance, types.size(element))
-    available = types.lane_count(stored.type) or 0
-    if element != types.element(load.result.type) or misalignment or types.width(element) < 8:
-        return
-    if 0 <= first <= available - (count or 1):
-        with build.before(load):
-            part = (
-                vector.shuffle(stored, range(first, first + count))
-                if count
-                else vector.extract(stored, first)
-            )
-            ir.replace(load, [part])
+
+def _lane_at(
+    place: Form, element: ir.Type, recent: _Recent, indices: Indices
+) -> tuple[Op, Value, int] | None:
+    size = types.size(element)
+    for access, contents in reversed(recent):
+        start, count = indices.modular(access.operands[-1]), types.lane_count(contents.type)
+        if start.terms != place.terms:
+            if access.name == "llvm.store":
+                return None
+        elif -size < (distance := place.constant - start.constant) < (count or 1) * types.size(contents.type):
+            fits = count and types.element(contents.type) == element and distance % size == 0
+            return (access, contents, distance // size) if fits else None
+    return None
+
+
+def _forwarded(load: Op, recent: _Recent, indices: Indices) -> Value | None:
+    element, count = types.element(load.result.type), types.lane_count(load.result.type)
+    place, found = indices.modular(load.operands[0]), []
+    for lane in range(count or 1):
+        if (source := _lane_at(place + lane * types.size(element), element, recent, indices)) is None:
+            return None
+        found.append(source)
+    first, *others = dict.fromkeys(contents for _, contents, _ in found)
+    if all(access.name == "llvm.load" for access, _, _ in found) or [each.type for each in others] not in (
+        [],
+        [first.type],
+    ):
+        return None
+    picks = [lane + vector.lanes(first) * (contents != first) for _, contents, lane in found]
+    with build.before(load):
+        return vector.shuffle(first, picks, *others) if count else vector.extract(first, picks[0])
 
 
 def _scan(block: Block, indices: Indices) -> None:
-    latest: tuple[Form, Value] | None = None
+    recent: _Recent = []
     for op in ir.body_ops(block):
-        if effects.is_plain_store(op):
-            latest = (indices.modular(op.operands[1]), op.operands[0])
-        elif effects.is_plain_load(op):
-            if latest is not None and (place := indices.modular(op.operands[0])).terms == latest[0].terms:
-                _forward(op, latest[1], place.constant - latest[0].constant)
-        elif not effects.is_pure(op):
-            latest = None
+        if effects.is_pure(op):
+            continue
+        is_plain = effects.is_plain_store(op) or effects.is_plain_load(op)
+        if not is_plain or types.width(effects.accessed_type(op)) not in (8, 16, 32, 64):
+            recent = []
+        elif op.name == "llvm.store":
+            recent.append((op, op.operands[0]))
+        elif _follows_store(op, recent) and (value := _forwarded(op, recent, indices)) is not None:
+            ir.replace(op, [value])
+        else:
+            recent.append((op, op.result))
+        del recent[:-_MOST_REMEMBERED]
+
+
+def _root(address: Value) -> Value:
+    while (op := ir.defined_by(address, "llvm.getelementptr")) is not None:
+        address = op.operands[0]
+    return address
+
+
+def _follows_store(load: Op, recent: _Recent) -> bool:
+    store = next((op for op, _ in reversed(recent) if op.name == "llvm.store"), None)
+    return (
+        store is not None
+        and types.lane_count(store.operands[0].type) is not None
+        and _root(store.operands[1]) == _root(load.operands[0])
+    )
 
 
 def run(kernel: Op, context: PassContext) -> None:
-    for block in [block for op in ir.walk(kernel) for block in ir.blocks(op)]:
+    for block in dict.fromkeys(op.block for op in ir.find(kernel, "llvm.store")):
         _scan(block, Indices())

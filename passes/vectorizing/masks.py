@@ -38,6 +38,12 @@ def from_carried(held: Value) -> Value:
     return held if types.width(held.type) == 1 else arith.compare("slt", held, 0)
 
 
+def any_carried(held: Value, target: Target) -> Value:
+    if types.width(held.type) > 1 and vector.lanes(held) > target.lanes:
+        held = arith.disjunction(vector.chunks(held, target.lanes))
+    return vector.any_of(from_carried(held))
+
+
 def narrowed_carried(held: Value, condition: Value) -> Value:
     if types.width(held.type) == 1:
         return narrowed(held, condition)

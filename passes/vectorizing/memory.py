@@ -18,7 +18,7 @@ from unwarp.passes.vectorizing.masks import (
     last_lane,
     narrowed,
 )
-from unwarp.passes.vectorizing.values import Values, displace
+from unwarp.passes.vectorizing.values import Values, displace, lane_address, spilled
 
 _WIDEST_SPACING = 4
 
@@ -53,11 +53,8 @@ def pattern(op: Op, lanes: Lanes, target: Target) -> Pattern:
     if abs(shape.stride) == access.size:
         return Pattern.CONTIGUOUS
     spaced = shape.stride % access.size == 0 and 0 < shape.stride <= _WIDEST_SPACING * access.size
-    return (
-        Pattern.SPACED
-        if spaced and (target.has_masked_access(access.size) or can_blend(op, lanes))
-        else Pattern.SCATTERED
-    )
+    is_possible = not access.writes or target.has_masked_access(access.size) or can_blend(op, lanes)
+    return Pattern.SPACED if spaced and is_possible else Pattern.SCATTERED
 
 
 class _Access:
@@ -78,7 +75,8 @@ class _Access:
     def emit(self) -> list[Value]:
         values = self.values
         found = pattern(self.op, values.lanes, values.context.target)
-        if found == Pattern.SCATTERED:
+        is_doubtful = values.lanes[self.address].doubtful
+        if found == Pattern.SCATTERED or (is_doubtful and not values.tries_guesses):
             return self._scattered(values.mask)
         if found == Pattern.QUADS:
             if values.mask is None:
@@ -88,7 +86,6 @@ class _Access:
         guard, agreeing = linear.guard, linear.agreeing
         if found != Pattern.UNIFORM and values.prefetches is not None:
             values.prefetches.emit(self.op, linear.base)
-        is_doubtful = values.lanes[self.address].doubtful
         if agreeing is not None and (found == Pattern.UNIFORM or is_doubtful):
             strays = narrowed(values.mask, arith.invert(agreeing))
             guard, agreeing = both(guard, arith.invert(vector.any_of(strays))), None
@@ -163,6 +160,8 @@ class _Access:
         places = [spacing * (lane if self.stride > 0 else width - 1 - lane) for lane in range(width)]
         owners = [places.index(place) if place % spacing == 0 else width for place in range(spacing * width)]
         in_order = self.stride == self.size
+        if self.stored is None and mask is None and spacing > 1:
+            return [self._spaced(base, spacing)]
         if self.stride < 0:
             base = llvm.offset(base, self.stride * (width - 1))
         if not in_order and (mask is not None or spacing > 1):
@@ -184,6 +183,18 @@ class _Access:
             whole = blend(mask, whole, llvm.load(type, base, self.alignment))
         vector.store(whole, base, limiting, self.alignment)
         return []
+
+    def _spaced(self, base: Value, spacing: int) -> Value:
+        """Two halves, which overlap so as to end at the last lane's element."""
+        half = spacing * self.width // 2
+        type, back = types.vector(half, types.element(self.type)), spacing - 1
+        low, high = (
+            llvm.load(type, llvm.offset(base, start * self.size), self.alignment)
+            for start in (0, half - back)
+        )
+        return vector.shuffle(
+            low, [each + back * (each >= half) for each in range(0, 2 * half, spacing)], high
+        )
 
     def _quads(self) -> list[Value]:
         of_lane = self.values.by_lane(self.address)
@@ -223,36 +234,39 @@ class _Access:
             for lane in map(arith.i32, range(self.width)):
                 llvm.store(stored(lane), of_lane(lane), self.alignment)
             return []
-        if (
-            mask is not None
-            and self.stored is None
-            and not llvm.is_volatile(self.op)
-            and not self._is_native_scatter()
-        ):
-            return [self._by_registers(mask)]
-        # With every lane active, LLVM spells the access out without branches on any CPU.
-        if not (self._is_native_scatter() or (mask is None and not llvm.is_volatile(self.op))):
-            return self._one_by_one(mask, self._nothing())
+        if not self._is_native_scatter():
+            is_plain_load = self.stored is None and not llvm.is_volatile(self.op)
+            return [self._gather(mask)] if is_plain_load else self._one_by_one(mask, self._nothing())
         addresses, mask = self.values.vector(self.address), explicit(mask, self.width)
         if self.stored is None:
             return [vector.load(self.type, addresses, mask, self.alignment)]
         vector.store(self.values.vector(self.stored), addresses, mask, self.alignment)
         return []
 
-    def _by_registers(self, mask: Value) -> Value:
-        """Skips each register with no active lane. In the others, inactive lanes read a place of ours."""
-        lanes, spare = min(self.values.context.target.lanes, self.width), simt.shared_alloc(self.size)
-        type = types.vector(lanes, types.element(self.type))
+    def _gather(self, mask: Mask) -> Value:
+        """A load for each lane, in the registers with an active one. Other lanes repeat an active one."""
+        values, count = self.values, min(self.values.context.target.lanes, self.width)
+        index, address_of = values.as_function_of_one(self.address)
+        indices = values.vector(index)
+        if mask is not None:
+            first = vector.extract(indices, first_lane(vector.bits(mask)))
+            indices = blend(mask, indices, vector.splat(first, self.width))
+        spill = spilled(indices)
 
-        def gather(active: Value, addresses: Value) -> Value:
+        def one(lane: int) -> Value:
+            # Volatile, since LLVM would take the vector apart in registers, which is slower.
+            own = llvm.load(index.type, lane_address(spill, index.type, arith.i32(lane)), volatile=True)
+            return llvm.load(self.op.result.type, address_of(own), self.alignment)
+
+        def register(start: int) -> Value:
             def load() -> list[Value]:
-                safe = arith.select(active, addresses, vector.splat(spare, lanes))
-                return [vector.load(type, safe, explicit(None, lanes), self.alignment)]
+                return [vector.from_lanes([one(lane) for lane in range(start, start + count)])]
 
-            return (scf.if_(vector.any_of(active), load) if lanes < self.width else load())[0]
+            if mask is None or count == self.width:
+                return load()[0]
+            return scf.if_(vector.any_of(vector.shuffle(mask, range(start, start + count))), load)[0]
 
-        whole = (mask, self.values.vector(self.address))
-        return vector.concatenate(list(map(gather, *(vector.chunks(each, lanes) for each in whole))))
+        return vector.concatenate([register(start) for start in range(0, self.width, count)])
 
     def _rare(self, mask: Mask) -> list[Value]:
         """The shortest code that is right for any addresses."""

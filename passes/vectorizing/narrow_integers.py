@@ -88,6 +88,11 @@ def run(kernel: Op, context: PassContext) -> None:
                 with build.before(op):
                     narrower.visit(op)
         # Code that ends in wide values would only gain conversions.
-        if any(user.name == "arith.trunci" for each in narrower.low_bits for user in ir.users(each)):
+        ends = [user for each in narrower.low_bits for user in ir.users(each)]
+        is_closed = all(
+            any(each in narrower.low_bits or each in narrower.replacements for each in op.results)
+            for op in ends
+        )
+        if is_closed or any(op.name == "arith.trunci" for op in ends):
             for old, new in narrower.replacements.items():
                 old.replace_all_uses_with(new)

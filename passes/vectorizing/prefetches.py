@@ -1,6 +1,6 @@
 """Fetches ahead of the accesses that stream through global memory, since hardware follows few streams."""
 
-from collections.abc import Container
+from collections.abc import Collection
 
 from unwarp.dialects import ir, llvm, scf, simt
 from unwarp.dialects.ir import Op, Value
@@ -12,6 +12,10 @@ from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY
 _LINE_BYTES = 64
 _NEAREST, _FARTHEST = 256, 4096
 _LONG_ROW_BYTES, _ALONG_ROW = 1024, 512
+
+
+def _is_near(one: Form, other: Form) -> bool:
+    return one.terms == other.terms and abs(one.constant - other.constant) < _LINE_BYTES
 
 
 class Prefetches:
@@ -28,19 +32,23 @@ class Prefetches:
                 and lanes.objects.is_only(address, *GLOBAL_MEMORY)
             ):
                 form = lanes.ranges.likely(address)
-                streams.setdefault(Form(form.terms, round(form.constant / _LINE_BYTES) * _LINE_BYTES), op)
+                if not any(_is_near(form, each) for each in streams):
+                    streams[form] = op
         for form, op in streams.items():
             if not self._is_fetched_by_earlier_row(form, streams):
                 distance = self._distance(form, lanes[op.operands[-1]].stride or 0)
                 self._distances[op] = lanes.ranges.build(distance)
 
-    def _is_fetched_by_earlier_row(self, address: Form, streams: Container[Form]) -> bool:
+    def _is_fetched_by_earlier_row(self, address: Form, streams: Collection[Form]) -> bool:
         """As with all but the lowest row of a stencil, once blocks are fused."""
         steps = (
             address.stride(each) for each in self._loop.coordinates[1:] if self._lanes.ranges[each].high > 1
         )
         return self._lanes.row_length is None and any(
-            step and address + step in streams and step.terms for step in steps
+            _is_near(address + step, each)
+            for step in steps
+            if step and not _is_near(step, Form())
+            for each in streams
         )
 
     def emit(self, access: Op, base: Value) -> None:

@@ -82,14 +82,14 @@ def find(block: Block, lanes: Lanes) -> dict[Op, Record]:
     return {op: record for group in groups for record in _records_among(group, lanes.ranges) for op in record}
 
 
-def _is_dense(record: Record, lanes: Lanes) -> bool:
+def is_dense(record: Record, lanes: Lanes) -> bool:
     return bool(
         lanes[record[0].operands[-1]].stride == len(record) * types.size(effects.accessed_type(record[0]))
     )
 
 
 def is_worthwhile(record: Record, values: Values) -> bool:
-    if _is_dense(record, values.lanes):
+    if is_dense(record, values.lanes):
         return values.mask is None or values.context.target.has_masked_access(
             effects.accessed_size(record[0])
         )
@@ -183,7 +183,7 @@ def emit(record: Record, values: Values) -> list[Value]:
     anchor = turn(record)
     address, size = anchor.operands[-1], types.size(effects.accessed_type(anchor))
     back = -record.index(anchor) * size
-    if not _is_dense(record, values.lanes):
+    if not is_dense(record, values.lanes):
         of_lane = values.by_lane(address)
         return _sparse(
             record, [llvm.offset(of_lane(arith.i32(lane)), back) for lane in range(values.width)], values

@@ -63,8 +63,7 @@ class _Row:
             if (known := self._narrower_widths()) is not None:
                 x = arith.multiply(count, width)
                 for each in known:
-                    narrow = Plan.at(each, self.loop, self.context.target)
-                    _Row(self.loop, narrow, self.context)._vector(x, row)
+                    _Row(self.loop, self.plan.narrowed(each), self.context)._vector(x, row)
                     x = arith.add(x, each)
             elif not is_whole:
                 self._rest(arith.add(start, arith.multiply(count, width)), end, row)
@@ -90,11 +89,15 @@ class _Row:
         values.define_base(self.loop.coordinates[0], _index(x))
         for old, new in zip(self.loop.coordinates[1:], row, strict=True):
             values.define(old, _index(new))
-        Emitter(values, self.plan.cost.scalar_parts, is_full).block(self.loop.body)
+        Emitter(values, self.plan, is_full).block(self.loop.body)
 
     def _overlapping(self, start: Value, end: Value, row: list[Value]) -> None:
         """Aligned vectors, but for the first and the last, which are shifted inward in place of a mask."""
-        last = arith.add(end, -self.width)
+        last, lanes = arith.add(end, -self.width), self.plan.lanes
+        if lanes.ranges[lanes.x].high < 2 * self.width:
+            with scf.for_(arith.i32(2), unrolled=True) as step:
+                self._vector(arith.select(arith.compare("eq", step, 0), start, last), row)
+            return
 
         def shifted(step: Value) -> None:
             self._vector(

@@ -43,7 +43,19 @@ def displace(base: Value, amount: Value, stride: int) -> Value:
     return arith.add(base, arith.multiply(arith.resize(amount, types.width(base.type), signed=True), stride))
 
 
+def spilled(whole: Value) -> Value:
+    llvm.store(whole, memory := simt.shared_alloc(types.size(whole.type) * vector.lanes(whole)))
+    return memory
+
+
+def lane_address(spill: Value, type: ir.Type, lane: Value) -> Value:
+    return llvm.offset(spill, arith.resize(lane, 64, signed=False), types.size(type))
+
+
 class Values:
+    tries_guesses = True
+    """Whether indices from memory are worth testing for being consecutive."""
+
     def __init__(self, lanes: Lanes, context: PassContext, mask: Mask, prefetches: Prefetches | None) -> None:
         self.lanes, self.context, self.width, self.prefetches = lanes, context, lanes.width, prefetches
         self.mask = mask
@@ -66,6 +78,9 @@ class Values:
 
     def define_base(self, value: Value, base: Value) -> None:
         self._forms["linear", value] = Linear(base)
+
+    def has(self, form: str, value: Value) -> bool:
+        return (form, value) in self._forms
 
     def scalar(self, value: Value) -> Value:
         found: Value = self._forms.get(("scalar", value), value)
@@ -125,13 +140,19 @@ class Values:
         if value.type == types.index() or types.width(value.type) not in (8, 16, 32, 64):
             return lambda lane: vector.extract(whole, lane)
         # LLVM would spill the vector again for each lane that is extracted.
-        size = types.size(value.type)
         if (spill := self._forms.get(("spill", value))) is None:
-            spill = self._forms["spill", value] = simt.shared_alloc(size * self.width)
-            llvm.store(whole, spill)
-        return lambda lane: llvm.load(
-            value.type, llvm.offset(spill, arith.resize(lane, 64, signed=False), size)
-        )
+            spill = self._forms["spill", value] = spilled(whole)
+        return lambda lane: llvm.load(value.type, lane_address(spill, value.type, lane))
+
+    def as_function_of_one(self, address: Value) -> tuple[Value, Callable[[Value], Value]]:
+        """The one varying value behind an address, and how to get from a lane of that to the address."""
+        op = ir.defined_by(address, *_ADDRESS_OPS)
+        varying = [each for each in op.operands if not self.lanes.is_uniform(each)] if op else []
+        if op is None or len(varying) != 1 or types.width(varying[0].type) not in (8, 16, 32, 64):
+            return address, lambda same: same
+        index, inner = self.as_function_of_one(varying[0])
+        others = {each: self.scalar(each) for each in op.operands if each != varying[0]}
+        return index, lambda lane: ir.clone(op, {**others, varying[0]: inner(lane)}).result
 
     def unwrapped(self, value: Value, signed: bool) -> tuple[Value, Value | None]:
         """A linear integer's base in 64 bits, and whether all lanes follow from it without wrapping."""

@@ -5,7 +5,8 @@ becomes
     scf.for %z, %y, and each 16 of x { %v = llvm.load a[%x0] : vector<16xf32> }
 
 Threads between two barriers may run in any order, so running some of them in step is always legal. Code
-with warp collectives or volatile memory runs 32 lanes wide, so that a warp is a vector.
+with warp collectives or volatile memory runs 32 lanes wide, so that a warp is a vector. Shuffles within
+smaller groups only need a group to be one.
 """
 
 from unwarp.dialects import arith, build, ir, scf, simt, types

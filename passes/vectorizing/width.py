@@ -1,12 +1,13 @@
 """Chooses how many threads of a loop go into one vector, and which parts stay scalar."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from unwarp.dialects import effects, ir, scf, simt, types
 from unwarp.dialects.ir import Op
 from unwarp.passes.analysis.influence import Influences
 from unwarp.passes.analysis.lanes import Lanes
 from unwarp.passes.analysis.ranges import Ranges
+from unwarp.passes.analysis.tables import Tables
 from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.target import Target
 from unwarp.passes.vectorizing.cost import CostModel, needs_lockstep
@@ -20,21 +21,38 @@ _LIGHT_LOOP_OPS, _LINE_BITS = 160, 512
 class Plan:
     lanes: Lanes
     cost: CostModel
+    _narrower: dict[int, "Plan"] = field(default_factory=dict)
 
     @staticmethod
     def at(width: int, loop: simt.ThreadLoop, target: Target) -> "Plan":
         lanes = Lanes(loop, width)
         return Plan(lanes, CostModel(loop, lanes, target))
 
+    def narrowed(self, width: int) -> "Plan":
+        if width not in self._narrower:
+            self._narrower[width] = Plan.at(width, self.lanes.loop, self.cost.target)
+        return self._narrower[width]
+
 
 def is_lockstep(loop: simt.ThreadLoop) -> bool:
     return any(map(needs_lockstep, ir.walk(loop.op)))
 
 
+def _group_size(loop: simt.ThreadLoop) -> int:
+    """Less than a warp, if all that lanes do together is to shuffle within smaller groups."""
+    tables, reach = Tables(loop), 0
+    for op in filter(needs_lockstep, ir.walk(loop.op)):
+        sources = tables[op.operands[2]] if op.name == "simt.shuffle" else None
+        if sources is None or (lanes := tables[loop.coordinates[0]]) is None:
+            return simt.WARP_SIZE
+        reach |= int(((sources ^ lanes) % simt.WARP_SIZE).max())
+    return 1 << reach.bit_length()
+
+
 def natural_width(loop: simt.ThreadLoop, target: Target) -> int:
-    """One register of 32-bit values, or a whole warp where the code needs one."""
+    """One register of 32-bit values, or as much of a warp as must keep in step."""
     if is_lockstep(loop):
-        return simt.WARP_SIZE
+        return max(_group_size(loop), target.lanes)
     return min(target.lanes, 1 << Ranges()[loop.coordinates[0]].high.bit_length())
 
 
@@ -75,19 +93,15 @@ def iterates_in_registers(loop: simt.ThreadLoop) -> bool:
 
 
 def _streaming_factor(loop: simt.ThreadLoop, plan: Plan, target: Target) -> int:
-    """For straight, light code on long rows: a cache line at a time, as far as its widest values allow."""
+    """For straight code on long rows: a register of its widest values, or a cache line if it is light."""
     ops, lanes = ir.walk(loop.op), plan.lanes
-    if (
-        len(ops) > _LIGHT_LOOP_OPS
-        or plan.cost.gathers
-        or any(len(op.regions) and lanes.diverges(op) for op in ops[1:])
-    ):
+    if plan.cost.gathers or any(len(op.regions) and lanes.diverges(op) for op in ops[1:]):
         return 1
-    data = [
-        each for op in ops for each in op.results if lanes[each].stride is None and types.width(each.type) > 1
-    ]
-    widths = [types.width(each.type) for each in data] or [32]
-    return min(_LINE_BITS // min(widths), 2 * target.vector_bits // max(widths)) // lanes.width
+    # An extension costs nothing until a wide value is computed from it.
+    data = (each for op in ops if op.name not in ("arith.extsi", "arith.extui") for each in op.results)
+    widths = {types.width(each.type) for each in data if lanes[each].stride is None} - {1} or {32}
+    registers = 2 if len(ops) <= _LIGHT_LOOP_OPS else 1
+    return min(_LINE_BITS // min(widths), registers * target.vector_bits // max(widths)) // lanes.width
 
 
 def _factors(loop: simt.ThreadLoop, plan: Plan, target: Target) -> list[int]:
@@ -95,6 +109,9 @@ def _factors(loop: simt.ThreadLoop, plan: Plan, target: Target) -> list[int]:
     # Each lane of a transposed load needs a register for its address.
     most = _MOST_TRANSPOSED_LANES // plan.lanes.width if plan.cost.transposes else 4
     registers = _carried_registers(loop, plan)
+    if iterates_in_registers(loop) and registers <= target.registers // 2:
+        # What does not fit in registers is only read, or is off the chain that the loop waits for.
+        return [4, 2]
     most = min(
         most, target.registers // 2 // registers if registers else _streaming_factor(loop, plan, target)
     )

@@ -12,7 +12,7 @@ from unwarp.passes.analysis.forms import Form
 from unwarp.passes.analysis.indices import RING
 from unwarp.passes.analysis.ranges import Range
 from unwarp.passes.analysis.spans import Spans
-from unwarp.passes.scheduling.interior.guesses import Guesses
+from unwarp.passes.scheduling.interior.guesses import Guesses, laps
 from unwarp.passes.settle import CLAMPS, Settler
 
 _Assumption = tuple[Form, ...]
@@ -77,9 +77,11 @@ class Assuming(Settler):
             return found
         if op.name in ("arith.extsi", "arith.extui") and types.width(op.result.type) == 64:
             return self._widened(op)
-        if op.name in ("arith.divsi", "arith.remsi"):
+        if self._guesses.wraps_around(op):
+            found = self._unwrapped(op)
+        elif op.name in ("arith.divsi", "arith.remsi"):
             return self._unsigned_division(op)
-        if op.name == "arith.cmpi":
+        elif op.name == "arith.cmpi":
             found = self._comparison(op)
         elif op.name in CLAMPS:
             found = self._clamp(op)
@@ -131,6 +133,20 @@ class Assuming(Settler):
             return None
         self._assume(needs)
         return arith.binary(op.name.removeprefix("arith.").replace("si", "ui"), dividend, divisor)
+
+    def _unwrapped(self, op: Op) -> Value | None:
+        """Away from the edges, `(x - 1 + n) % n` is `x - 1`."""
+        needs: list[_Assumption] = []
+        form, period = (self._exact(each, True, needs) for each in op.operands)
+        if form is None or period is None:
+            return None
+        period += op.name == "arith.andi"
+        form -= period * max(laps(form, period), 0)
+        if not self._guesses.is_position(form) or not all(map(self.spans.covers, (form, period - form))):
+            return None
+        self._assume([*needs, (form,), (period - form - 1,)])
+        wide = self.indices.build(form)
+        return wide if wide.type == op.result.type else arith.truncate(wide, op.result.type, fits=True)
 
     def _sides(self, test: Comparison, needs: list[_Assumption]) -> tuple[Form, Form] | None:
         signed = test.signed or test.relation in ("eq", "ne")

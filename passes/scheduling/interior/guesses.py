@@ -3,8 +3,8 @@
 A wrong guess never changes a result. It only keeps blocks from the faster copy of their code.
 """
 
-from unwarp.dialects import effects, ir, scf, simt
-from unwarp.dialects.ir import Block, Value
+from unwarp.dialects import effects, ir, scf, simt, types
+from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes.analysis import induction
 from unwarp.passes.analysis.conditions import Test, conjuncts
 from unwarp.passes.analysis.forms import Form
@@ -14,11 +14,20 @@ from unwarp.passes.formulas import Formulas
 
 _MARGIN = Range(-32, 32)
 """A constant in this range marks the low edge, and a greater one is a size."""
+_REMAINDERS, _SHORTEST_PERIOD = ("arith.remsi", "arith.remui", "arith.andi"), 256
 _TILE = Range(-simt.MAX_THREADS, simt.MAX_THREADS)
 
 
 def _weight(arm: Block) -> int:
     return sum(4 if effects.access(each) else 1 for op in ir.ops(arm) for each in ir.walk(op))
+
+
+def laps(dividend: Form, period: Form) -> int:
+    """How many times a period has been added to a position."""
+    if period.terms:
+        term, coefficient = next(iter(period.terms))
+        return dict(dividend.terms).get(term, 0) // coefficient if len(period.terms) == 1 else 0
+    return round(dividend.constant / period.constant) if period.constant else 0
 
 
 class Guesses:
@@ -32,11 +41,32 @@ class Guesses:
         self._of_block = Formulas(self._block_axes)
         holders = {*around, *simt.barrier_holders(spans.scope)}
         self._tile_counters = {induction.counter_of(op) for op in holders if op.name in scf.LOOPS}
+        self._periods = self._find_periods()
         self._wanted: dict[Value, bool] = {}
         for op in ir.find(spans.scope, "scf.if"):
             weights = [*map(_weight, ir.blocks(op)), 0]
             main_path = conjuncts(Test(op.operands[0], weights[0] >= weights[1]))
             self._wanted.update((part.value, part.expected) for part in main_path)
+
+    def wraps_around(self, op: Op) -> bool:
+        """Whether it takes a position back into the data, where a neighbour lies past a periodic edge."""
+        return op.name in _REMAINDERS and (op.name == "arith.andi", op.operands[1]) in self._periods
+
+    def _find_periods(self) -> set[tuple[bool, Value]]:
+        """Masks and divisors of positions with a small offset, unless a quotient is wanted too."""
+        found = set()
+        for op in ir.find(self._spans.scope, *_REMAINDERS):
+            if types.width(op.result.type) not in (32, 64) or not self._spans.is_shared(op.operands[1]):
+                continue
+            form, period = map(self._indices.likely, op.operands)
+            if op.name == "arith.andi":
+                period = period + 1 if period.number and (period.constant + 1).bit_count() == 1 else Form()
+            if (period.terms or period.constant >= _SHORTEST_PERIOD) and self.is_position(form):
+                offset = (form - period * laps(form, period)).constant
+                if (offset or laps(form, period)) and _MARGIN.low <= offset <= _MARGIN.high:
+                    found.add((op.name == "arith.andi", op.operands[1]))
+        quotients = ir.find(self._spans.scope, "arith.divsi", "arith.divui")
+        return found - {(False, op.operands[1]) for op in quotients}
 
     def is_position(self, form: Form) -> bool:
         return any(map(self._locates_block, form.atoms))

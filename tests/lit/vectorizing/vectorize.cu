@@ -43,7 +43,12 @@ extern "C" __global__ void math(float* data) { data[threadIdx.x] = logf(1 + expf
 
 // CHECK-LABEL: @warp
 // CHECK: vector<32xi32>
-extern "C" __global__ void warp(int* data) { data[threadIdx.x] = __shfl_xor_sync(~0u, data[threadIdx.x], 1); }
+extern "C" __global__ void warp(int* data) { data[threadIdx.x] = __shfl_xor_sync(~0u, data[threadIdx.x], 16); }
+
+// CHECK-LABEL: @pairs
+// CHECK-NOT: vector<32xi32>
+// CHECK: vector.shuffle {{.*}} [1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15, 14] : vector<16xi32>
+extern "C" __global__ void pairs(int* data) { data[threadIdx.x] = __shfl_xor_sync(~0u, data[threadIdx.x], 1); }
 
 // A block's own memory needs no atomic instruction, and one serves a whole vector for the global sum.
 // CHECK-LABEL: @atomics

@@ -1,0 +1,147 @@
+"""Shares out the filling of a tile so that no vector of threads straddles two of its rows.
+
+    scf.while (%i = %thread) { store ..., tile[%i / 18][%i % 18]; %i += 256; %i < 324 }
+becomes, for 8 lanes
+    simt.barrier
+    scf.while (%j = %thread) {
+      scf.if %j % 24 < 18 { store ..., tile[%j / 24][%j % 24] }; %j += 256; %j < 432 }
+    simt.barrier
+
+Other threads then do some of the iterations. That is legal when an iteration knows its thread only by the
+counter, and touches nothing that another writes. The barriers keep its order with the code around it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unwarp.dialects import arith, build, effects, ir, scf, simt
+from unwarp.dialects.ir import Op, Value
+from unwarp.passes.analysis import induction
+from unwarp.passes.analysis.conditions import Test
+from unwarp.passes.analysis.forms import Form
+from unwarp.passes.analysis.memory_objects import Kind
+from unwarp.passes.analysis.places import Places
+from unwarp.passes.analysis.tables import Tables
+from unwarp.passes.context import PassContext
+
+_QUOTIENTS, _REMAINDERS = ("arith.divsi", "arith.divui"), ("arith.remsi", "arith.remui")
+_MOST_ELEMENTS = 1 << 16
+
+
+@dataclass(frozen=True)
+class _Fill:
+    loop: scf.Loop
+    counter: Value
+    count: int
+    row_length: int
+    divisions: list[Op]
+
+    @property
+    def stepping(self) -> list[Op]:
+        return [ir.defining_op(each) for each in (self.loop.forwarded[0], self.loop.condition)]
+
+    @property
+    def work(self) -> list[Op]:
+        return [op for op in ir.body_ops(self.loop.before) if op not in self.stepping]
+
+
+def _read(loop: scf.Loop, threads: simt.ThreadLoop) -> _Fill | None:
+    """A loop in which the block's threads take the numbers below a constant in turn, and divide them."""
+    if len(loop.before.arguments) != 1 or len(loop.forwarded) != 1 or ir.is_used(loop.op.results[0]):
+        return None
+    (counter,), (following,), test = loop.before.arguments, loop.forwarded, Test(loop.condition).comparison()
+    divisions = [op for op in ir.users(counter) if op.name in (*_QUOTIENTS, *_REMAINDERS)]
+    lengths = {ir.constant_of(op.operands[1]) for op in divisions}
+    if len(lengths) != 1 or test is None or (test.left, test.relation) != (following, "lt"):
+        return None
+    found = induction.find(counter, lambda step: ir.constant_of(step) == threads.max_threads)
+    if found is None or [op.name for op, _ in found.steps] != ["arith.addi"] or ir.body_ops(loop.after):
+        return None
+    starts, count, length = (
+        Tables(threads)[found.initial],
+        ir.constant_of(test.right) or 0,
+        lengths.pop() or 0,
+    )
+    is_shared_out = starts is not None and sorted(starts.ravel()) == list(range(threads.max_threads))
+    is_only_counting = len(ir.uses(following)) == 2 and len(ir.uses(loop.condition)) == 1
+    is_fill = is_shared_out and is_only_counting and threads.max_threads < count <= _MOST_ELEMENTS
+    return _Fill(loop, counter, count, length, divisions) if is_fill and length > 0 else None
+
+
+def _is_one_to_one(address: Form, size: int, fill: _Fill) -> bool:
+    numbers = np.arange(fill.count)
+    tables = {fill.counter: numbers} | {
+        op.result: divmod(numbers, fill.row_length)[op.name in _REMAINDERS] for op in fill.divisions
+    }
+    moving = address.where(lambda atom: ir.is_inside(atom, fill.loop.op)).terms
+    if not all(len(monomial) == 1 and monomial[0] in tables for monomial, _ in moving):
+        return False
+    offsets = sum((tables[monomial[0]] * coefficient for monomial, coefficient in moving), 0 * numbers)
+    return bool(np.diff(np.sort(offsets)).min() >= size)
+
+
+def _is_legal(fill: _Fill, places: Places) -> bool:
+    around, uniformity = ir.between(fill.loop.op, places.loop.op), places.uniformity
+    if any(uniformity.diverges(op) and places.indices.outcome(scf.condition_of(op)) is None for op in around):
+        return False
+    ops = [each for op in fill.work for each in ir.walk(op)]
+    inputs = (each for each in ir.free_values(fill.work) if each != fill.counter)
+    if not all(map(uniformity.is_uniform, inputs)):
+        return False
+    loads, stores = (
+        [op for op in ops if each(op)] for each in (effects.is_plain_load, effects.is_plain_store)
+    )
+    others = (op for op in ops if op not in loads and op not in stores and op.name not in effects.STRUCTURE)
+    if not all(effects.is_pure(op) and op.name != "simt.thread_id" for op in others):
+        return False
+    for store in stores:
+        place, address = places.of(store), store.operands[1]
+        meeting = (op for op in (*loads, *stores) if places.objects.may_alias(op.operands[-1], address))
+        if not places.objects.is_only(address, Kind.SHARED) or any(places.of(op) != place for op in meeting):
+            return False
+        if not _is_one_to_one(places.indices.likely(address), place.size, fill):
+            return False
+    return bool(stores)
+
+
+def _pad(fill: _Fill, padded: int) -> None:
+    work, (step, test), counter = fill.work, fill.stepping, fill.counter
+    uses = [use for use in ir.uses(counter) if use[0] != step]
+    with build.before(ir.ops(fill.loop.before)[0]):
+        row, column = (arith.binary(name, counter, padded) for name in ("divui", "remui"))
+        start = arith.without_overflow("muli", row, arith.constant(fill.row_length, row.type))
+        number = arith.without_overflow("addi", start, column)
+        tests = [arith.compare("slt", column, fill.row_length)]
+        tests += [arith.compare("slt", number, fill.count)] * bool(fill.count % fill.row_length)
+        ir.set_operand(test, 1, arith.constant(-(-fill.count // fill.row_length) * padded, row.type))
+        is_inside = arith.conjunction(tests)
+
+    def move() -> None:
+        for op in work:
+            ir.move_here(op)
+
+    with build.after(ir.defining_op(is_inside)):
+        scf.if_(is_inside, move)
+    for user, operand in uses:
+        ir.set_operand(user, operand, number)
+    for op in fill.divisions:
+        ir.replace(op, [column if op.name in _REMAINDERS else row])
+    for place in (build.before, build.after):
+        with place(fill.loop.op):
+            simt.barrier()
+
+
+def run(kernel: Op, context: PassContext) -> None:
+    lanes = context.target.lanes
+    for threads in (each for each in simt.thread_loops(kernel) if each.arrays and all(each.extents)):
+        for op in ir.find(threads.op, "scf.while") if (threads.extents[0] or 1) % lanes == 0 else ():
+            fill = _read(scf.Loop(op), threads)
+            if (
+                fill
+                and fill.row_length % lanes
+                and fill.row_length > lanes
+                and _is_legal(fill, Places(threads))
+            ):
+                context.remark(op, "the tile is filled row by row")
+                _pad(fill, -(-fill.row_length // lanes) * lanes)
