@@ -3,6 +3,7 @@
 import argparse
 import sys
 import time
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -38,6 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--jobs", type=_positive, default=1, help="batches at a time (default: %(default)s)")
     add("--cpu", default="native", metavar="A,B", help="targets, which the batches take in turn")
     add("--unwarp", metavar="PATH", help="test another installation's command")
+    add("--levers", action="store_true", help="count what the passes do, and how run-time tests come out")
     add("--shrink", type=int, default=3, metavar="N", help="shrink only N failures (default: %(default)s)")
     add("--output", type=Path, default=Path("build/fuzz"), help="for failing kernels (default: %(default)s)")
     add("--print", action="store_true", help="print the kernels as one program, and run nothing")
@@ -65,14 +67,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(source.program(kernels), end="")
         return 0
     unwarp = (arguments.unwarp,) if arguments.unwarp else Comparison.unwarp
+    if arguments.levers:
+        unwarp, flags = (sys.executable, "-m", "fuzz.levers"), [*flags, "--explain", "-DLEVERS"]
     comparisons = [Comparison(("--cpu", cpu), tuple(flags), unwarp) for cpu in arguments.cpu.split(",")]
     batches = [kernels[start : start + arguments.batch] for start in range(0, len(kernels), arguments.batch)]
     failed: list[tuple[Kernel, Sequence[Failure], Comparison]] = []
-    done, as_fibers, started = 0, 0, time.monotonic()
+    done, as_fibers, started, events = 0, 0, time.monotonic(), Counter[str]()
     with ThreadPoolExecutor(arguments.jobs) as pool:
         found = pool.map(call, cycle(comparisons), batches)
         for compare, batch, verdicts in zip(cycle(comparisons), batches, found):
             for kernel, verdict in zip(batch, verdicts, strict=True):
+                events.update(verdict.events)
                 if verdict.failures:
                     failed.append((kernel, verdict.failures, compare))
                     path = _save(kernel, verdict.failures, arguments.output)
@@ -81,6 +86,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             done, as_fibers = done + len(batch), as_fibers + sum(each.as_fibers for each in verdicts)
             counts = f"{done}/{len(kernels)} kernels, {len(failed)} failed, {as_fibers} as fibers"
             print(f"{counts}, {time.monotonic() - started:.0f} s", flush=True)
+    for event, number in sorted(events.items()):
+        print(f"{number:6} {event}")
     for kernel, failures, compare in failed[: arguments.shrink]:
         path = _save(_shrunk(kernel, failures[0], compare), failures, arguments.output)
         print(f"{path}: shrunk", flush=True)

@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import tempfile
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,9 +14,14 @@ from pathlib import Path
 from fuzz import arena, source
 from fuzz.tree import Kernel
 
+TESTS = ("buffers are apart", "threads are away from the edges", "an index does not wrap in a vector")
+"""As `levers.py` numbers them."""
 _BUILD_SECONDS, _BUILD_SECONDS_PER_KERNEL, _RUN_SECONDS = 120, 5, 120
 _VARIABLES = {"UNWARP_TRACEBACK": "0", "OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
 _FALLBACK = re.compile(r"^.*kernel '(?:\w+::)?kernel(\d+)\b.* runs as fibers.*$", re.MULTILINE)
+_EXPLANATION = re.compile(r"^\S+: kernel (?:\w+::)?kernel(\d+)\b.*\n((?:\S*:   .*\n)*)", re.MULTILINE)
+_REMARK = re.compile(r":   (.*?)(?: \(\d+ times\))?$", re.MULTILINE)
+_TEST = re.compile(r"^kernel (\d+) test (\d) gave (\d)$", re.MULTILINE)
 _FAULT = re.compile("internal error|Traceback|failed to optimize")
 
 
@@ -41,6 +47,8 @@ class Result:
     """The arena after each of the build's runs."""
     fallback: str
     """The notice that the kernel runs as fibers, if it does."""
+    events: frozenset[str] = frozenset()
+    """What `--explain` said of it, and how its run-time tests came out, where the build reports that."""
 
 
 Outcome = Result | Mishap
@@ -84,12 +92,24 @@ def _compile(kernels: Sequence[Kernel], build: Build, executable: Path) -> str |
     return Mishap(Symptom.REFUSAL, err) if status else err
 
 
-def _run(executable: Path, count: int, variables: Mapping[str, str]) -> list[bytes | Mishap]:
+def _events(messages: str) -> dict[int, set[str]]:
+    found = defaultdict(set)
+    for number, remarks in _EXPLANATION.findall(messages):
+        found[int(number)].update(re.sub(r"\d+", "N", each) for each in _REMARK.findall(remarks))
+    for number, test, outcome in _TEST.findall(messages):
+        found[int(number)].add(f"test that {TESTS[int(test)]}: {('fails', 'holds')[int(outcome)]}")
+    return found
+
+
+def _run(
+    executable: Path, count: int, variables: Mapping[str, str], messages: list[str]
+) -> list[bytes | Mishap]:
     """A kernel that ends the program takes the blame, and the program starts again after it."""
     found: list[bytes | Mishap] = []
     size = 4 * arena.WORDS
     while len(found) < count:
         status, out, err = _execute([executable, str(len(found))], _RUN_SECONDS, variables)
+        messages.append(err)
         found += (out[start : start + size] for start in range(0, len(out) - size + 1, size))
         if status != 0 or len(found) < count:
             del found[count - 1 :]
@@ -99,9 +119,10 @@ def _run(executable: Path, count: int, variables: Mapping[str, str]) -> list[byt
     return found
 
 
-def _outcome(runs: Sequence[bytes | Mishap], fallback: str) -> Outcome:
+def _outcome(runs: Sequence[bytes | Mishap], fallback: str, events: set[str]) -> Outcome:
     mishaps = (each for each in runs if isinstance(each, Mishap))
-    return next(mishaps, Result(tuple(each for each in runs if isinstance(each, bytes)), fallback))
+    memories = tuple(each for each in runs if isinstance(each, bytes))
+    return next(mishaps, Result(memories, fallback, frozenset(events)))
 
 
 def outcomes(kernels: Sequence[Kernel], build: Build) -> list[Outcome]:
@@ -112,8 +133,10 @@ def outcomes(kernels: Sequence[Kernel], build: Build) -> list[Outcome]:
         executable = Path(directory) / "kernels"
         if isinstance(report := _compile(kernels, build, executable), str):
             notices = {int(match[1]): match[0] for match in _FALLBACK.finditer(report)}
-            runs = zip(*(_run(executable, len(kernels), each) for each in build.runs), strict=True)
-            return [_outcome(each, notices.get(number, "")) for number, each in enumerate(runs)]
+            messages = [report]
+            runs = zip(*(_run(executable, len(kernels), each, messages) for each in build.runs), strict=True)
+            events = _events("".join(messages))
+            return [_outcome(each, notices.get(n, ""), events[n]) for n, each in enumerate(runs)]
     if len(kernels) == 1:
         return [report]
     middle = len(kernels) // 2

@@ -12,7 +12,7 @@ from fuzz.tree import Kernel
 
 _ORACLE = Build(
     (
-        *("g++", "-std=c++17", "-O0", "-w", "-ffp-contract=off", "-U_FORTIFY_SOURCE"),
+        *("g++", "-std=c++17", "-O0", "-w", "-ffp-contract=off", "-fno-builtin", "-U_FORTIFY_SOURCE"),
         *("-fsanitize=shift,signed-integer-overflow,integer-divide-by-zero,float-cast-overflow,bounds",),
         *("-fsanitize-undefined-trap-on-error", "-include", str(Path(__file__).parent / "oracle/oracle.h")),
         *("-x", "c++"),
@@ -45,6 +45,7 @@ class Failure:
 class Verdict:
     failures: tuple[Failure, ...]
     as_fibers: bool
+    events: frozenset[str] = frozenset()
 
 
 def _differing(side: Side, found: bytes, expected: bytes) -> Iterator[Failure]:
@@ -67,7 +68,9 @@ def _verdict(kernel: Kernel, expected: Outcome, found: Mapping[Side, Outcome]) -
     fallback = optimized.fallback if isinstance(optimized, Result) else ""
     if fallback and not kernel.may_fall_back:
         failures.append(Failure(Side.OPTIMIZED, Symptom.FALLBACK, fallback))
-    return Verdict(tuple(failures), bool(fallback))
+    return Verdict(
+        tuple(failures), bool(fallback), optimized.events if isinstance(optimized, Result) else frozenset()
+    )
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ typedef unsigned long long u64;
 #define TRUNCATE(T, real) ((T)(real))
 #define POLL(word) (*(volatile u32*)&(word))
 #define DYNAMIC(T, name) extern __shared__ __align__(16) T name[]
-#define LAUNCH(kernel, grid, block, ...) kernel<<<grid, block, 4096>>>(__VA_ARGS__)
+#define LAUNCH(kernel, grid, block, ...) kernel<<<grid, block, 4096 + (grid.x % 2 ? 0 : unseen_zero)>>>(__VA_ARGS__)
 #endif
 
 struct Cell { u32 first; u16 middle; u8 low, high; };
@@ -126,6 +126,19 @@ static void fold_buffers() {
   }
 }
 
+#ifdef LEVERS
+static volatile bool outcomes[8][2];
+extern "C" __attribute__((used)) u32 note_test(u32 test, u32 outcome) { return outcomes[test][outcome] = true, outcome; }
+static void report_tests(int kernel) {
+  for (int each = 0; each < 16; each++) {
+    if (outcomes[each / 2][each % 2]) fprintf(stderr, "kernel %d test %d gave %d\n", kernel, each / 2, each % 2);
+    outcomes[each / 2][each % 2] = false;
+  }
+}
+#else
+static void report_tests(int) {}
+#endif
+
 static void run_all(void (*const launches[])(), int count, const char* first) {
   set_up();
   for (int kernel = first ? atoi(first) : 0; kernel < count; kernel++) {
@@ -135,6 +148,7 @@ static void run_all(void (*const launches[])(), int count, const char* first) {
     launches[kernel]();
     if (cudaGetLastError() || cudaMemcpy(after, memory, sizeof after, cudaMemcpyDeviceToHost)) exit(3);
     fold_buffers();
+    report_tests(kernel);
     if (first) fwrite(after, sizeof after, 1, stdout);
     for (int i = 0; i < WORDS && !first; i++)
       if (after[i] != before[i]) printf("kernel%d: arena[%d] = %08x\n", kernel, i, after[i]);

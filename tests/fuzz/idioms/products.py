@@ -42,6 +42,7 @@ class _Operands:
 
 def _accumulate(s: Sketch, type: str, total: str, left: str, right: str) -> str:
     forms = [*3 * ["{0} += {1} * {2};"], "{0} = {2} * {1} + {0};", "{0} -= {1} * {2};"]
+    forms += ["{0} += ({1} < {2} ? {2} - {1} : {1} - {2});"]
     forms += {"float": ["{0} = fmaf({1}, {2}, {0});"], "int": ["{0} = min({0}, {1} + {2});"]}.get(type, [])
     return s.pick(forms).format(total, left, right)
 

@@ -49,6 +49,7 @@ def walk(s: Sketch) -> Kernel:
         f"{each} {{ sum = {combine.format('sum', item)}; {target[place.format('k')]} = sum; }}",
         f"{each} if (k) {target[place.format('k')]} = {item} + {matrix[place.format('(k - 1)')]};",
         f"{each} sum += {item}; {each} {target[place.format('k')]} = {item} - sum;",
+        f"{each} {target[place.format('k')]} = {combine.format(item, vector['k'])};",
         f"int best = -1; {each} if ({item} > sum) sum = {item}, best = k; {result} = best;",
         f"{each} {{ if ({item} > {vector['k']} && k > 2) break; sum += {item}; }} {result} = sum;",
         f"for (int j = 0; j < 3; j++) {{ {type} far = 0; {each} {{"
@@ -95,6 +96,8 @@ def short_rows(s: Sketch) -> Kernel:
         f"for (int base = {first}; base < {end}; base += L) {{ const int k = base + lane;"
         f" if (k < {end}) sum += {term}; }}",
     )
+    own_cell = f"__shared__ volatile {type} own[256]; own[t] = sum;"
+    gathers += (f"{own_cell} {gathers[0].replace('sum +=', 'own[t] = own[t] +')} sum = own[t];",)
     if s.chance(0.3):
         block, own, step = (lanes, threads // lanes), "blockIdx.x * blockDim.y + threadIdx.y", "blockDim.y"
         ids = "const int lane = threadIdx.x, t = threadIdx.y * L + lane;"

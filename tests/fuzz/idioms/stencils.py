@@ -69,6 +69,7 @@ def _fetch(s: Sketch, source: Buffer) -> str:
         source[f"{s.clamped('y', '0', 'ny - 1')} * pitch + {s.clamped('x', '0', 'nx - 1')}"],
         f"{s.within('x', '0', 'nx - 1')} && {s.within('y', '0', 'ny - 1')} ? {source['y * pitch + x']} : 0",
         source["(y + 2 * ny) % ny * pitch + (x + 2 * nx) % nx"],
+        source["(y % ny + ny) % ny * pitch + (u32)(x + 2 * nx) % nx"],
     )
     scale = s.pick(("", "", "", "2 * "))
     return f"const auto fetch = [&](int y, int x) -> {source.type} {{ return {scale}({s.pick(forms)}); }};"
@@ -120,7 +121,7 @@ def _taps(s: Sketch, type: str, radius: int) -> list[str]:
 
 def tile(s: Sketch) -> Kernel:
     block, type, radius = s.pick(_TILES), s.type("u8", "u8", "u16"), s.pick((1, 1, 2))
-    grid, is_whole = (s.between(1, 5), s.between(1, 3)), s.chance(0.4)
+    grid, is_whole = (s.between(1, 5), s.between(1, 4)), s.chance(0.4)
     width, height = (b * g - (not is_whole) * s.between(0, b - 1) for b, g in zip(block, grid, strict=True))
     pitch, has_halo = width + s.pick((0, 0, 3)), s.chance(0.6)
     s.constants(Bx=block[0], By=block[1], R=radius, W=block[0] + 2 * radius, H=block[1] + 2 * radius)
