@@ -108,7 +108,7 @@ def _pushes(call: Value, stubs: set[Function]) -> set[Value | None]:
 
 
 def _common_number(values: Iterable[Value | None], most: int) -> int | None:
-    numbers = {each and each.integer for each in values}
+    numbers = {each.integer if each else None for each in values}
     number = numbers.pop() if len(numbers) == 1 else None
     return number if number is not None and 0 < number <= most else None
 
