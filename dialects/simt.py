@@ -57,6 +57,8 @@ FLUSHES = "simt.flushes"
 """Marks a kernel whose arithmetic takes subnormal operands and results for zero."""
 INTEGER_COMBINERS = ("addi", "ori", "xori", "andi", "minsi", "maxsi", "minui", "maxui")
 """The `arith` ops that give the same bits in any order."""
+IN_PARTS = "simt.in_parts"
+"""Marks a kernel whose block loop has been cut at its grid barriers."""
 COMBINER = "combiner"
 """Names the `arith` op of a `reduce` or a `scan`."""
 RUN = "simt.run"

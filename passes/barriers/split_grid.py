@@ -128,3 +128,4 @@ def run(kernel: Op, context: PassContext) -> None:
     for blocks in (each for each in simt.block_loops(kernel) if ir.find(each, *_MEETINGS)):
         (threads,) = simt.thread_loops(blocks)
         _split(blocks, threads, context)
+        kernel.attributes[simt.IN_PARTS] = mlir.UnitAttr.get()

@@ -5,7 +5,7 @@ becomes
     scf.while (%c && goes_on()) { omp.wsloop { if (!setjmp(landing())) { chunk } } }
 
 The runtime then skips the chunks that remain. The loops around them, which come from grid barriers, may wait
-for what the chunks would have done, so they ask too. A team's threads all stop in the same round.
+for what the chunks would have done, so they ask too.
 """
 
 from collections.abc import Callable
@@ -39,14 +39,11 @@ def _around_chunks(within: Op, name: str) -> list[Op]:
 def _add_exits(kernel: Op) -> None:
     while counted := _around_chunks(kernel, "scf.for"):
         scf.Counted(counted[0]).as_while()
-    regions, loops = ir.find(kernel, "omp.parallel"), _around_chunks(kernel, "scf.while")
-    in_teams = [loop for region in regions for loop in _around_chunks(region, "scf.while")]
-    for region in regions if in_teams else ():
-        with build.before(ir.ops(ir.body(region))[0]):
-            llvm.call("__unwarp_start_rounds", [])
-    for loop in map(scf.Loop, loops):
+    # A team that runs a loop together would have to agree on the round. Only edited IR has such loops.
+    in_teams = [loop for team in ir.find(kernel, "omp.parallel") for loop in ir.find(team, "scf.while")]
+    for loop in (scf.Loop(each) for each in _around_chunks(kernel, "scf.while") if each not in in_teams):
         with build.before(end := ir.terminator(loop.before)):
-            answer = llvm.call("__unwarp_goes_on", [arith.i32(loop.op in in_teams)], types.integer(32)).result
+            answer = llvm.call("__unwarp_goes_on", [], types.integer(32)).result
             ir.set_operand(end, 0, arith.binary("andi", loop.condition, arith.compare("ne", answer, 0)))
 
 

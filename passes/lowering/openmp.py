@@ -6,6 +6,7 @@ becomes
 
 Blocks may run in any order, and one thread runs one block at a time, so a block's memory is its thread's.
 Each thread starts on its own share of the chunks, and takes from the others when it runs out.
+Between grid barriers, each part is shared out as a launch of its own would be.
 """
 
 import functools
@@ -114,7 +115,15 @@ def run(kernel: Op, context: PassContext) -> None:
             llvm.call(enter, [])
     for op in ir.find(kernel, "simt.separate"):
         ir.replace(op, ir.operands(op))
-    for loop in simt.block_loops(kernel):
+    for number, loop in enumerate(simt.block_loops(kernel)):
         with build.before(loop):
-            _lower(loop, ir.body(kernel).arguments[simt.LAUNCH_PARAMETERS - 1], enter)
+            if simt.IN_PARTS in kernel.attributes:
+                _lower(
+                    loop,
+                    llvm.call("__unwarp_begin_part", [arith.i32(number)], types.integer(32)).result,
+                    enter,
+                )
+                llvm.call("__unwarp_end_part", [])
+            else:
+                _lower(loop, ir.body(kernel).arguments[simt.LAUNCH_PARAMETERS - 1], enter)
         loop.erase()

@@ -19,12 +19,12 @@ def _ask(function: str) -> Value:
     return llvm.call(function, [], types.integer(32)).result
 
 
-def _shortcut(region: Op, shared_loop: Op, kernel: Op) -> None:
+def _shortcut(region: Op, shared_loop: Op, kernel: Op, name: str) -> None:
     (nest,) = ir.ops(ir.body(shared_loop))
     outer, chunk, chunks = ir.body_ops(ir.body(region)), ir.body(nest).arguments[0], nest.operands[1]
     set_up, epilogue = outer[: outer.index(shared_loop)], outer[outer.index(shared_loop) + 1 :]
     work = [*set_up, *ir.body_ops(ir.body(nest))]
-    function = Outlined(work, kernel, f"{ir.symbol_name(kernel)}.chunk")
+    function = Outlined(work, kernel, name)
 
     def run(number: Value) -> None:
         def call() -> None:
@@ -52,6 +52,7 @@ def _shortcut(region: Op, shared_loop: Op, kernel: Op) -> None:
 
 
 def run(kernel: Op, context: PassContext) -> None:
-    regions, loops = ir.find(kernel, "omp.parallel"), ir.find(kernel, "omp.wsloop")
-    if len(regions) == len(loops) == 1 and loops[0].parent == regions[0] and len(regions[0].operands) == 1:
-        _shortcut(regions[0], loops[0], kernel)
+    for number, region in enumerate(ir.find(kernel, "omp.parallel")):
+        loops = ir.find(region, "omp.wsloop")
+        if len(loops) == 1 and loops[0].parent == region and len(region.operands) == 1:
+            _shortcut(region, loops[0], kernel, f"{ir.symbol_name(kernel)}.chunk{number or ''}")

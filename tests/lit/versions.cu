@@ -13,11 +13,16 @@ static __global__ void hidden(int* out) { out[threadIdx.x] = 2; }
 // CHECK: func.func @{{.*}}address_taken{{.*}}.NxNxN
 static __global__ void address_taken(int* out) { out[threadIdx.x] = 3; }
 
+// CHECK: func.func @{{.*}}cooperative{{.*}}.8x4x1
+// CHECK: func.func @{{.*}}cooperative{{.*}}.NxNxN
+static __global__ void cooperative() {}
+
 void* launch(int* out, int threads) {
   dim3 block(16, 8);
   visible<<<1, block>>>(out);
   hidden<<<1, 128>>>(out);
   hidden<<<1, threads>>>(out);
   address_taken<<<1, 32>>>(out);
+  cudaLaunchCooperativeKernel(cooperative, 2, dim3(8, 4), nullptr);
   return (void*)address_taken;
 }

@@ -18,6 +18,7 @@ _LARGEST_CONSTANT, _LARGEST_SHARED_BYTES = 2 * simt.MAX_THREADS, 48 * 1024
 _GRAPH_READERS = ("cudaGraphKernelNodeGetParams", "cuGraphKernelNodeGetParams")
 """They give away a captured kernel's address, with which it can get other arguments."""
 _PUSH = "__cudaPushCallConfiguration"
+_LAUNCH_CALLS = ("cudaLaunchKernel", "cudaLaunchCooperativeKernel")
 _SIMPLIFY = "function(sroa,early-cse,instsimplify,simplifycfg)"
 _PROPAGATE = f"globaldce,{_SIMPLIFY},cgscc(inline,{_SIMPLIFY}),globalopt,ipsccp"
 _FOLD = "sroa,instcombine<no-verify-fixpoint>,gvn,correlated-propagation,instcombine<no-verify-fixpoint>"
@@ -73,12 +74,12 @@ def _element_halves(array: Value, index: int, depth: int = 0) -> set[_Halves]:
     return _halves(Value(api.GetAggregateElement(array, index))) if is_constant else {(None, None)}
 
 
-def _pushed_shapes(push: Value) -> set[Shape]:
-    """x86-64 passes a dim3 as two integers, and AArch64 as an array of two."""
-    match push.arguments:
-        case [_, _, first, second, _, _] if first.type.kind == TypeKind.INTEGER:
+def _block_shapes(dimensions: list[Value]) -> set[Shape]:
+    """Given a grid and a block. x86-64 passes a dim3 as two integers, and AArch64 as an array of two."""
+    match dimensions:
+        case [_, _, first, second] if first.type.kind == TypeKind.INTEGER:
             rows, layers = _halves(first), _halves(second)
-        case [_, block, _, _] if block.type.kind == TypeKind.ARRAY:
+        case [_, block] if block.type.kind == TypeKind.ARRAY:
             rows, layers = _element_halves(block, 0), _element_halves(block, 1)
         case _:
             return {ANY_SHAPE}
@@ -119,6 +120,12 @@ def _constants(calls: Sequence[Value]) -> dict[int, int]:
     return {i: number for i, values in columns if (number := _common_number(values, _LARGEST_CONSTANT))}
 
 
+def _launch_calls(host: Module, stubs: set[Function]) -> list[Value]:
+    """Those that the program itself makes, on either default stream."""
+    calls = (call for name in _LAUNCH_CALLS for twin in ("", "_ptsz") for call in host.calls_of(name + twin))
+    return [call for call in calls if call.block.function not in stubs]
+
+
 def _registered_stubs(host: Module) -> dict[Function, str]:
     registrations = (call.arguments for call in host.calls_of("__cudaRegisterFunction"))
     return {arguments[1].as_function(): arguments[2].as_global().text for arguments in registrations}
@@ -137,7 +144,8 @@ def _propagate_constants(host: Module, closed: bool) -> None:
             if symbol.linkage == Linkage.EXTERNAL and not symbol.is_declaration and symbol.name != "main":
                 symbol.linkage = Linkage.INTERNAL
     host.optimize(_PROPAGATE)
-    for launcher in {call.block.function for call in host.calls_of(_PUSH)}:
+    launches = (*host.calls_of(_PUSH), *_launch_calls(host, set(_registered_stubs(host))))
+    for launcher in {call.block.function for call in launches}:
         host.optimize(_FOLD, launcher)
 
 
@@ -173,9 +181,13 @@ def find(host: Module, whole_program: bool) -> dict[str, Launches]:
     _propagate_constants(host, closed)
     stubs, found = _registered_stubs(host), {}
     may_edit_launches = any(each.name.startswith(_GRAPH_READERS) and each.users for each in host.functions)
+    by_address: dict[Value, list[list[Value]]] = {}
+    for call in _launch_calls(host, set(stubs)):
+        by_address.setdefault(call.arguments[0], []).append(call.arguments[1:-3])
     for stub, name in stubs.items():
         pushes = {push for call in stub.calls for push in _pushes(call, set(stubs))}
-        shapes = {shape for push in pushes for shape in (_pushed_shapes(push) if push else [ANY_SHAPE])}
+        dimensions = [*(push.arguments[:-2] if push else [] for push in pushes), *by_address.get(stub, ())]
+        shapes = {shape for each in dimensions for shape in _block_shapes(each)}
         if may_edit_launches or _escapes(stub) or not (closed or stub.is_local):
             found[name] = Launches(_select(shapes | {ANY_SHAPE}))
         elif not closed:

@@ -1,13 +1,13 @@
-// RUN: unwarp emit --stage openmp %s | unwarp opt --passes merge-parallel,landings - | FileCheck %s
+// RUN: unwarp emit --stage openmp %s | unwarp opt --passes landings - | FileCheck %s
 
 // CHECK-LABEL: func.func @rounds.64x1x1(
+// CHECK: @__unwarp_begin_part
 // CHECK: omp.wsloop
 // CHECK: @_setjmp
 // CHECK: scf.if
 // CHECK: @__unwarp_enter_chunk
 // CHECK: @__unwarp_leave_chunk
-// CHECK: @__unwarp_start_rounds
-// CHECK: omp.barrier
+// CHECK: @__unwarp_end_part
 // CHECK: @__unwarp_goes_on
 // CHECK: scf.condition
 #include <cooperative_groups.h>

@@ -25,7 +25,7 @@ constexpr int kInterruption = SIGURG;
 struct Worker {
   jmp_buf chunk;
   jmp_buf* launch;  // on the launching thread, for the code that comes before the blocks
-  uint64_t block, rounds;
+  uint64_t block;
   bool is_known;
   volatile bool is_in_chunk;
   FILE* volatile printing;
@@ -39,7 +39,6 @@ struct {
   const char* name;
   const Launch* launch;
   bool is_abandoned;
-  uint64_t last_round;
 } in_lanes;
 
 __thread Worker self;
@@ -94,7 +93,6 @@ void end_fiber(const void* const* address) {
 
 void abandon_lanes(const void* const* address) {
   if (__atomic_exchange_n(&in_lanes.is_abandoned, true, __ATOMIC_RELAXED)) return;
-  __atomic_store_n(&in_lanes.last_round, self.rounds, __ATOMIC_RELAXED);
   const uint32_t* grid = in_lanes.launch->grid;
   const uint64_t row = self.block / grid[0];
   const uint32_t block[3] = {uint32_t(self.block % grid[0]), uint32_t(row % grid[1]),
@@ -204,9 +202,9 @@ void guard_this_thread() {
 void run_guarded(const Kernel& kernel, const KernelVersion& version, const Launch& launch,
                  void (*run)(const Kernel&, const KernelVersion&, const Launch&)) {
   const Interruptible watch(reinterpret_cast<const void*>(version.entry));
-  if (version.kind != EntryKind::Grid) return run(kernel, version, launch);
+  if (version.kind == EntryKind::Thread) return run(kernel, version, launch);
   guard_this_thread();
-  in_lanes = {kernel.name, &launch, false, UINT64_MAX};
+  in_lanes = {kernel.name, &launch, false};
   jmp_buf landing;
   self.launch = &landing;
   if (!_setjmp(landing)) run(kernel, version, launch);
@@ -242,10 +240,4 @@ uint64_t* __unwarp_enter_chunk() {
 
 void __unwarp_leave_chunk() { self.is_in_chunk = false; }
 
-void __unwarp_start_rounds() { self.rounds = 0; }
-
-// A thread may see the fault of one that is a round ahead, and must still meet it at that round's barrier.
-int __unwarp_goes_on(int is_in_team) {
-  if (is_in_team) return ++self.rounds <= __atomic_load_n(&in_lanes.last_round, __ATOMIC_RELAXED);
-  return !__atomic_load_n(&in_lanes.is_abandoned, __ATOMIC_RELAXED);
-}
+int __unwarp_goes_on() { return !__atomic_load_n(&in_lanes.is_abandoned, __ATOMIC_RELAXED); }

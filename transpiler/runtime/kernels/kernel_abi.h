@@ -21,6 +21,7 @@ struct Launch {
 enum class EntryKind : uint32_t {
   Grid = 0,    // one call runs the whole launch, on OpenMP's threads
   Thread = 1,  // one call runs one CUDA thread, as a fiber
+  Parent = 2,  // a Grid entry that may launch kernels
 };
 
 // The runtime's notes on a kernel version. They start as zero, and times are in nanoseconds a block.
@@ -28,6 +29,7 @@ struct History {
   float work;           // of all threads together
   float alone, shared;  // from start to end of a short launch, on one thread and on a team
   uint32_t short_launches;
+  History* next_part;  // of a kernel with grid barriers
 };
 
 struct KernelVersion {
@@ -101,6 +103,10 @@ void* __unwarp_scratch(uint32_t slot, uint64_t bytes);
 // For Grid entries. Memory for what threads keep across grid barriers, aligned to 256, for __unwarp_free.
 void* __unwarp_grid_memory(uint64_t bytes);
 
+// For Grid entries, around each part between grid barriers. The first gives the part's own `chunks`.
+uint32_t __unwarp_begin_part(uint32_t number);
+void __unwarp_end_part();
+
 // For Grid entries. Where the allocation starts that a pointer leads into, and how long it is; both 0 if it is
 // not known to have addresses of its own. A null pointer counts as an allocation, at 1.
 uintptr_t __unwarp_allocation_start(const void* pointer);
@@ -122,10 +128,8 @@ void* __unwarp_landing();
 uint64_t* __unwarp_enter_chunk();
 void __unwarp_leave_chunk();
 
-// For Grid entries with loops around their chunks, which end after a fault. A team that runs such a loop together
-// calls the first at its start, and has a barrier between a chunk and the next question.
-void __unwarp_start_rounds();
-int __unwarp_goes_on(int is_in_team);
+// For Grid entries with loops around their chunks, which end after a fault.
+int __unwarp_goes_on();
 
 // For Thread entries. Static shared variables are thread-local too, so a block stays on one system
 // thread, which runs no other block meanwhile.

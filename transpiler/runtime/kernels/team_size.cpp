@@ -54,36 +54,73 @@ void learn(float& estimate, double sample) {
   else estimate += ((sample < 4 * estimate ? sample : 4 * estimate) - estimate) / 8;
 }
 
+// One run of all blocks: a launch, or a part of one between grid barriers.
+class Sweep {
+ public:
+  // Gives the number of chunks.
+  uint32_t begin(History& history, uint64_t blocks) {
+    const uint64_t threads = blocks == 1 ? 1 : omp_get_max_threads();
+    history_ = threads == 1 ? nullptr : &history;
+    if (!history_) return 1;
+    blocks_ = blocks;
+    work_ = history.work == 0 ? 1e18 : double(history.work) * blocks;
+    is_alone_ = goes_alone(history, work_);
+    const uint32_t chunks = is_alone_ ? 1 : chunk_count(blocks, threads, work_);
+    workers_ = chunks < threads ? chunks : threads;
+    start_ = finished_at = now();
+    is_timing = true;
+    return chunks;
+  }
+
+  void end() {
+    is_timing = false;
+    if (!history_) return;
+    History& history = *history_;
+    const double busy = (finished_at - start_) * workers_;
+    if (busy > kAlwaysShared) history.work = busy / blocks_;
+    else learn(history.work, busy / blocks_);
+    if (work_ < kNeverShared || work_ > kAlwaysShared) return;
+    learn(is_alone_ ? history.alone : history.shared, ((is_alone_ ? finished_at : now()) - start_) / blocks_);
+    ++history.short_launches;
+  }
+
+ private:
+  History* history_;  // null where there is no choice
+  uint64_t blocks_, workers_;
+  double work_, start_;
+  bool is_alone_;
+};
+
+// Of the launch on this thread.
+thread_local struct {
+  History* history;
+  uint64_t blocks;
+  Sweep part;
+} current;
+
 }  // namespace
 
 void run_grid(const KernelVersion& version, Launch launch) {
   const uint64_t blocks = uint64_t(launch.grid[0]) * launch.grid[1] * launch.grid[2];
-  const uint64_t threads = blocks == 1 ? 1 : omp_get_max_threads();
-  launch.chunks = 1;
-  if (threads == 1) return version.entry(&launch);
-
-  History& history = *version.history;
-  const double work = history.work == 0 ? 1e18 : double(history.work) * blocks;
-  const bool alone = goes_alone(history, work);
-  if (!alone) launch.chunks = chunk_count(blocks, threads, work);
-
-  const double start = finished_at = now();
-  is_timing = true;
+  current.history = version.history, current.blocks = blocks;
+  Sweep sweep;
+  launch.chunks = sweep.begin(*version.history, blocks);
   version.entry(&launch);
-  is_timing = false;
-
-  const double busy = (finished_at - start) * (launch.chunks < threads ? launch.chunks : threads);
-  if (busy > kAlwaysShared) history.work = busy / blocks;
-  else learn(history.work, busy / blocks);
-  if (work >= kNeverShared && work <= kAlwaysShared) {
-    learn(alone ? history.alone : history.shared, ((alone ? finished_at : now()) - start) / blocks);
-    ++history.short_launches;
-  }
+  sweep.end();
 }
 
 }  // namespace unwarp
 
 using namespace unwarp;
+
+uint32_t __unwarp_begin_part(uint32_t number) {
+  History* history = current.history;
+  for (uint32_t i = 0; i <= number; i++, history = history->next_part)
+    if (!history->next_part) history->next_part = new History{};
+  return current.part.begin(*history, current.blocks);
+}
+
+void __unwarp_end_part() { current.part.end(); }
 
 void __unwarp_enter_grid() {
   if (!is_in_grid) host_environment.enter();
