@@ -2,6 +2,7 @@
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cuda/barrier>
+#include <cuda/pipeline>
 #include "check.h"
 
 namespace cg = cooperative_groups;
@@ -42,7 +43,24 @@ __global__ void hand_over(int* out) {
   }
 }
 
+// The last warp fetches what the others add up, up to two rounds ahead.
+__global__ void pipeline_with_roles(int* out) {
+  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+  __shared__ int stages[2][32];
+  const int t = threadIdx.x;
+  const auto role = t < 64 ? cuda::pipeline_role::consumer : cuda::pipeline_role::producer;
+  auto pipeline = cuda::make_pipeline(cooperative_groups::this_thread_block(), &state, role);
+  for (int round = 0; round < 7; round++)
+    if (t < 64) pipeline.consumer_wait(), out[t] += stages[round % 2][31 - t % 32], pipeline.consumer_release();
+    else pipeline.producer_acquire(), stages[round % 2][t - 64] = round * t, pipeline.producer_commit();
+}
+
 int main() {
+  int* sums = managed<int>(64);
+  pipeline_with_roles<<<1, 96>>>(sums);
+  finish();
+  for (int i = 0; i < 64; i++) expect("pipeline", i, sums[i], 21 * (95 - i % 32));
+
   int *data = managed<int>(9 * 40), *arrived = managed<int>(1), *seen = managed<int>(12),
       *out = managed<int>(128);
   int rounds = 3;

@@ -1,4 +1,4 @@
-// A kernel fills an image, cuDNN convolves it after the usual queries, and cuBLAS adds up the result.
+// A kernel fills an image, cuDNN convolves it in a graph after the usual queries, and cuBLAS adds up the result.
 #include <cublas_v2.h>
 #include <cudnn.h>
 
@@ -55,10 +55,24 @@ int main() {
   float one = 1, zero = 0, total;
   fill<<<3, 64, 0, stream>>>(image, 2);
   fill<<<1, 54, 0, stream>>>(filter, 0.5f);
-  OK(cudnnConvolutionForward(cudnn, &one, x, image, w, filter, convolution, found[0].algo,
-                             managed<char>(found[0].memory), found[0].memory, &zero, y, result));
+  char* workspace = managed<char>(found[0].memory);
+  cudaGraph_t graph;
+  cudaGraphExec_t exec;
+  OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  OK(cudnnGetConvolutionForwardWorkspaceSize(cudnn, x, w, convolution, y, found[0].algo, &bytes));
+  OK(cudnnConvolutionForward(cudnn, &one, x, image, w, filter, convolution, found[0].algo, workspace, bytes,
+                             &zero, y, result));
+  expect("other sizes", 0, cudnnAddTensor(cudnn, &one, x, image, &one, y, result), CUDNN_STATUS_BAD_PARAM);
+  OK(cudnnAddTensor(cudnn, &one, y, result, &one, y, result));
+  OK(cudaStreamEndCapture(stream, &graph));
+  one = 0, zero = 1;
+  OK(cudnnSetTensor4dDescriptor(y, CUDNN_TENSOR_NCHW, CUDNN_DATA_FLOAT, 1, 1, 1, 1));
+  OK(cudnnDestroyConvolutionDescriptor(convolution));
+  expect("before the launch", 0, result[0], 0);
+  OK(cudaGraphInstantiate(&exec, graph));
+  OK(cudaGraphLaunch(exec, stream));
   finish();
   OK(cublasSasum(cublas, n * c * h * width, result, 1, &total));
-  expect("total", 0, total, 72 * 27);
+  expect("total", 0, total, 2 * 72 * 27);
   return pass();
 }

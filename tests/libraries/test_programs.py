@@ -8,7 +8,11 @@ HERE = Path(__file__).parent
 
 
 @pytest.mark.parametrize(
-    "name", ["random.cu", "fourier.cpp", "sparse.cpp", "thrust.cu", "cub_device.cu", "cub_block.cu"]
+    "name",
+    [
+        *("random.cu", "fourier.cpp", "fourier_extended.cu", "sparse.cpp"),
+        *("thrust.cu", "cub_device.cu", "cub_block.cu"),
+    ],
 )
 def test_program(project, name):
     project.unwarp("build", HERE / name, "--no-fallback", "-o", "program")

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cublas_api.h>
-#include <unwarp/stream_work.h>
 
 #include "loops.h"
 #include "numbers.h"
+#include "statuses.h"
 
 struct cublasContext {
   cudaStream_t stream = nullptr;
@@ -32,11 +32,7 @@ template <class Work> cublasStatus_t status_of(const Work& work) {
   return CUBLAS_STATUS_SUCCESS;
 }
 
-// Work checks its arguments when it runs. If its call has returned by then, a failure is the device's.
-inline thread_local cublasStatus_t* status_of_call;
-void report(cublasStatus_t status);
-
-// For a call that the host waits for, since it borrows its arguments or gives the host a result.
+// For a call that the host waits for, since it uses the host's memory.
 template <class Work> cublasStatus_t serve_in_turn(cublasHandle_t handle, const Work& work) {
   if (!handle) return CUBLAS_STATUS_NOT_INITIALIZED;
   cublasStatus_t status = CUBLAS_STATUS_EXECUTION_FAILED;
@@ -67,11 +63,8 @@ template <class Work, class... Given>
 cublasStatus_t serve(cublasHandle_t handle, const Work& work, Given... factors) {
   auto whole = [work, ... held = as_factor(handle, factors)] { work(held.get()...); };
   if (!handle) return CUBLAS_STATUS_NOT_INITIALIZED;
-  cublasStatus_t status = CUBLAS_STATUS_SUCCESS;
-  status_of_call = &status;
-  const cudaError_t error = __unwarp::enqueue(handle->stream, [whole] { report(status_of(whole)); });
-  status_of_call = nullptr;
-  return error ? CUBLAS_STATUS_EXECUTION_FAILED : status;
+  return status_in_stream(handle->stream, "cuBLAS", CUBLAS_STATUS_EXECUTION_FAILED,
+                          [whole] { return status_of(whole); });
 }
 
 // For a call with a scalar result, which the host waits for unless it goes to the device.

@@ -49,10 +49,8 @@ void solve_factored(Index n, Index sides, Matrix<const T> lu, bool transposed, c
 
 template <class Body>
 cublasStatus_t each_matrix(cublasHandle_t handle, Index n, int count, bool valid, const Body& body) {
-  return serve_in_turn(handle, [&] {
-    require(valid && n >= 0 && count >= 0);
-    each_in_batch(count, n * n * n, body);
-  });
+  if (handle && !(valid && n >= 0 && count >= 0)) return CUBLAS_STATUS_INVALID_VALUE;
+  return serve(handle, [=] { each_in_batch(count, n * n * n, body); });
 }
 
 template <class T> Matrix<T> member(T* const* list, Index i, Index leading) {
@@ -65,7 +63,7 @@ template <class T> Matrix<T> member(T* const* list, Index i, Index leading) {
 #define REAL(X, T)                                                                                         \
   cublasStatus_t cublas##X##getrfBatched(cublasHandle_t handle, int n, T* const A[], int lda, int* pivots, \
                                          int* info, int count) {                                           \
-    return each_matrix(handle, n, count, lda >= n, [&](Index i) {                                          \
+    return each_matrix(handle, n, count, lda >= n, [=](Index i) {                                          \
       factor(n, member(A, i, lda), pivots ? pivots + i * n : nullptr);                                     \
       if (info) info[i] = first_zero(n, member(A, i, lda));                                                \
     });                                                                                                    \
@@ -75,14 +73,14 @@ template <class T> Matrix<T> member(T* const* list, Index i, Index leading) {
                                          int ldb, int* info, int count) {                                  \
     int wrong = !is_valid(trans) ? 1 : n < 0 ? 2 : sides < 0 ? 3 : lda < n ? 5 : ldb < n ? 8 : 0;          \
     if (info) *info = -wrong;                                                                              \
-    return each_matrix(handle, n, count, !wrong, [&](Index i) {                                            \
+    return each_matrix(handle, n, count, !wrong, [=](Index i) {                                            \
       solve_factored(n, sides, member(A, i, lda), trans, pivots ? pivots + i * n : nullptr,                \
                      member(B, i, ldb));                                                                   \
     });                                                                                                    \
   }                                                                                                        \
   cublasStatus_t cublas##X##getriBatched(cublasHandle_t handle, int n, const T* const A[], int lda,        \
                                          const int* pivots, T* const C[], int ldc, int* info, int count) { \
-    return each_matrix(handle, n, count, lda >= n && ldc >= n && info, [&](Index i) {                      \
+    return each_matrix(handle, n, count, lda >= n && ldc >= n && info, [=](Index i) {                      \
       Matrix<T> inverse = member(C, i, ldc);                                                               \
       if ((info[i] = first_zero(n, member(A, i, lda)))) return;                                            \
       for (Index j = 0; j < n; ++j) memset(&inverse.at(0, j), 0, n * sizeof(T)), inverse.at(j, j) = 1;     \

@@ -1,7 +1,4 @@
 // cuBLAS's handles, statuses and copies.
-#include <stdio.h>
-#include <unwarp/builtins.h>
-
 #include <new>
 
 #include "blas.h"
@@ -9,31 +6,6 @@
 using namespace unwarp::libraries;
 
 namespace {
-
-struct StatusText {
-  cublasStatus_t status;
-  const char *name, *description;
-};
-
-#define STATUS(name, description) {CUBLAS_STATUS_##name, "CUBLAS_STATUS_" #name, description}
-constexpr StatusText STATUSES[] = {
-    STATUS(SUCCESS, "success"),
-    STATUS(NOT_INITIALIZED, "the handle was not created"),
-    STATUS(ALLOC_FAILED, "out of memory"),
-    STATUS(INVALID_VALUE, "an argument is invalid"),
-    STATUS(ARCH_MISMATCH, "the device lacks a feature that the call needs"),
-    STATUS(MAPPING_ERROR, "device memory could not be reached"),
-    STATUS(EXECUTION_FAILED, "the device failed"),
-    STATUS(INTERNAL_ERROR, "a fault in the library"),
-    STATUS(NOT_SUPPORTED, "the call is not supported with these arguments"),
-    STATUS(LICENSE_ERROR, "a licence is missing"),
-};
-
-StatusText text_of(cublasStatus_t status) {
-  for (const StatusText& text : STATUSES)
-    if (text.status == status) return text;
-  return {status, "<unknown>", "<unknown>"};
-}
 
 template <class T> cublasStatus_t get(cublasHandle_t handle, T cublasContext::* field, T* value) {
   if (!handle) return CUBLAS_STATUS_NOT_INITIALIZED;
@@ -65,13 +37,6 @@ cublasStatus_t copy(Index rows, Index columns, Index size, const void* from, Ind
 
 }  // namespace
 
-void unwarp::libraries::report(cublasStatus_t status) {
-  if (status_of_call) *status_of_call = status;
-  if (status_of_call || !status) return;
-  fprintf(stderr, "unwarp: error: a queued call of cuBLAS has failed: %s\n", text_of(status).description);
-  __unwarp_trap(cudaErrorLaunchFailure);
-}
-
 cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
   if (!handle) return CUBLAS_STATUS_INVALID_VALUE;
   *handle = new (std::nothrow) cublasContext;
@@ -97,8 +62,17 @@ cublasStatus_t cublasGetProperty(libraryPropertyType property, int* value) {
   return CUBLAS_STATUS_SUCCESS;
 }
 
-const char* cublasGetStatusName(cublasStatus_t status) { return text_of(status).name; }
-const char* cublasGetStatusString(cublasStatus_t status) { return text_of(status).description; }
+const char* cublasGetStatusName(cublasStatus_t status) {
+#define NAME(ending) \
+  case CUBLAS_STATUS_##ending: return "CUBLAS_STATUS_" #ending;
+  switch (status) {
+    NAME(SUCCESS) NAME(NOT_INITIALIZED) NAME(ALLOC_FAILED) NAME(INVALID_VALUE) NAME(ARCH_MISMATCH)
+    NAME(MAPPING_ERROR) NAME(EXECUTION_FAILED) NAME(INTERNAL_ERROR) NAME(NOT_SUPPORTED) NAME(LICENSE_ERROR)
+  }
+  return "<unknown>";
+}
+
+const char* cublasGetStatusString(cublasStatus_t status) { return describe_status(cublasGetStatusName(status)); }
 
 cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void* workspace, size_t) {
   if (!handle) return CUBLAS_STATUS_NOT_INITIALIZED;

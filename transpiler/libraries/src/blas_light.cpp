@@ -185,7 +185,7 @@ float gelu_slope(float x) {
 }
 
 struct Call {
-  const MatmulDesc& settings;
+  const MatmulDesc settings;
   Operand a, b, c, d;
   Index count;
 
@@ -341,12 +341,19 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t prod
                               cublasLtMatrixLayout_t b, const void* beta, const void* C,
                               cublasLtMatrixLayout_t c, void* D, cublasLtMatrixLayout_t d,
                               const cublasLtMatmulAlgo_t*, void*, size_t, cudaStream_t stream) {
-  cublasContext context = {stream};
-  return serve_in_turn(handle ? &context : nullptr, [&] {
-    Call call(product, A, a, B, b, C, c ? c : d, D, d);
+  if (!handle) return CUBLAS_STATUS_NOT_INITIALIZED;
+  return status_of([&] {
+    const Call call(product, A, a, B, b, C, c ? c : d, D, d);
     require(alpha && beta);
     if (!call.d.rows || !call.d.columns) return;
-    if (call.is_plain()) return call.run_plain(alpha, beta);
-    call.run_with_epilogue(call.factor(alpha), call.factor(beta));
+    cublasContext context = {stream, cublasPointerMode_t(call.settings.pointer_mode)};
+    auto held = [&](const void* given) {
+      return Factor<void>(&context, given, size_of(call.settings.scale_type));
+    };
+    auto work = [call](const void* alpha, const void* beta) {
+      if (call.is_plain()) call.run_plain(alpha, beta);
+      else call.run_with_epilogue(call.factor(alpha), call.factor(beta));
+    };
+    check(serve(&context, work, held(alpha), held(beta)));
   });
 }

@@ -6,12 +6,13 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unwarp/stream_work.h>
 
 #include <algorithm>
 #include <atomic>
 #include <new>
 #include <stdexcept>
+
+#include "statuses.h"
 
 extern "C" int omp_get_thread_num(), omp_get_num_threads();
 
@@ -48,19 +49,9 @@ template <class Status, class Body> Status serve(Status out_of_memory, const Bod
   }
 }
 
-// Gives a stream some work, which must own all that it needs of the call's arguments. Work that is done at
-// once may still fail the call. Later there is nobody to tell, and no result to go on with.
-template <class Work> void in_stream(cudaStream_t stream, int failed, Work work) {
-  static thread_local int* status_of_call;
-  int status = 0;
-  status_of_call = &status;
-  const cudaError_t error = __unwarp::enqueue(stream, [=] {
-    const int outcome = serve(failed, work);
-    if (outcome && !status_of_call) fputs("unwarp: error: a library ran out of memory\n", stderr), abort();
-    if (outcome) *status_of_call = outcome;
-  });
-  status_of_call = nullptr;
-  require(!error, failed);
+// Gives a stream some work, which must own all that it needs of the call's arguments.
+template <class Work> void in_stream(cudaStream_t stream, const char* library, int failed, Work work) {
+  const int status = status_in_stream(stream, library, failed, [=] { return serve(failed, work); });
   require(!status, status);
 }
 

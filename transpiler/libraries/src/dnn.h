@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cudnn.h>
-#include <unwarp/stream_work.h>
 
 #include <initializer_list>
+#include <memory>
+#include <vector>
 
 #include "loops.h"
+#include "statuses.h"
 
 struct cudnnContext {
   cudaStream_t stream = nullptr;
@@ -54,12 +56,55 @@ template <class Work> cudnnStatus_t answer(const Work& work) {
   return CUDNN_STATUS_SUCCESS;
 }
 
-template <class Work> cudnnStatus_t serve(cudnnHandle_t handle, const Work& work) {
+// For a call that computes nothing.
+template <class Work> cudnnStatus_t answer(cudnnHandle_t handle, const Work& work) {
+  return handle ? answer(work) : CUDNN_STATUS_BAD_PARAM;
+}
+
+// For one that the host waits for.
+template <class Work> cudnnStatus_t answer_in_turn(cudnnHandle_t handle, const Work& work) {
   if (!handle) return CUDNN_STATUS_BAD_PARAM;
   cudnnStatus_t status = CUDNN_STATUS_EXECUTION_FAILED;
   __unwarp::run_in_turn(handle->stream, [&] { status = answer(work); });
   return status;
 }
+
+// Work checks its arguments before it touches a tensor. So a rehearsal, which ends there, gives a call its
+// status even if the work comes later.
+inline thread_local bool is_rehearsal;
+inline void end_rehearsal() {
+  if (is_rehearsal) throw CUDNN_STATUS_SUCCESS;
+}
+
+// A call whose work takes its place in the handle's stream.
+class Queued {
+ public:
+  // Points each of the call's descriptors and factors at a copy that lasts as long as the work.
+  template <class... Pointers> Queued(cudnnHandle_t handle, Pointers&... of_host) : handle_(handle) {
+    (keep(of_host), ...);
+  }
+
+  // `work` captures by value.
+  template <class Work> cudnnStatus_t serve(const Work& work) {
+    is_rehearsal = true;
+    const cudnnStatus_t status = answer(handle_, work);
+    is_rehearsal = false;
+    if (status) return status;
+    return status_in_stream(handle_->stream, "cuDNN", CUDNN_STATUS_EXECUTION_FAILED,
+                            [work, copies = copies_] { return answer(work); });
+  }
+
+ private:
+  template <class Descriptor> void keep(Descriptor*& descriptor) {
+    if (descriptor) copies_.emplace_back(descriptor = new Descriptor(*descriptor));
+  }
+  void keep(const void*& factor) {
+    if (factor) factor = copies_.emplace_back(new float(*static_cast<const float*>(factor))).get();
+  }
+
+  const cudnnHandle_t handle_;
+  std::vector<std::shared_ptr<void>> copies_;
+};
 
 template <class T> T& given(T* pointer) {
   insist(pointer);

@@ -245,7 +245,7 @@ cudnnStatus_t cudnnGetConvolution2dForwardOutputDim(cudnnConvolutionDescriptor_t
                                        B b, const void* b_data, cudnnConvolutionDescriptor_t convolution,    \
                                        cudnnConvolution##Pass##Algo_t algorithm, void*, size_t,              \
                                        const void* beta, C c, void* c_data) {                                \
-    return serve(handle, [&] {                                                                               \
+    return Queued(handle, alpha, a, b, convolution, beta, c).serve([=] {                                     \
       insist(unsigned(algorithm) < COUNT);                                                                   \
       Name::run(convolution, a, a_data, b, b_data, c, c_data, {alpha, beta}, algorithm);                     \
     });                                                                                                      \
@@ -253,20 +253,20 @@ cudnnStatus_t cudnnGetConvolution2dForwardOutputDim(cudnnConvolutionDescriptor_t
   cudnnStatus_t cudnnGetConvolution##Name##WorkspaceSize(                                                    \
       cudnnHandle_t handle, A a, B b, cudnnConvolutionDescriptor_t convolution, C c,                         \
       cudnnConvolution##Pass##Algo_t algorithm, size_t* bytes) {                                             \
-    return serve(handle, [&] {                                                                               \
+    return answer(handle, [&] {                                                                              \
       Name::shape(convolution, a, b, c);                                                                     \
       insist(unsigned(algorithm) < COUNT);                                                                   \
       given(bytes) = workspace_for(algorithm);                                                               \
     });                                                                                                      \
   }                                                                                                          \
   cudnnStatus_t cudnnGetConvolution##Name##AlgorithmMaxCount(cudnnHandle_t handle, int* count) {             \
-    return serve(handle, [&] { given(count) = COUNT; });                                                     \
+    return answer(handle, [&] { given(count) = COUNT; });                                                    \
   }                                                                                                          \
   cudnnStatus_t cudnnGetConvolution##Name##Algorithm(cudnnHandle_t handle, A a, B b,                         \
                                                      cudnnConvolutionDescriptor_t convolution, C c,          \
                                                      cudnnConvolution##Pass##Preference_t preference,        \
                                                      size_t limit, cudnnConvolution##Pass##Algo_t* chosen) { \
-    return serve(handle, [&] {                                                                               \
+    return answer(handle, [&] {                                                                              \
       Name::shape(convolution, a, b, c);                                                                     \
       const size_t limits[] = {0, SIZE_MAX, limit};                                                          \
       insist(unsigned(preference) < 3);                                                                      \
@@ -276,7 +276,7 @@ cudnnStatus_t cudnnGetConvolution2dForwardOutputDim(cudnnConvolutionDescriptor_t
   cudnnStatus_t cudnnGetConvolution##Name##Algorithm_v7(                                                     \
       cudnnHandle_t handle, A a, B b, cudnnConvolutionDescriptor_t convolution, C c, int room, int* count,   \
       cudnnConvolution##Pass##AlgoPerf_t* results) {                                                         \
-    return serve(handle, [&] {                                                                               \
+    return answer(handle, [&] {                                                                              \
       Name::shape(convolution, a, b, c);                                                                     \
       list_algorithms(COUNT, SIZE_MAX, -1, room, count, results);                                            \
     });                                                                                                      \
@@ -285,7 +285,7 @@ cudnnStatus_t cudnnGetConvolution2dForwardOutputDim(cudnnConvolutionDescriptor_t
       cudnnHandle_t handle, A a, const void* a_data, B b, const void* b_data,                                \
       cudnnConvolutionDescriptor_t convolution, C c, void* c_data, int room, int* count,                     \
       cudnnConvolution##Pass##AlgoPerf_t* results, void*, size_t limit) {                                    \
-    return serve(handle, [&] {                                                                               \
+    return answer_in_turn(handle, [&] {                                                                      \
       double start = milliseconds();                                                                         \
       Name::run(convolution, a, a_data, b, b_data, c, c_data, {}, 0);                                        \
       list_algorithms(COUNT, limit, milliseconds() - start, room, count, results);                           \
@@ -316,35 +316,38 @@ cudnnStatus_t cudnnConvolutionBiasActivationForward(cudnnHandle_t handle, const 
                                                     cudnnConvolutionFwdAlgo_t algorithm, void*, size_t,
                                                     const void* alpha2, UNWARP_IN(z), UNWARP_IN(bias),
                                                     cudnnActivationDescriptor_t activation, UNWARP_OUT(y)) {
-  return serve(handle, [&] {
-    UNWARP_TENSOR(bias);
-    UNWARP_TENSOR(y);
-    Blend factors(alpha1, alpha2);
-    Tensor z = factors.beta ? Tensor(z_layout, z_data) : y;
-    insist(same_sizes(z, y) && count_of(bias) == y.sizes[1] && bias.sizes[1] == y.sizes[1]);
-    bool rectifies =
-        given(activation).mode == CUDNN_ACTIVATION_RELU && activation->nans == CUDNN_PROPAGATE_NAN;
-    if (factors.alpha == 1 && (factors.beta == 0 || factors.beta == 1)) {
-      Input biases(bias, CHANNELS_LAST), residual(factors.beta ? z : bias, CHANNELS_LAST);
-      unwarp_epilogue epilogue = {biases, factors.beta ? static_cast<const float*>(residual) : nullptr,
-                                  rectifies ? UNWARP_RELU : UNWARP_IDENTITY};
-      Forward::run(convolution, x_layout, x_data, w_layout, w_data, y_layout, y_data, {}, algorithm, epilogue);
-      if (rectifies) return;
-    } else {
-      Temporary sums(y, CHANNELS_LAST);
-      Forward::run(convolution, x_layout, x_data, w_layout, w_data, &sums, sums.data, {}, algorithm);
-      auto add = [=](float sum, float z, float bias) {
-        return factors.alpha * sum + factors.beta * z + bias;
-      };
-      apply(elementwise<3>(add), {sums, factors.beta ? z : bias, bias}, y);
-    }
-    if (activation->mode != CUDNN_ACTIVATION_IDENTITY) activate(*activation, y, y, {});
-  });
+  return Queued(handle, alpha1, x_layout, w_layout, convolution, alpha2, z_layout, bias_layout, activation,
+                y_layout)
+      .serve([=] {
+        UNWARP_TENSOR(bias);
+        UNWARP_TENSOR(y);
+        Blend factors(alpha1, alpha2);
+        Tensor z = factors.beta ? Tensor(z_layout, z_data) : y;
+        insist(same_sizes(z, y) && count_of(bias) == y.sizes[1] && bias.sizes[1] == y.sizes[1]);
+        bool rectifies =
+            given(activation).mode == CUDNN_ACTIVATION_RELU && activation->nans == CUDNN_PROPAGATE_NAN;
+        if (factors.alpha == 1 && (factors.beta == 0 || factors.beta == 1)) {
+          Input biases(bias, CHANNELS_LAST), residual(factors.beta ? z : bias, CHANNELS_LAST);
+          unwarp_epilogue epilogue = {biases, factors.beta ? static_cast<const float*>(residual) : nullptr,
+                                      rectifies ? UNWARP_RELU : UNWARP_IDENTITY};
+          Forward::run(convolution, x_layout, x_data, w_layout, w_data, y_layout, y_data, {}, algorithm,
+                       epilogue);
+          if (rectifies) return;
+        } else {
+          Temporary sums(y, CHANNELS_LAST);
+          Forward::run(convolution, x_layout, x_data, w_layout, w_data, &sums, sums.data, {}, algorithm);
+          auto add = [=](float sum, float z, float bias) {
+            return factors.alpha * sum + factors.beta * z + bias;
+          };
+          apply(elementwise<3>(add), {sums, factors.beta ? z : bias, bias}, y);
+        }
+        if (activation->mode != CUDNN_ACTIVATION_IDENTITY) activate(*activation, y, y, {});
+      });
 }
 
 cudnnStatus_t cudnnConvolutionBackwardBias(cudnnHandle_t handle, const void* alpha, UNWARP_IN(dy),
                                            const void* beta, UNWARP_OUT(db)) {
-  return serve(handle, [&] {
+  return Queued(handle, alpha, dy_layout, beta, db_layout).serve([=] {
     UNWARP_TENSOR(dy);
     UNWARP_TENSOR(db);
     insist(db.sizes[1] == dy.sizes[1] && count_of(db) == db.sizes[1]);

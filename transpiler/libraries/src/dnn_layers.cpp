@@ -165,7 +165,7 @@ cudnnStatus_t cudnnGetPooling2dForwardOutputDim(cudnnPoolingDescriptor_t pooling
 
 cudnnStatus_t cudnnPoolingForward(cudnnHandle_t handle, cudnnPoolingDescriptor_t pooling, const void* alpha,
                                   UNWARP_IN(x), const void* beta, UNWARP_OUT(y)) {
-  return serve(handle, [&] {
+  return Queued(handle, pooling, alpha, x_layout, beta, y_layout).serve([=] {
     UNWARP_TENSOR(x);
     UNWARP_TENSOR(y);
     unwarp_pool pool = shape_of(given(pooling), x, y);
@@ -178,7 +178,7 @@ cudnnStatus_t cudnnPoolingForward(cudnnHandle_t handle, cudnnPoolingDescriptor_t
 cudnnStatus_t cudnnPoolingBackward(cudnnHandle_t handle, cudnnPoolingDescriptor_t pooling, const void* alpha,
                                    UNWARP_IN(y), UNWARP_IN(dy), UNWARP_IN(x), const void* beta,
                                    UNWARP_OUT(dx)) {
-  return serve(handle, [&] {
+  return Queued(handle, pooling, alpha, y_layout, dy_layout, x_layout, beta, dx_layout).serve([=] {
     UNWARP_TENSOR(dy);
     UNWARP_TENSOR(dx);
     unwarp_pool p = shape_of(given(pooling), dx, dy);
@@ -222,14 +222,15 @@ cudnnStatus_t cudnnSetActivationDescriptorSwishBeta(cudnnActivationDescriptor_t 
 
 cudnnStatus_t cudnnActivationForward(cudnnHandle_t handle, cudnnActivationDescriptor_t activation,
                                      const void* alpha, UNWARP_IN(x), const void* beta, UNWARP_OUT(y)) {
-  return serve(handle,
-               [&] { activate(given(activation), {x_layout, x_data}, {y_layout, y_data}, {alpha, beta}); });
+  return Queued(handle, activation, alpha, x_layout, beta, y_layout).serve([=] {
+    activate(given(activation), {x_layout, x_data}, {y_layout, y_data}, {alpha, beta});
+  });
 }
 
 cudnnStatus_t cudnnActivationBackward(cudnnHandle_t handle, cudnnActivationDescriptor_t activation,
                                       const void* alpha, UNWARP_IN(y), UNWARP_IN(dy), UNWARP_IN(x),
                                       const void* beta, UNWARP_OUT(dx)) {
-  return serve(handle, [&] {
+  return Queued(handle, activation, alpha, y_layout, dy_layout, x_layout, beta, dx_layout).serve([=] {
     UNWARP_TENSOR(y);
     UNWARP_TENSOR(dy);
     UNWARP_TENSOR(x);
@@ -261,7 +262,7 @@ cudnnStatus_t cudnnActivationBackward(cudnnHandle_t handle, cudnnActivationDescr
 cudnnStatus_t cudnnSoftmaxForward(cudnnHandle_t handle, cudnnSoftmaxAlgorithm_t algorithm,
                                   cudnnSoftmaxMode_t mode, const void* alpha, UNWARP_IN(x), const void* beta,
                                   UNWARP_OUT(y)) {
-  return serve(handle, [&] {
+  return Queued(handle, alpha, x_layout, beta, y_layout).serve([=] {
     UNWARP_TENSOR(x);
     UNWARP_TENSOR(y);
     insist(same_sizes(x, y) && x.type == y.type);
@@ -280,7 +281,7 @@ cudnnStatus_t cudnnSoftmaxForward(cudnnHandle_t handle, cudnnSoftmaxAlgorithm_t 
 cudnnStatus_t cudnnSoftmaxBackward(cudnnHandle_t handle, cudnnSoftmaxAlgorithm_t algorithm,
                                    cudnnSoftmaxMode_t mode, const void* alpha, UNWARP_IN(y), UNWARP_IN(dy),
                                    const void* beta, UNWARP_OUT(dx)) {
-  return serve(handle, [&] {
+  return Queued(handle, alpha, y_layout, dy_layout, beta, dx_layout).serve([=] {
     UNWARP_TENSOR(y);
     UNWARP_TENSOR(dy);
     UNWARP_TENSOR(dx);

@@ -161,6 +161,7 @@ bool transposed(const Tensor& from, const Tensor& to) {
 
 void apply(Formula formula, std::initializer_list<Tensor> inputs, const Tensor& output, Blend blend) {
   Walk walk(inputs, output, output);
+  end_rehearsal();
   float* direct = output.type == CUDNN_DATA_FLOAT && blend.overwrites() ? output.floats() : nullptr;
   in_ranges(walk.pieces(), count_of(output) / walk.pieces(), [&](Index begin, Index end) {
     walk.evaluate(formula, {begin, end}, ORIGIN, direct, [&](Places places, const float* results) {
@@ -172,7 +173,7 @@ void apply(Formula formula, std::initializer_list<Tensor> inputs, const Tensor& 
 }
 
 void copy(const Tensor& from, const Tensor& to, Blend blend) {
-  if (blend.overwrites() && transposed(from, to)) return;
+  if (!is_rehearsal && blend.overwrites() && transposed(from, to)) return;
   auto same = [](Index count, const float* const* in, float* out) {
     memmove(out, in[0], count * sizeof *out);
   };
@@ -185,6 +186,7 @@ void add_up(Formula formula, std::initializer_list<Tensor> inputs, const Tensor&
   constexpr Index MOST_PARTS = 64, TERMS_WORTH_A_COPY = 64, LINE = 8;
   Temporary totals(output);
   const Walk whole(inputs, totals, *inputs.begin());
+  end_rehearsal();
   const Index terms = count_of(*inputs.begin()), count = count_of(totals),
               apart = ops::round_up(count + LINE, LINE);
   const Index parts = max(1, min(min(MOST_PARTS, whole.pieces()), terms / count / TERMS_WORTH_A_COPY));
@@ -221,6 +223,7 @@ Temporary::Temporary(const Layout& layout, cudnnTensorFormat_t format) : Tensor(
 }
 
 Input::Input(const Tensor& tensor, cudnnTensorFormat_t format) : data_(tensor.floats()) {
+  end_rehearsal();
   Layout wanted = packed(tensor, format);
   if (same_places(tensor, wanted)) return;
   data_ = storage_.allocate(count_of(tensor));

@@ -61,7 +61,7 @@ cudnnStatus_t cudnnBatchNormalizationForwardInference(cudnnHandle_t handle, cudn
                                                       UNWARP_OUT(y), cudnnTensorDescriptor_t parameters,
                                                       const void* scale, const void* bias, const void* mean,
                                                       const void* variance, double epsilon) {
-  return serve(handle, [&] {
+  return Queued(handle, alpha, beta, x_layout, y_layout, parameters).serve([=] {
     UNWARP_TENSOR(x);
     UNWARP_TENSOR(y);
     check(mode, x, y, parameters, epsilon);
@@ -78,7 +78,7 @@ cudnnStatus_t cudnnBatchNormalizationForwardTraining(cudnnHandle_t handle, cudnn
                                                      void* running_mean, void* running_variance,
                                                      double epsilon, void* saved_mean,
                                                      void* saved_inverse_deviation) {
-  return serve(handle, [&] {
+  return Queued(handle, alpha, beta, x_layout, y_layout, parameters).serve([=] {
     UNWARP_TENSOR(x);
     UNWARP_TENSOR(y);
     check(mode, x, y, parameters, epsilon);
@@ -107,38 +107,41 @@ cudnnStatus_t cudnnBatchNormalizationBackward(cudnnHandle_t handle, cudnnBatchNo
                                               cudnnTensorDescriptor_t parameters, const void* scale,
                                               void* dscale, void* dbias, double epsilon,
                                               const void* saved_mean, const void* saved_inverse_deviation) {
-  return serve(handle, [&] {
-    UNWARP_TENSOR(x);
-    UNWARP_TENSOR(dy);
-    UNWARP_TENSOR(dx);
-    check(mode, x, dx, parameters, epsilon);
-    insist(same_sizes(x, dy) && !saved_mean == !saved_inverse_deviation);
-    Temporary mean(*parameters), inverse(*parameters), scale_sum(*parameters), bias_sum(*parameters);
-    if (saved_mean) {
-      copy({parameters, saved_mean}, mean);
-      copy({parameters, saved_inverse_deviation}, inverse);
-    } else {
-      measure(x, mean, inverse);
-      invert_deviation(inverse, epsilon, inverse);
-    }
-    auto times_normal = [](float x, float dy, float mean, float inverse) {
-      return dy * (x - mean) * inverse;
-    };
-    add_up(elementwise<4>(times_normal), {x, dy, mean, inverse}, scale_sum);
-    add_up(elementwise<1>([](float dy) { return dy; }), {dy}, bias_sum);
-    Temporary factor(*parameters), slope(*parameters);
-    float share = 1.0 * count_of(mean) / count_of(x);
-    apply(elementwise<2>([](float a, float b) { return a * b; }), {{parameters, scale}, inverse}, factor);
-    apply(elementwise<2>([](float a, float b) { return a * b; }), {scale_sum, inverse}, slope);
-    auto gradient = [=](Index count, const float* const* in, float* out) {
-      const float *x = in[0], *dy = in[1], *mean = in[2], *factor = in[3], *slope = in[4], *offset = in[5];
-      for (Index i = 0; i < count; ++i)
-        out[i] = factor[i] * (dy[i] - share * ((x[i] - mean[i]) * slope[i] + offset[i]));
-    };
-    apply(gradient, {x, dy, mean, factor, slope, bias_sum}, dx, {alpha, beta});
-    copy(scale_sum, {parameters, dscale}, {parameter_alpha, parameter_beta});
-    copy(bias_sum, {parameters, dbias}, {parameter_alpha, parameter_beta});
-  });
+  return Queued(handle, alpha, beta, parameter_alpha, parameter_beta, x_layout, dy_layout, dx_layout,
+                parameters)
+      .serve([=] {
+        UNWARP_TENSOR(x);
+        UNWARP_TENSOR(dy);
+        UNWARP_TENSOR(dx);
+        check(mode, x, dx, parameters, epsilon);
+        insist(same_sizes(x, dy) && !saved_mean == !saved_inverse_deviation);
+        Temporary mean(*parameters), inverse(*parameters), scale_sum(*parameters), bias_sum(*parameters);
+        if (saved_mean) {
+          copy({parameters, saved_mean}, mean);
+          copy({parameters, saved_inverse_deviation}, inverse);
+        } else {
+          measure(x, mean, inverse);
+          invert_deviation(inverse, epsilon, inverse);
+        }
+        auto times_normal = [](float x, float dy, float mean, float inverse) {
+          return dy * (x - mean) * inverse;
+        };
+        add_up(elementwise<4>(times_normal), {x, dy, mean, inverse}, scale_sum);
+        add_up(elementwise<1>([](float dy) { return dy; }), {dy}, bias_sum);
+        Temporary factor(*parameters), slope(*parameters);
+        float share = 1.0 * count_of(mean) / count_of(x);
+        apply(elementwise<2>([](float a, float b) { return a * b; }), {{parameters, scale}, inverse}, factor);
+        apply(elementwise<2>([](float a, float b) { return a * b; }), {scale_sum, inverse}, slope);
+        auto gradient = [=](Index count, const float* const* in, float* out) {
+          const float *x = in[0], *dy = in[1], *mean = in[2], *factor = in[3], *slope = in[4],
+                      *offset = in[5];
+          for (Index i = 0; i < count; ++i)
+            out[i] = factor[i] * (dy[i] - share * ((x[i] - mean[i]) * slope[i] + offset[i]));
+        };
+        apply(gradient, {x, dy, mean, factor, slope, bias_sum}, dx, {alpha, beta});
+        copy(scale_sum, {parameters, dscale}, {parameter_alpha, parameter_beta});
+        copy(bias_sum, {parameters, dbias}, {parameter_alpha, parameter_beta});
+      });
 }
 
 UNWARP_DESCRIPTOR(LRN)
@@ -155,7 +158,7 @@ cudnnStatus_t cudnnSetLRNDescriptor(cudnnLRNDescriptor_t normalization, unsigned
 cudnnStatus_t cudnnLRNCrossChannelForward(cudnnHandle_t handle, cudnnLRNDescriptor_t normalization,
                                           cudnnLRNMode_t mode, const void* alpha, UNWARP_IN(x),
                                           const void* beta, UNWARP_OUT(y)) {
-  return serve(handle, [&] {
+  return Queued(handle, normalization, alpha, x_layout, beta, y_layout).serve([=] {
     UNWARP_TENSOR(x);
     UNWARP_TENSOR(y);
     insist(mode == CUDNN_LRN_CROSS_CHANNEL_DIM1 && same_sizes(x, y));

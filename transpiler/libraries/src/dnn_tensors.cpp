@@ -233,10 +233,13 @@ cudnnStatus_t cudnnGetFilterSizeInBytes(cudnnFilterDescriptor_t filter, size_t* 
 }
 
 cudnnStatus_t cudnnSetTensor(cudnnHandle_t handle, UNWARP_OUT(y), const void* value) {
-  return serve(handle, [&] {
+  if (!y_layout || !value) return CUDNN_STATUS_BAD_PARAM;
+  int64_t element = 0;
+  memcpy(&element, value, TYPE_BYTES[y_layout->type]);
+  return Queued(handle, y_layout).serve([=] {
     UNWARP_TENSOR(y);
     Layout one = {y.type, 1};
-    copy(Tensor(&one, value), y);
+    copy(Tensor(&one, &element), y);
   });
 }
 
@@ -253,7 +256,9 @@ cudnnStatus_t cudnnTransformTensor(cudnnHandle_t handle, const void* alpha, UNWA
 
 cudnnStatus_t cudnnAddTensor(cudnnHandle_t handle, const void* alpha, UNWARP_IN(a), const void* beta,
                              UNWARP_OUT(c)) {
-  return serve(handle, [&] { copy({a_layout, a_data}, {c_layout, c_data}, {alpha, beta}); });
+  return Queued(handle, alpha, a_layout, beta, c_layout).serve([=] {
+    copy({a_layout, a_data}, {c_layout, c_data}, {alpha, beta});
+  });
 }
 
 cudnnStatus_t cudnnSetOpTensorDescriptor(cudnnOpTensorDescriptor_t operation, cudnnOpTensorOp_t kind,
@@ -266,7 +271,7 @@ cudnnStatus_t cudnnSetOpTensorDescriptor(cudnnOpTensorDescriptor_t operation, cu
 
 cudnnStatus_t cudnnOpTensor(cudnnHandle_t handle, cudnnOpTensorDescriptor_t operation, const void* alpha1,
                             UNWARP_IN(a), const void* alpha2, UNWARP_IN(b), const void* beta, UNWARP_OUT(c)) {
-  return serve(handle, [&] {
+  return Queued(handle, operation, alpha1, a_layout, alpha2, b_layout, beta, c_layout).serve([=] {
     bool unary = given(operation).kind >= CUDNN_OP_TENSOR_SQRT, keeps_nans = operation->nans;
     const float one = 1;
     UNWARP_TENSOR(a);

@@ -12,11 +12,6 @@ namespace {
 // Transforms find their own memory. Programs allocate this much and expect a pointer, so it is not zero.
 constexpr size_t kWorkBytes = 256;
 
-struct Plan {
-  cudaStream_t stream = nullptr;
-  std::shared_ptr<const Transform> transform;
-};
-
 struct Plans {
   std::mutex mutex;
   std::map<cufftHandle, Plan> made;
@@ -27,18 +22,6 @@ struct Plans {
 Plans& plans() {
   static Plans& all = *new Plans;
   return all;
-}
-
-template <class Body> cufftResult call(const Body& body) { return serve(CUFFT_ALLOC_FAILED, body); }
-
-template <class Body> cufftResult with(cufftHandle handle, const Body& body) {
-  return call([&] {
-    std::unique_lock lock(plans().mutex);
-    const auto found = plans().made.find(handle);
-    require(found != plans().made.end(), CUFFT_INVALID_PLAN);
-    lock.unlock();
-    body(found->second);
-  });
 }
 
 template <class Int> Axes strides_of(int rank, const Int* enclosing, Index stride, Index distance) {
@@ -84,14 +67,17 @@ cufftType type_of(cudaDataType in, cudaDataType out) {
   return CUFFT_Z2D;
 }
 
-void report_size(size_t* bytes) {
-  if (bytes) *bytes = kWorkBytes;
+// One for each device.
+void report_size(size_t* bytes, const Plan& plan = {}) {
+  if (bytes) std::fill_n(bytes, std::max<size_t>(plan.devices.size(), 1), kWorkBytes);
 }
 
 void prepare(Plan& plan, Transform transform, size_t* bytes) {
   for (int axis = 1; axis <= kLast; ++axis) transform.lines[axis] = make_line(transform.sizes[axis]);
+  if (!plan.devices.empty() && (!transform.is_complex() || transform.in_strides))
+    refuse("cuFFT", "real numbers or strides on several devices", CUFFT_NOT_SUPPORTED);
   plan.transform = std::make_shared<Transform>(std::move(transform));
-  report_size(bytes);
+  report_size(bytes, plan);
 }
 
 // `type` is that of the call, if it has one.
@@ -100,13 +86,31 @@ cufftResult execute(cufftHandle handle, std::optional<cufftType> type, void* in,
     const auto transform = plan.transform;
     require(bool(transform), CUFFT_INVALID_PLAN);
     require(in && out && type.value_or(transform->type) == transform->type, CUFFT_INVALID_VALUE);
-    if (transform->type == CUFFT_C2C || transform->type == CUFFT_Z2Z)
-      require(direction == CUFFT_FORWARD || direction == CUFFT_INVERSE, CUFFT_INVALID_VALUE);
-    in_stream(plan.stream, CUFFT_EXEC_FAILED, [=] { transform->run(in, out, direction); });
+    transform->check(direction);
+    in_stream(plan.stream, "cuFFT", CUFFT_EXEC_FAILED, [=] { transform->run(in, out, direction); });
   });
 }
 
+// Work in a stream keeps the transform as it was.
+void set_callback(Plan& plan, cufftXtCallbackType type, Callback callback) {
+  require(bool(plan.transform), CUFFT_INVALID_PLAN);
+  if (!plan.devices.empty()) refuse("cuFFT", "callbacks on several devices", CUFFT_NOT_SUPPORTED);
+  Transform changed = *plan.transform;
+  const bool stores = type >= CUFFT_CB_ST_COMPLEX, is_real = stores ? changed.to_real() : changed.from_real();
+  require(type == CUFFT_CB_ST_COMPLEX * stores + CUFFT_CB_LD_REAL * is_real + changed.has_doubles(),
+          CUFFT_INVALID_TYPE);
+  (stores ? changed.store : changed.load) = callback;
+  plan.transform = std::make_shared<Transform>(std::move(changed));
+}
+
 }  // namespace
+
+Plan& fft::plan_of(cufftHandle handle) {
+  const std::lock_guard lock(plans().mutex);
+  const auto found = plans().made.find(handle);
+  require(found != plans().made.end(), CUFFT_INVALID_PLAN);
+  return found->second;
+}
 
 cufftResult cufftGetVersion(int* version) {
   return version ? *version = CUFFT_VERSION, CUFFT_SUCCESS : CUFFT_INVALID_VALUE;
@@ -142,15 +146,15 @@ cufftResult cufftSetWorkArea(cufftHandle handle, void*) {
   return with(handle, [](Plan&) {});
 }
 cufftResult cufftGetSize(cufftHandle handle, size_t* bytes) {
-  return with(handle, [&](Plan&) { report_size(bytes); });
+  return with(handle, [&](Plan& plan) { report_size(bytes, plan); });
 }
 
-#define MAKE_AND_MEASURE(make, measure, transform, ...)                          \
-  cufftResult make(cufftHandle handle, __VA_ARGS__) {                            \
-    return with(handle, [&](Plan& plan) { prepare(plan, transform, bytes); });   \
-  }                                                                              \
-  cufftResult measure(cufftHandle handle, __VA_ARGS__) {                         \
-    return with(handle, [&](Plan&) { transform, report_size(bytes); });          \
+#define MAKE_AND_MEASURE(make, measure, transform, ...)                            \
+  cufftResult make(cufftHandle handle, __VA_ARGS__) {                              \
+    return with(handle, [&](Plan& plan) { prepare(plan, transform, bytes); });     \
+  }                                                                                \
+  cufftResult measure(cufftHandle handle, __VA_ARGS__) {                           \
+    return with(handle, [&](Plan& plan) { transform, report_size(bytes, plan); }); \
   }
 
 #define PLANS(shape, transform, ...)                                                                  \
@@ -176,6 +180,18 @@ MAKE_AND_MEASURE(cufftMakePlanMany64, cufftGetSizeMany64, MANY(type), __UNWARP_F
                  cufftType type, long long batch, size_t* bytes)
 MAKE_AND_MEASURE(cufftXtMakePlanMany, cufftXtGetSizeMany, MANY(type_of(in_type, out_type)),
                  __UNWARP_FFT_TYPED)
+
+cufftResult cufftXtSetLaunchedCallback(cufftHandle handle, void** function, cufftXtCallbackType type,
+                                       void** info, void (*launch)(const __unwarp_fft_pass*)) {
+  return with(handle, [&](Plan& plan) {
+    require(function && *function, CUFFT_INVALID_VALUE);
+    set_callback(plan, type, {type, *function, info ? *info : nullptr, launch});
+  });
+}
+
+cufftResult cufftXtClearCallback(cufftHandle handle, cufftXtCallbackType type) {
+  return with(handle, [&](Plan& plan) { set_callback(plan, type, {}); });
+}
 
 cufftResult cufftXtExec(cufftHandle plan, void* in, void* out, int direction) {
   return execute(plan, std::nullopt, in, out, direction);

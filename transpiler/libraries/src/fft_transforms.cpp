@@ -76,6 +76,13 @@ template <class Real> struct Array {
 
   int parts() const { return 1 + is_complex; }
 
+  // How many reals lie from the first element to the last.
+  Index span(const Axes& sizes) const {
+    Index last = 0;
+    for (int axis = 0; axis <= kLast; ++axis) last += (sizes[axis] - 1) * strides[axis];
+    return (last + 1) * parts();
+  }
+
   // Of a line along `axis`, in the order of the other axes.
   Real* start(const Axes& sizes, int axis, Index line) const {
     Index offset = 0;
@@ -131,9 +138,31 @@ template <class Real> bool lines_coincide(const Axes& sizes, const Array<Real>& 
   return a.strides[kLast] == b.strides[kLast] && (a.parts() == b.parts() || a.strides[kLast] == 1);
 }
 
+// A copy of an array, which takes its place in the transform, and which a callback fills or empties.
+class Staged {
+ public:
+  template <class Real>
+  Staged(const Callback& callback, Array<Real>& array, const Axes& sizes) : launch_(callback.launch) {
+    if (!launch_) return;
+    pass_ = {callback.type, callback.function, callback.info, array.data};
+    std::ranges::copy(sizes, pass_.sizes), std::ranges::copy(array.strides, pass_.strides);
+    if (cudaMalloc(&pass_.copy, array.span(sizes) * sizeof(Real))) throw std::bad_alloc();
+    array.data = static_cast<Real*>(pass_.copy);
+  }
+  ~Staged() {
+    if (launch_) cudaFree(pass_.copy);
+  }
+  void call_back() const {
+    if (launch_) launch_(&pass_);
+  }
+
+ private:
+  void (*const launch_)(const __unwarp_fft_pass*);
+  __unwarp_fft_pass pass_;
+};
+
 template <class Real> void run_as(const Transform& plan, Real* in_data, Real* out_data, int direction) {
-  const bool from_real = plan.type == CUFFT_R2C || plan.type == CUFFT_D2Z;
-  const bool to_real = plan.type == CUFFT_C2R || plan.type == CUFFT_Z2D;
+  const bool from_real = plan.from_real(), to_real = plan.to_real();
   const bool is_inverse = to_real || (!from_real && direction == CUFFT_INVERSE),
              is_in_place = in_data == out_data;
   const Axes& sizes = plan.sizes;
@@ -143,15 +172,16 @@ template <class Real> void run_as(const Transform& plan, Real* in_data, Real* ou
   const Axes of_complex = packed(sizes, spectrum[kLast]);
   const Axes of_real = packed(sizes, is_in_place ? 2 * spectrum[kLast] : sizes[kLast]);
   Array<Real> in{in_data, !from_real, plan.in_strides.value_or(from_real ? of_real : of_complex)};
-  const Array<Real> out{out_data, !to_real, plan.out_strides.value_or(to_real ? of_real : of_complex)};
+  Array<Real> out{out_data, !to_real, plan.out_strides.value_or(to_real ? of_real : of_complex)};
+
+  const Axes &in_sizes = from_real ? sizes : spectrum, &out_sizes = to_real ? sizes : spectrum;
+  const Staged loaded(plan.load, in, in_sizes), stored(plan.store, out, out_sizes);
+  loaded.call_back();
 
   std::unique_ptr<Real[]> kept_input, kept_spectrum;
-  if (is_in_place && !lines_coincide(sizes, in, out)) {
-    Index span = 1;
-    for (int axis = 0; axis <= kLast; ++axis)
-      span += ((from_real ? sizes : spectrum)[axis] - 1) * in.strides[axis];
-    kept_input.reset(new Real[span * in.parts()]);
-    in.data = (Real*)memcpy(kept_input.get(), in_data, span * in.parts() * sizeof(Real));
+  if (in.data == out.data && !lines_coincide(sizes, in, out)) {
+    kept_input.reset(new Real[in.span(in_sizes)]);
+    in.data = (Real*)memcpy(kept_input.get(), in_data, in.span(in_sizes) * sizeof(Real));
   }
 
   if (!to_real) pass(*plan.lines[kLast], sizes, kLast, in, out, is_inverse), in = out;
@@ -165,12 +195,13 @@ template <class Real> void run_as(const Transform& plan, Real* in_data, Real* ou
     pass(*plan.lines[axis], spectrum, axis, in, to, is_inverse), in = to;
   }
   if (to_real) pass(*plan.lines[kLast], sizes, kLast, in, out, is_inverse);
+  stored.call_back();
 }
 
 }  // namespace
 
 void Transform::run(void* in, void* out, int direction) const {
-  if (type >= CUFFT_Z2Z) run_as(*this, (double*)in, (double*)out, direction);
+  if (has_doubles()) run_as(*this, (double*)in, (double*)out, direction);
   else run_as(*this, (float*)in, (float*)out, direction);
 }
 

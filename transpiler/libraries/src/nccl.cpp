@@ -1,9 +1,11 @@
 // NCCL's communicators and groups, and how its calls take their place in streams.
+#include <string.h>
 #include <unwarp/stream_work.h>
 
 #include <algorithm>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "nccl_collectives.h"
@@ -24,6 +26,7 @@ struct ncclComm {
   std::shared_ptr<Rank> rank;
   int device;
   cudaEvent_t last = nullptr;  // its calls keep their order, whatever their streams
+  std::vector<std::optional<Factor>> operations;  // the program's, which follow NCCL's own
 };
 
 namespace {
@@ -39,6 +42,20 @@ struct Work {
   std::shared_ptr<Rank> rank;
   std::vector<Call> calls;
 };
+
+// Never destroyed, since static objects of the program's may own communicators.
+[[clang::no_destroy]] std::set<ncclComm_t> live;
+std::mutex live_mutex;
+
+void make_live(ncclComm_t comm) {
+  const std::lock_guard lock(live_mutex);
+  live.insert(comm);
+}
+
+bool is_live(ncclComm_t comm) {
+  const std::lock_guard lock(live_mutex);
+  return live.contains(comm);
+}
 
 thread_local int group_depth;
 thread_local std::vector<Batch> batches;
@@ -95,10 +112,19 @@ ncclResult_t flush() {
              : ncclUnhandledCudaError;
 }
 
+// Null unless the program has made this operation.
+std::optional<Factor>* factor_of(ncclComm_t comm, ncclRedOp_t operation) {
+  const size_t index = size_t(operation) - ncclNumOps;
+  return index < comm->operations.size() && comm->operations[index] ? &comm->operations[index] : nullptr;
+}
+
 ncclResult_t add(ncclComm_t comm, cudaStream_t stream, Call call) {
-  if (!comm || unsigned(call.type) >= ncclNumTypes || unsigned(call.operation) >= ncclNumOps ||
+  if (!is_live(comm) || unsigned(call.type) >= ncclNumTypes ||
       unsigned(call.peer) >= unsigned(comm->rank->size))
     return ncclInvalidArgument;
+  if (const auto* factor = factor_of(comm, call.operation); factor && (*factor)->type == call.type)
+    call.factor = *factor, call.operation = ncclSum;
+  if (unsigned(call.operation) >= ncclNumOps) return ncclInvalidArgument;
   const bool is_root = call.peer == comm->rank->rank;
   const bool reads = call.kind != Kind::Receive && (call.kind != Kind::Broadcast || is_root);
   const bool writes = call.kind != Kind::Send && (call.kind != Kind::Reduce || is_root);
@@ -112,7 +138,7 @@ ncclResult_t add(ncclComm_t comm, cudaStream_t stream, Call call) {
 }
 
 template <class T, class Read> ncclResult_t get(ncclComm_t comm, T* value, Read read) {
-  return comm && value ? (*value = read(), ncclSuccess) : ncclInvalidArgument;
+  return is_live(comm) && value ? (*value = read(), ncclSuccess) : ncclInvalidArgument;
 }
 
 }  // namespace
@@ -129,7 +155,7 @@ const char* ncclGetErrorString(ncclResult_t result) {
 }
 
 const char* ncclGetLastError(ncclComm_t comm) {
-  return comm && comm->rank->failure ? ncclGetErrorString(comm->rank->failure) : "";
+  return is_live(comm) && comm->rank->failure ? ncclGetErrorString(comm->rank->failure) : "";
 }
 
 ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
@@ -143,6 +169,7 @@ ncclResult_t ncclCommInitRank(ncclComm_t* made, int size, ncclUniqueId id, int r
   if (cudaGetDevice(&comm->device) || cudaEventCreateWithFlags(&comm->last, cudaEventDisableTiming))
     return ncclUnhandledCudaError;
   joining.push_back(*made = comm.release());
+  make_live(*made);
   return flush();
 }
 
@@ -173,7 +200,7 @@ ncclResult_t ncclCommSplit(ncclComm_t comm, int colour, int key, ncclComm_t* mad
     int colour, key, rank;
     ncclUniqueId id;
   };
-  if (!comm || !made || colour < NCCL_SPLIT_NOCOLOR) return ncclInvalidArgument;
+  if (!is_live(comm) || !made || colour < NCCL_SPLIT_NOCOLOR) return ncclInvalidArgument;
   if (group_depth && comm->rank->size > 1) {
     fputs("unwarp: error: NCCL does not support ncclCommSplit inside a group\n", stderr);
     return ncclInvalidUsage;
@@ -200,16 +227,20 @@ ncclResult_t ncclCommSplit(ncclComm_t comm, int colour, int key, ncclComm_t* mad
                           std::ranges::find(all, own.rank, &Choice::rank) - all.begin());
 }
 
-ncclResult_t ncclCommFinalize(ncclComm_t comm) { return comm ? ncclSuccess : ncclInvalidArgument; }
+ncclResult_t ncclCommFinalize(ncclComm_t comm) { return is_live(comm) ? ncclSuccess : ncclInvalidArgument; }
 
 ncclResult_t ncclCommDestroy(ncclComm_t comm) {
-  if (comm) cudaEventDestroy(comm->last);
+  if (!comm) return ncclSuccess;
+  if (const std::lock_guard lock(live_mutex); !live.erase(comm)) return ncclInvalidArgument;
+  std::erase(joining, comm);
+  std::erase_if(batches, [=](const Batch& batch) { return batch.comm == comm; });
+  cudaEventDestroy(comm->last);
   delete comm;
   return ncclSuccess;
 }
 
 ncclResult_t ncclCommAbort(ncclComm_t comm) {
-  if (comm) comm->rank->failure = ncclInvalidUsage;
+  if (is_live(comm)) comm->rank->failure = ncclInvalidUsage;
   return ncclCommDestroy(comm);
 }
 
@@ -224,6 +255,23 @@ ncclResult_t ncclCommCuDevice(ncclComm_t comm, int* device) {
 }
 ncclResult_t ncclCommUserRank(ncclComm_t comm, int* rank) {
   return get(comm, rank, [=] { return comm->rank->rank; });
+}
+
+ncclResult_t ncclRedOpCreatePreMulSum(ncclRedOp_t* operation, void* given, ncclDataType_t type,
+                                      ncclScalarResidence_t place, ncclComm_t comm) {
+  if (!is_live(comm) || !operation || !given || unsigned(type) >= ncclNumTypes) return ncclInvalidArgument;
+  Factor factor = {type, place == ncclScalarDevice ? given : nullptr};
+  if (!factor.on_device) memcpy(&factor.value, given, size_of(type));
+  auto& all = comm->operations;
+  const size_t index = std::ranges::find_if(all, [](auto& each) { return !each; }) - all.begin();
+  all.resize(std::max(all.size(), index + 1));
+  all[index] = factor;
+  return *operation = ncclRedOp_t(ncclNumOps + index), ncclSuccess;
+}
+
+ncclResult_t ncclRedOpDestroy(ncclRedOp_t operation, ncclComm_t comm) {
+  auto* factor = is_live(comm) ? factor_of(comm, operation) : nullptr;
+  return factor ? (factor->reset(), ncclSuccess) : ncclInvalidArgument;
 }
 
 ncclResult_t ncclGroupStart() { return group_depth++, ncclSuccess; }

@@ -1,6 +1,8 @@
 // One rank combines each element, in the order of the ranks, so all get the same bits on every run.
 #include "nccl_collectives.h"
 
+#include <string.h>
+
 #include <algorithm>
 #include <memory>
 #include <type_traits>
@@ -25,14 +27,19 @@ template <class Use> auto with_type(ncclDataType_t type, Use use) {
   }
 }
 
-size_t size_of(ncclDataType_t type) {
-  return with_type(type, [](auto value) { return sizeof value; });
+// Integers wrap, and narrow floats are rounded once.
+template <class T> using ValueOf = std::conditional_t<std::is_class_v<T>, float, T>;
+template <class T> using WideOf = std::conditional_t<std::is_integral_v<T>, uint64_t, ValueOf<T>>;
+
+template <class T> void scale(const T* from, size_t count, const Factor& factor, T* to) {
+  T given;
+  memcpy(&given, factor.on_device ? factor.on_device : &factor.value, sizeof given);
+  for (size_t i = 0; i < count; i++) to[i] = ValueOf<T>(WideOf<T>(from[i]) * WideOf<T>(given));
 }
 
-// Integers wrap, and narrow floats are rounded once.
 template <class T> void combine(const T* parts, int ranks, size_t count, ncclRedOp_t operation, T* to) {
-  using Value = std::conditional_t<std::is_class_v<T>, float, T>;
-  using Wide = std::conditional_t<std::is_integral_v<T>, uint64_t, Value>;
+  using Value = ValueOf<T>;
+  using Wide = WideOf<T>;
   auto fold = [&](auto step) {
     for (size_t i = 0; i < count; i++) {
       Value total = parts[i];
@@ -57,6 +64,7 @@ class Collective {
 
   void run() {
     const size_t count = call_.count, ranks = exchange_.size;
+    if (call_.factor) scale_input(call_.kind == Kind::ReduceScatter ? count * ranks : count);
     auto slices = [=](int rank) {
       return Share{rank * count / ranks, (rank + 1) * count / ranks - rank * count / ranks};
     };
@@ -75,6 +83,13 @@ class Collective {
  private:
   char* at(const void* start, size_t index) const {
     return static_cast<char*>(const_cast<void*>(start)) + index * element_;
+  }
+
+  void scale_input(size_t count) {
+    scaled_ = std::make_unique_for_overwrite<char[]>(count * element_);
+    with_type(call_.type,
+              [&]<class T>(T) { scale((const T*)call_.from, count, *call_.factor, (T*)scaled_.get()); });
+    call_.from = scaled_.get();
   }
 
   // Each rank combines its share of everyone's input.
@@ -105,11 +120,16 @@ class Collective {
   }
 
   Exchange& exchange_;
-  const Call& call_;
+  Call call_;
   const size_t element_;
+  std::unique_ptr<char[]> scaled_;
 };
 
 }  // namespace
+
+size_t size_of(ncclDataType_t type) {
+  return with_type(type, [](auto value) { return sizeof value; });
+}
 
 void run_calls(Exchange& exchange, const std::vector<Call>& calls) {
   std::vector<Transfer> direct;

@@ -229,7 +229,7 @@ template <class Body> cusparseStatus_t call(cusparseHandle_t handle, const Body&
 }
 
 template <class Work> void submit(cusparseHandle_t handle, const Work& work) {
-  in_stream(handle->stream, CUSPARSE_STATUS_EXECUTION_FAILED, work);
+  in_stream(handle->stream, "cuSPARSE", CUSPARSE_STATUS_EXECUTION_FAILED, work);
 }
 template <class Work> void wait_for(cusparseHandle_t handle, const Work& work) {
   in_turn(handle->stream, CUSPARSE_STATUS_EXECUTION_FAILED, work);

@@ -8,29 +8,11 @@ using namespace unwarp::libraries::sparse;
 
 namespace {
 
-struct StatusText {
-  const char *name, *description;
-};
-
-#define STATUS(name, description) {"CUSPARSE_STATUS_" #name, description}
-constexpr StatusText kStatuses[] = {
-    STATUS(SUCCESS, "success"),
-    STATUS(NOT_INITIALIZED, "the handle was not created"),
-    STATUS(ALLOC_FAILED, "out of memory"),
-    STATUS(INVALID_VALUE, "an argument is invalid"),
-    STATUS(ARCH_MISMATCH, "the device lacks a feature that the call needs"),
-    STATUS(MAPPING_ERROR, "device memory could not be reached"),
-    STATUS(EXECUTION_FAILED, "the device failed"),
-    STATUS(INTERNAL_ERROR, "a fault in the library"),
-    STATUS(MATRIX_TYPE_NOT_SUPPORTED, "the call does not take this type of matrix"),
-    STATUS(ZERO_PIVOT, "a pivot is zero"),
-    STATUS(NOT_SUPPORTED, "the call is not supported with these arguments"),
-    STATUS(INSUFFICIENT_RESOURCES, "the result is too large"),
-};
-
-StatusText text_of(cusparseStatus_t status) {
-  return unsigned(status) < std::size(kStatuses) ? kStatuses[status] : StatusText{"<unknown>", "<unknown>"};
-}
+#define NAME(ending) "CUSPARSE_STATUS_" #ending
+constexpr const char* kStatuses[] = {
+    NAME(SUCCESS), NAME(NOT_INITIALIZED), NAME(ALLOC_FAILED), NAME(INVALID_VALUE),
+    NAME(ARCH_MISMATCH), NAME(MAPPING_ERROR), NAME(EXECUTION_FAILED), NAME(INTERNAL_ERROR),
+    NAME(MATRIX_TYPE_NOT_SUPPORTED), NAME(ZERO_PIVOT), NAME(NOT_SUPPORTED), NAME(INSUFFICIENT_RESOURCES)};
 
 Indices indices_of(const void* data, cusparseIndexType_t type, cusparseIndexBase_t base) {
   if (type == CUSPARSE_INDEX_16U) refuse("cuSPARSE", "16-bit indices", CUSPARSE_STATUS_NOT_SUPPORTED);
@@ -82,8 +64,12 @@ template <class T, class U> void tell(T* place, U value) {
 
 }  // namespace
 
-const char* cusparseGetErrorName(cusparseStatus_t status) { return text_of(status).name; }
-const char* cusparseGetErrorString(cusparseStatus_t status) { return text_of(status).description; }
+const char* cusparseGetErrorName(cusparseStatus_t status) {
+  return unsigned(status) < std::size(kStatuses) ? kStatuses[status] : "<unknown>";
+}
+const char* cusparseGetErrorString(cusparseStatus_t status) {
+  return describe_status(cusparseGetErrorName(status));
+}
 
 cusparseStatus_t cusparseCreate(cusparseHandle_t* made) { return create(made, cusparseContext()); }
 cusparseStatus_t cusparseDestroy(cusparseHandle_t handle) { return destroy(handle); }

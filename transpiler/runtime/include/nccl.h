@@ -46,7 +46,16 @@ typedef enum {
   ncclNumResults
 } ncclResult_t;
 
-typedef enum { ncclSum, ncclProd, ncclMax, ncclMin, ncclAvg, ncclNumOps } ncclRedOp_t;
+typedef enum {
+  ncclSum,
+  ncclProd,
+  ncclMax,
+  ncclMin,
+  ncclAvg,
+  ncclNumOps,
+  ncclMaxRedOp = 0x7fffffff
+} ncclRedOp_t;
+typedef enum { ncclScalarDevice, ncclScalarHostImmediate } ncclScalarResidence_t;
 
 typedef enum {
   ncclInt8,
@@ -86,6 +95,10 @@ ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t* error);
 ncclResult_t ncclCommCount(ncclComm_t comm, int* size);
 ncclResult_t ncclCommCuDevice(ncclComm_t comm, int* device);
 ncclResult_t ncclCommUserRank(ncclComm_t comm, int* rank);
+
+ncclResult_t ncclRedOpCreatePreMulSum(ncclRedOp_t* operation, void* factor, ncclDataType_t type,
+                                      ncclScalarResidence_t place, ncclComm_t comm);
+ncclResult_t ncclRedOpDestroy(ncclRedOp_t operation, ncclComm_t comm);
 
 ncclResult_t ncclGroupStart(void);
 ncclResult_t ncclGroupEnd(void);
