@@ -117,12 +117,16 @@ void updates_leave_earlier_launches_alone() {
   CHECK(cudaGraphExecUpdate(exec, longer, &info), cudaErrorGraphExecUpdateFailure);
   CHECK(info.result, cudaGraphExecUpdateErrorTopologyChanged);
   CHECK(cudaGraphKernelNodeGetParams(node, &parameters), cudaSuccess);
-  CHECK(cudaGraphExecKernelNodeSetParams(exec, node, &parameters), cudaSuccess);
-  cudaGraphLaunch(exec, stream);
+  for (int value : {3, 4}) {
+    *(int*)parameters.kernelParams[1] = value;
+    CHECK(cudaGraphKernelNodeSetParams(node, &parameters), cudaSuccess);
+    CHECK(cudaGraphExecKernelNodeSetParams(exec, node, &parameters), cudaSuccess);
+    cudaGraphLaunch(exec, stream);
+  }
   cudaGraphExecDestroy(exec);
   gate.open();
   finish();
-  CHECK(*history, 121);
+  CHECK(*history, 1234);
 }
 
 void a_loop_runs_until_its_kernel_says() {
@@ -163,6 +167,31 @@ void memory_lives_from_its_node_to_its_free() {
   CHECK(replay(instantiate(graph, cudaGraphInstantiateFlagAutoFreeOnLaunch)), 8);
 }
 
+void memory_that_is_surely_free_is_used_again() {
+  int *rounds[3], *beside;
+  cudaStream_t side = new_stream();
+  cudaEvent_t event;
+  cudaEventCreate(&event);
+  cudaGraph_t graph = capture([&] {
+    cudaEventRecord(event, stream), cudaStreamWaitEvent(side, event);
+    for (int*& memory : rounds) {
+      cudaMallocAsync(&memory, 4, stream);
+      cudaMemcpyAsync(memory, history, 4, cudaMemcpyDefault, stream);
+      append<<<1, 1, 0, stream>>>(memory, 5);
+      cudaMemcpyAsync(history, memory, 4, cudaMemcpyDefault, stream);
+      CHECK(cudaFreeAsync(memory, stream), cudaSuccess);
+    }
+    cudaMallocAsync(&beside, 4, side), cudaFreeAsync(beside, side);
+    cudaEventRecord(event, side), cudaStreamWaitEvent(stream, event);
+  });
+  cudaGraphNode_t node;
+  CHECK(rounds[0] == rounds[2] && beside != rounds[0], true);
+  CHECK(cudaGraphAddMemFreeNode(&node, graph, nullptr, 0, beside), cudaErrorInvalidValue);
+  cudaGraphExec_t exec = instantiate(graph);
+  CHECK(replay(exec), 555);
+  CHECK(replay(exec), 555);
+}
+
 void a_user_object_lasts_until_its_launch_is_done() {
   static sem_t destroyed;
   sem_init(&destroyed, 0, 0);
@@ -187,6 +216,7 @@ int main() {
   updates_leave_earlier_launches_alone();
   a_loop_runs_until_its_kernel_says();
   memory_lives_from_its_node_to_its_free();
+  memory_that_is_surely_free_is_used_again();
   a_user_object_lasts_until_its_launch_is_done();
   return pass();
 }

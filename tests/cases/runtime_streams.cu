@@ -119,6 +119,8 @@ void memory_is_freed_in_its_turn() {
   CHECK(cudaFreeAsync(memory, stream), cudaErrorInvalidValue);
   cudaMalloc(&next, 1000);
   CHECK(next != memory, true);
+  cudaMallocAsync(&next, 1000, pool, cudaStreamPerThread);
+  CHECK(cudaFree(next), cudaSuccess);  // which does not wait for the gate
   CHECK(cudaMemPoolDestroy(pool), cudaSuccess);
   gate.open();
   finish();

@@ -1,4 +1,6 @@
 // Launches from device code: recursive, of templates, of another file's kernel, and as tails.
+#include <unistd.h>
+
 #include "gate.h"
 
 struct Pair { int low, high; };
@@ -32,7 +34,12 @@ __global__ void chain(int* steps) {
   if (++*steps < 100000) chain<<<1, 1, 0, cudaStreamTailLaunch>>>(steps);
 }
 
+__global__ void serve(int* stop) {
+  if (!*stop) serve<<<1, 1, 0, cudaStreamTailLaunch>>>(stop);
+}
+
 int main() {
+  alarm(120);
   int *values = managed<int>(256), *out = managed<int>(3), *errors = managed<int>(5);
   for (int i = 0; i < 256; i++) values[i] = i;
   sum<<<1, 32>>>(values, 256, out);
@@ -43,5 +50,12 @@ int main() {
   CHECK(out[1], 1234);
   CHECK(out[2], 100000);
   for (int i = 0; i < 4; i++) expect("error", i, errors[i], i == 1 ? cudaErrorInvalidConfiguration : cudaSuccess);
+
+  int* stops = managed<int>(2);
+  serve<<<1, 1>>>(stops);
+  CHECK(cudaStreamQuery(0), cudaErrorNotReady);
+  *(volatile int*)stops = 1;
+  finish();
+  serve<<<1, 1>>>(stops + 1);  // which goes on until the program ends
   return pass();
 }

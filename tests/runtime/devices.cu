@@ -81,7 +81,32 @@ void one_thread_drives_all_ranks() {
     OK(ncclSend(in[d], kCount, ncclInt, (d + 1) % kDevices, c, 0));
     return ncclRecv(out[d], kCount, ncclInt, (d + 2) % kDevices, c, 0);
   }, kCount, [](int d, int i) { return (d + 2) % kDevices * 1000 + i; });
+  check([&](int d, auto c) {
+    ncclRedOp_t scaled;
+    OK(ncclRedOpCreatePreMulSum(&scaled, &d, ncclInt, ncclScalarHostImmediate, c));
+    OK(ncclReduceScatter(in[d], out[d], 9, ncclInt, scaled, c, 0));
+    return ncclRedOpDestroy(scaled, c);
+  }, 9, [](int d, int i) { return 5000 + 3 * (9 * d + i); });
   CHECK(ncclSend(in[0], 1, ncclInt, kDevices, comms[0], 0), ncclInvalidArgument);
+  OK(ncclCommDestroy(comms[0]));
+  CHECK(ncclSend(in[0], 1, ncclInt, 1, comms[0], 0), ncclInvalidArgument);
+  CHECK(ncclCommDestroy(comms[0]), ncclInvalidArgument);
+}
+
+void freed_memory_outlasts_the_work_of_other_devices() {
+  cudaSetDevice(1);
+  int *source = managed<int>(1), *result = managed<int>(1);
+  *source = 6;
+  cudaSetDevice(0);
+  Gate gate(0);
+  cudaMemcpyAsync(result, source, 4, cudaMemcpyDefault);
+  cudaSetDevice(1);
+  OK(cudaFree(source));
+  CHECK(cudaFree(source), cudaErrorInvalidValue);
+  managed<int>(1);
+  gate.open();
+  on_each([](int) { finish(); });
+  CHECK(*result, 6);
 }
 
 void nvml_knows_the_devices() {
@@ -152,6 +177,7 @@ int main() {
   two_processes_share();
   each_device_has_its_own_state();
   one_thread_drives_all_ranks();
+  freed_memory_outlasts_the_work_of_other_devices();
   nvml_knows_the_devices();
   return pass();
 }

@@ -2,6 +2,7 @@
 #include <cuda.h>
 #include <cuda_runtime.h>
 #include <nvrtc.h>
+#include <sys/resource.h>
 
 #include <fstream>
 #include <iterator>
@@ -62,7 +63,9 @@ void nvrtc_gives_names_and_logs() {
   const char *header = "#define TWICE(x) (2 * (x))", *name = "parts/twice.h", *lowered;
   const char* options[] = {"-DTERMS=1,2", "--gpu-architecture=sm_80", "-default-device", "--std=c++17"};
   const char* source = R"(#include <parts/twice.h>
-    int add(int a, int b) { return a + b; }
+    typedef unsigned long long uint64_t;
+    using int8_t = char;
+    uint64_t add(uint64_t a, int8_t b) { return a + b + __LINE__; }
     namespace inner { __device__ int unused; }
     template <class T> __global__ void fill(T* out) { *out = TWICE(add(TERMS)) + __CUDA_ARCH__; })";
   nvrtcProgram program;
@@ -91,7 +94,7 @@ void nvrtc_gives_names_and_logs() {
   OK(cuModuleGetFunction(&fill, module, lowered));
   OK(cuLaunchKernel(fill, 1, 1, 1, 1, 1, 1, 0, 0, arguments, nullptr));
   OK(cuCtxSynchronize());
-  CHECK(*out, 806);
+  CHECK(*out, 814);
 
   const char* unknown = "--no-such-option";
   OK(nvrtcCreateProgram(&program, "\n__global__ void broken() { oops; }", "broken.cu", 0, nullptr, nullptr));
@@ -104,7 +107,7 @@ void nvrtc_gives_names_and_logs() {
 void two_addresses_show_one_memory() {
   const CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED, CU_MEM_HANDLE_TYPE_NONE, {CU_MEM_LOCATION_TYPE_DEVICE}};
   const CUmemAccessDesc access = {properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-  CUmemGenericAllocationHandle memory;
+  CUmemGenericAllocationHandle memory, same, many[300];
   CUdeviceptr start;
   size_t bytes;
   unsigned value;
@@ -115,13 +118,83 @@ void two_addresses_show_one_memory() {
   CHECK(cuMemMap(start, bytes, 0, memory, 0), CUDA_ERROR_INVALID_VALUE);
   OK(cuMemMap(start + bytes, bytes, 0, memory, 0));
   OK(cuMemRelease(memory));
+  CHECK(cuMemsetD16(start, 0x1234, 2), CUDA_ERROR_INVALID_VALUE);
   OK(cuMemSetAccess(start, 2 * bytes, &access, 1));
+  CHECK(cuMemsetD8(start + bytes, 0, bytes + 1), CUDA_ERROR_INVALID_VALUE);
+  OK(cuMemRetainAllocationHandle(&same, (char*)start + 5));
+  CHECK(same == memory && !cuMemRelease(same), true);
+  CHECK(cuMemRelease(same), CUDA_ERROR_INVALID_VALUE);
   OK(cuMemsetD16(start, 0x1234, 2));
   OK(cuMemcpyDtoH(&value, start + bytes, 4));
   CHECK(value, 0x12341234);
   CHECK(cuMemAddressFree(start, 2 * bytes), CUDA_ERROR_INVALID_VALUE);
   OK(cuMemUnmap(start, 2 * bytes));
-  OK(cuMemAddressFree(start, 2 * bytes));
+
+  const rlimit few_files = {256, 256};
+  size_t before, after;
+  setrlimit(RLIMIT_NOFILE, &few_files);
+  OK(cuMemGetInfo(&before, nullptr));
+  for (auto& each : many) OK(cuMemCreate(&each, bytes, &properties, 0));
+  OK(cuMemGetInfo(&after, nullptr));
+  CHECK(before - after, 300 * bytes);
+  OK(cuMemMap(start, bytes, 0, many[0], 0) || cuMemMap(start + bytes, bytes, 0, many[1], 0));
+  OK(cuMemSetAccess(start, 2 * bytes, &access, 1) || cuMemsetD32(start, 1, 1) || cuMemsetD32(start + bytes, 2, 1));
+  for (auto each : many) OK(cuMemRelease(each));
+  OK(cuMemcpyDtoH(&value, start, 4));
+  CHECK(value, 1);
+  OK(cuMemUnmap(start, 2 * bytes) || cuMemAddressFree(start, 2 * bytes) || cuMemGetInfo(&after, nullptr));
+  CHECK(after, before);
+}
+
+void graphs_and_pools_have_the_drivers_types(const char* path, CUcontext context) {
+  cudaLibrary_t library;
+  CUkernel reverse;
+  CUmemoryPool pool;
+  CUdeviceptr data;
+  const CUmemPoolProps properties = {CU_MEM_ALLOCATION_TYPE_PINNED, CU_MEM_HANDLE_TYPE_NONE, {CU_MEM_LOCATION_TYPE_DEVICE}};
+  OK(cudaLibraryLoadFromFile(&library, path, nullptr, nullptr, 0, nullptr, nullptr, 0));
+  OK(cudaLibraryGetKernel(&reverse, library, "reverse"));
+  OK(cuMemPoolCreate(&pool, &properties) || cuMemAllocFromPoolAsync(&data, 8, pool, 0));
+
+  float result[2];
+  char offset = 1;
+  int pair[2] = {10, 12};
+  void* arguments[] = {&data, &offset, pair};
+  const CUDA_MEMSET_NODE_PARAMS fill = {data, 0, 0x40e00000, 4, 2, 1};
+  CUDA_KERNEL_NODE_PARAMS launch = {reverse, 1, 1, 1, 1, 1, 1, 4, arguments};
+  CUDA_MEMCPY3D copy = {};
+  copy.srcMemoryType = CU_MEMORYTYPE_DEVICE, copy.srcDevice = data;
+  copy.dstMemoryType = CU_MEMORYTYPE_HOST, copy.dstHost = result;
+  copy.WidthInBytes = 8, copy.Height = copy.Depth = 1;
+  CUgraph graph;
+  CUgraphExec exec;
+  CUgraphNode nodes[3];
+  OK(cuGraphCreate(&graph, 0) || cuGraphAddMemcpyNode(nodes + 2, graph, nullptr, 0, &copy, context));
+  OK(cuGraphAddMemsetNode(nodes, graph, nullptr, 0, &fill, context));
+  OK(cuGraphAddKernelNode(nodes + 1, graph, nodes, 1, &launch));
+  OK(cuGraphAddDependencies(graph, nodes + 1, nodes + 2, 1) || cuGraphInstantiate(&exec, graph, 0));
+  OK(cuGraphKernelNodeGetParams(nodes[1], &launch));
+  *(char*)launch.kernelParams[1] = 2;
+  OK(cuGraphExecKernelNodeSetParams(exec, nodes[1], &launch) || cuGraphLaunch(exec, 0) || cuStreamSynchronize(0));
+  CHECK(result[0] * 10 + result[1], 47);
+  OK(cuGraphDestroy(graph));
+  CHECK(cuGraphDestroy(graph), CUDA_ERROR_INVALID_VALUE);
+
+  CUlaunchAttribute cluster = {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+  const CUlaunchConfig config = {1, 1, 1, 1, 1, 1, 4, 0, &cluster, 1};
+  cluster.value.clusterDim = {2, 1, 1};
+  CHECK(cuLaunchKernelEx(&config, reverse, arguments, nullptr), CUDA_ERROR_NOT_SUPPORTED);
+  cluster.value.clusterDim.x = 1;
+  OK(cuLaunchKernelEx(&config, reverse, arguments, nullptr) || cuMemcpyDtoH(result, data, 4));
+  CHECK(result[0], 3);
+
+  unsigned answers[2] = {9, 9};
+  CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+  void* places[] = {answers, answers + 1};
+  OK(cuPointerGetAttributes(2, questions, places, CUdeviceptr(result)) || answers[0] || answers[1]);
+  answers[1] = ~0u;
+  OK(cuPointerGetAttributes(2, questions, places, data) || answers[1]);
+  CHECK(answers[0], CU_MEMORYTYPE_DEVICE);
 }
 
 void a_stream_waits_for_a_word() {
@@ -170,6 +243,7 @@ int main(int, char** words) {
   foreign_and_damaged_images_are_refused(image);
   nvrtc_gives_names_and_logs();
   two_addresses_show_one_memory();
+  graphs_and_pools_have_the_drivers_types(words[1], context);
   a_stream_waits_for_a_word();
   a_fault_ends_with_its_context(words[1], context);
   return pass();

@@ -39,6 +39,10 @@ def test_several_devices_and_processes(project):
     assert "rank 0 waits for rank 1, which has left" in done.stderr
 
 
+def test_exits_and_forks_with_work_in_flight(project):
+    assert passes(project.unwarp("run", CASES, HERE / "endings.cu", env={"UNWARP_DEVICES": 2}))
+
+
 def test_a_bad_number_of_devices_is_named(project):
     done = project.unwarp("run", CASES, HERE / "no_growth.cu", env={"UNWARP_DEVICES": "two"}, status=None)
     assert done.returncode and "UNWARP_DEVICES must be a number from 1 to 64, not 'two'" in done.stderr

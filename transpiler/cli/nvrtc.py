@@ -6,6 +6,7 @@ output, and the log to standard error.
 """
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -35,6 +36,12 @@ _IGNORED = (
         "no-cache",
     ),
 )
+_OWN_TYPE = re.compile(
+    rb"^(?=.*(?:long\s+(?:unsigned\s+)?long|(?<!signed )char\b))[ \t]*(?:typedef[\w \t]+[ \t]|using[ \t]+)"
+    rb"(u?int(?:64|ptr|max)_t|int8_t|ssize_t|ulong)[ \t]*[;=].*(?<!\\)$",
+    re.MULTILINE,
+)
+"""A line that gives one of the C library's names to `long long` or `char`, which no host does."""
 
 
 @dataclass
@@ -72,13 +79,23 @@ def _options(given: list[str]) -> Options:
     return replace(invocation.options, preprocessor=(*invocation.options.preprocessor, *macros))
 
 
+def _with_own_types(text: bytes) -> bytes:
+    """NVIDIA's NVRTC has no C library, so sources define `uint64_t`. From there on, it is another name."""
+
+    def rename(found: re.Match[bytes]) -> bytes:
+        line = text.count(b"\n", 0, found.start()) + 1
+        return b"#define %s __unwarp_%s\n#line %d\n%s" % (found[1], found[1], line, found[0])
+
+    return _OWN_TYPE.sub(rename, text)
+
+
 def _source(program: _Program) -> bytes:
     """`__CUDACC_RTC__` comes after the prelude, whose headers are the host's."""
     lines = [b"#define __CUDACC_RTC__ 1"]
     if set(_DEVICE_BY_DEFAULT).intersection(program.options):
         lines.append(b"#pragma clang force_cuda_host_device begin")
     wanted = [expression.removeprefix("&") for expression in program.expressions]
-    return b"\n".join((*lines, requests.appended(program.text, program.name, wanted)))
+    return b"\n".join((*lines, requests.appended(_with_own_types(program.text), program.name, wanted)))
 
 
 def _files(program: _Program) -> dict[str, bytes]:
@@ -86,7 +103,8 @@ def _files(program: _Program) -> dict[str, bytes]:
     depth = max((Path(name).parts.count("..") for name in program.headers), default=0)
     inner = Path(*["in"] * depth)
     headers = {
-        os.path.normpath(inner / name.lstrip("/")): b"%s\n%s\n" % (requests.line_marker(name), text)
+        os.path.normpath(inner / name.lstrip("/")): b"%s\n%s\n"
+        % (requests.line_marker(name), _with_own_types(text))
         for name, text in program.headers.items()
     }
     return {**headers, str(inner / "unwarp-program.cu"): _source(program)}

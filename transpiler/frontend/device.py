@@ -42,6 +42,8 @@ class Kernel:
     """The positions of its `__restrict__` parameters."""
     is_child: bool
     """Device code of this file may launch it."""
+    is_parent: bool
+    """It may launch kernels."""
 
     @property
     def title(self) -> str:
@@ -205,6 +207,7 @@ def prepare(module: Module, unit: str, options: Options) -> DeviceCode:
             shared_bytes=_shared_bytes(module, graph.reachable({function})),
             restricted=restricted[function],
             is_child=function in children,
+            is_parent=module.function("__unwarp_launch_child") in graph.reachable({function}),
         )
         for function in functions
     )

@@ -10,7 +10,7 @@ from unwarp.frontend.llvm.ir import Function, Linkage, Type, Value
 from unwarp.frontend.llvm.module import Builder, Module
 
 _ABI_VERSION = 2
-_GRID_ENTRY, _THREAD_ENTRY = 0, 1
+_GRID_ENTRY, _THREAD_ENTRY, _PARENT_ENTRY = 0, 1, 2
 _LAUNCH_OFFSETS = (0, 4, 8, 12, 16, 20, 24, 40)
 """Of the grid's shape, the block's, the bytes of dynamic shared memory, and the number of chunks."""
 _ARGUMENTS_OFFSET = 32
@@ -128,7 +128,8 @@ def _compiled_record(
         in_lanes = _grid_entry(builder, function, version_symbol(kernel, shape))
         return _entry_by_rows(builder, kernel, in_lanes, ragged) if ragged and not shape[0] else in_lanes
 
-    versions = [[*_words(module, *shape, _GRID_ENTRY), entry(shape)] for shape in shapes] or [
+    kind = _PARENT_ENTRY if kernel.is_parent else _GRID_ENTRY
+    versions = [[*_words(module, *shape, kind), entry(shape)] for shape in shapes] or [
         [*_words(module, *ANY_SHAPE, _THREAD_ENTRY), _thread_entry(builder, function)]
     ]
     records = context.array([context.struct([*version, _history(module)]) for version in versions])

@@ -15,6 +15,7 @@ struct KmpLocation {
   const char* source;
 };
 void __kmpc_fork_call(const KmpLocation*, int32_t argument_count, void* task, ...);
+int32_t __kmpc_global_thread_num(const KmpLocation*);
 int32_t __kmpc_bound_thread_num(const KmpLocation*);
 int32_t __kmpc_bound_num_threads(const KmpLocation*);
 int omp_get_num_procs();
@@ -44,6 +45,8 @@ size_t measure_memory() {
 void on_each_thread(void (*work)(void*), void* context) {
   __kmpc_fork_call(&kLocation, 2, reinterpret_cast<void*>(run_task), work, context);
 }
+
+void start_openmp() { __kmpc_global_thread_num(&kLocation); }
 
 void start_threads() {
   static bool started;

@@ -9,6 +9,8 @@ namespace unwarp {
 // Calls `work(context)` once on each thread of the OpenMP team that kernels run on.
 void on_each_thread(void (*work)(void*), void* context);
 
+// Has OpenMP set itself up, without starting a thread.
+void start_openmp();
 // Starts that team, once. As with a GPU's context, the first allocation pays for it, not the first launch.
 void start_threads();
 

@@ -3,7 +3,7 @@
 
 #include <cuda.h>
 
-#include "queue/context.h"
+#include "queue/queue.h"
 
 namespace unwarp {
 
@@ -25,7 +25,14 @@ template <class Body> CUresult serve_in_context(Body body) {
 }
 
 cudaError_t check_context(CUcontext context);
+Made make_box_copy(const CUDA_MEMCPY3D* copy);
 void unload_modules_of(DeviceContext& context);
+
+// The driver API has fewer words for what is wrong with a launch.
+inline cudaError_t reworded(cudaError_t error) {
+  if (error == cudaErrorInvalidConfiguration) return cudaErrorInvalidValue;
+  return error == cudaErrorInvalidDeviceFunction ? cudaErrorInvalidResourceHandle : error;
+}
 
 inline char* address(CUdeviceptr pointer) { return reinterpret_cast<char*>(pointer); }
 inline void** address(CUdeviceptr* pointer) { return reinterpret_cast<void**>(pointer); }

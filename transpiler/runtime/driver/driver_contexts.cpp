@@ -67,7 +67,6 @@ cudaError_t unwarp::check_context(CUcontext context) {
 }
 
 UNWARP_CALL(cuInit, (unsigned flags), flags ? cudaErrorInvalidValue : cudaSuccess)
-UNWARP_CALL(cuDriverGetVersion, (int* version), cudaDriverGetVersion(version))
 
 CUresult cuGetErrorName(CUresult error, const char** name) {
   if (!name) return CUDA_ERROR_INVALID_VALUE;
@@ -103,6 +102,12 @@ cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned 
                                                                         : cudaSuccess;
 }
 
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned,
+                                             unsigned long long flags,
+                                             cudaDriverEntryPointQueryResult* result) {
+  return cudaGetDriverEntryPoint(name, function, flags, result);
+}
+
 #define __UNWARP_RETIRED(name, parameters) \
   CUresult name parameters { return CUDA_ERROR_NOT_SUPPORTED; }
 #include <unwarp/retired_driver_calls.def>
@@ -110,14 +115,6 @@ cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned 
 // Devices
 
 UNWARP_CALL(cuDeviceGetCount, (int* count), cudaGetDeviceCount(count))
-UNWARP_CALL(cuDeviceGetAttribute, (int* value, CUdevice_attribute attribute, CUdevice device),
-            cudaDeviceGetAttribute(value, cudaDeviceAttr(attribute), device))
-UNWARP_CALL(cuDeviceGetPCIBusId, (char* text, int size, CUdevice device),
-            cudaDeviceGetPCIBusId(text, size, device))
-UNWARP_CALL(cuDeviceGetByPCIBusId, (CUdevice * device, const char* text),
-            cudaDeviceGetByPCIBusId(device, text))
-UNWARP_CALL(cuDeviceCanAccessPeer, (int* can, CUdevice device, CUdevice peer),
-            cudaDeviceCanAccessPeer(can, device, peer))
 UNWARP_CALL(cuDeviceTotalMem, (size_t* bytes, CUdevice device),
             read_properties(device, [&](auto& p) { return answer(bytes, p.totalGlobalMem); }))
 UNWARP_CALL(cuDeviceGetUuid, (CUuuid * uuid, CUdevice device),

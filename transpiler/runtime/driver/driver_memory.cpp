@@ -30,13 +30,29 @@ cudaError_t attribute_of(char* pointer, CUpointer_attribute attribute, void* val
       return give(known.type == cudaMemoryTypeHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: return give(known.devicePointer);
     case CU_POINTER_ATTRIBUTE_HOST_POINTER: return known.hostPointer ? give(pointer) : cudaErrorInvalidValue;
-    case CU_POINTER_ATTRIBUTE_IS_MANAGED: return give(known.type == cudaMemoryTypeManaged);
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED: return give(unsigned(known.type == cudaMemoryTypeManaged));
+    case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS: return give(1u);
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: return give(known.device);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
       return range_of(pointer, static_cast<CUdeviceptr*>(value), nullptr);
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return range_of(pointer, nullptr, static_cast<size_t*>(value));
   }
   return cudaErrorInvalidValue;
+}
+
+// What a pointer does not have reads as zero.
+cudaError_t attributes_of(char* pointer, unsigned count, const CUpointer_attribute* attributes,
+                          void** values) {
+  if (!attributes || !values) return cudaErrorInvalidValue;
+  for (unsigned i = 0; i < count; i++) {
+    if (!values[i]) return cudaErrorInvalidValue;
+    if (!attribute_of(pointer, attributes[i], values[i])) continue;
+    const bool is_word = attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ||
+                         (attributes[i] >= CU_POINTER_ATTRIBUTE_SYNC_MEMOPS &&
+                          attributes[i] <= CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
+    memset(values[i], 0, is_word ? sizeof(unsigned) : sizeof(void*));
+  }
+  return cudaSuccess;
 }
 
 // One side of a copy of a box.
@@ -99,6 +115,8 @@ cudaError_t between(Made made, CUcontext to, CUcontext from, Order order) {
 
 }  // namespace
 
+Made unwarp::make_box_copy(const CUDA_MEMCPY3D* copy) { return copy_box(copy); }
+
 // Allocation
 
 UNWARP_CONTEXT_CALL(cuMemGetInfo, (size_t* available, size_t* total), cudaMemGetInfo(available, total))
@@ -112,6 +130,9 @@ UNWARP_CONTEXT_CALL(cuMemAllocPitch,
 UNWARP_CONTEXT_CALL(cuMemFree, (CUdeviceptr pointer), cudaFree(address(pointer)))
 UNWARP_CONTEXT_CALL(cuMemAllocAsync, (CUdeviceptr * pointer, size_t bytes, CUstream stream),
                     cudaMallocAsync(address(pointer), bytes, stream))
+UNWARP_CONTEXT_CALL(cuMemAllocFromPoolAsync,
+                    (CUdeviceptr * pointer, size_t bytes, CUmemoryPool pool, CUstream stream),
+                    cudaMallocFromPoolAsync(address(pointer), bytes, pool, stream))
 UNWARP_CONTEXT_CALL(cuMemFreeAsync, (CUdeviceptr pointer, CUstream stream),
                     cudaFreeAsync(address(pointer), stream))
 UNWARP_CONTEXT_CALL(cuMemAllocHost, (void** pointer, size_t bytes), cudaMallocHost(pointer, bytes))
@@ -128,6 +149,13 @@ UNWARP_CALL(cuMemGetAddressRange, (CUdeviceptr * start, size_t* bytes, CUdevicep
             range_of(address(pointer), start, bytes))
 UNWARP_CALL(cuPointerGetAttribute, (void* value, CUpointer_attribute attribute, CUdeviceptr pointer),
             attribute_of(address(pointer), attribute, value))
+UNWARP_CALL(cuPointerGetAttributes,
+            (unsigned count, CUpointer_attribute* attributes, void** values, CUdeviceptr pointer),
+            attributes_of(address(pointer), count, attributes, values))
+UNWARP_CALL(cuPointerSetAttribute, (const void* value, CUpointer_attribute attribute, CUdeviceptr pointer),
+            value&& attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS && allocation_at(address(pointer))
+                ? cudaSuccess
+                : cudaErrorInvalidValue)
 UNWARP_CONTEXT_CALL(cuMemPrefetchAsync, (CUdeviceptr pointer, size_t bytes, CUdevice device, CUstream stream),
                     cudaMemPrefetchAsync(address(pointer), bytes, device, stream))
 UNWARP_CONTEXT_CALL(cuStreamAttachMemAsync,

@@ -164,6 +164,8 @@ CUresult cuModuleGetGlobal(CUdeviceptr* pointer, size_t* bytes, CUmodule module,
   });
 }
 
+UNWARP_CALL(cuModuleGetLoadingMode, (CUmoduleLoadingMode * mode), answer(mode, CU_MODULE_EAGER_LOADING))
+
 // A library is a module, and its kernels are functions.
 
 UNWARP_CALL(cuLibraryLoadData,
@@ -186,6 +188,29 @@ CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary library, const char* nam
 CUresult cuLibraryGetGlobal(CUdeviceptr* pointer, size_t* bytes, CUlibrary library, const char* name) {
   return cuModuleGetGlobal(pointer, bytes, library, name);
 }
+
+// The same in the runtime API.
+
+static cudaError_t recorded(CUresult result) { return result ? fail(cudaError_t(result)) : cudaSuccess; }
+
+cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* image, cudaJitOption* options,
+                                void** values, unsigned count, cudaLibraryOption*, void**, unsigned) {
+  auto* same = reinterpret_cast<CUjit_option*>(options);
+  return recorded(cuLibraryLoadData(library, image, same, values, count, nullptr, nullptr, 0));
+}
+cudaError_t cudaLibraryLoadFromFile(cudaLibrary_t* library, const char* path, cudaJitOption*, void**,
+                                    unsigned, cudaLibraryOption*, void**, unsigned) {
+  return recorded(cuLibraryLoadFromFile(library, path, nullptr, nullptr, 0, nullptr, nullptr, 0));
+}
+cudaError_t cudaLibraryUnload(cudaLibrary_t library) { return recorded(cuModuleUnload(library)); }
+cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, const char* name) {
+  return recorded(cuModuleGetFunction(kernel, library, name));
+}
+cudaError_t cudaLibraryGetGlobal(void** pointer, size_t* bytes, cudaLibrary_t library, const char* name) {
+  return recorded(cuModuleGetGlobal(reinterpret_cast<CUdeviceptr*>(pointer), bytes, library, name));
+}
+
+// The linker
 
 CUresult cuLinkCreate(unsigned count, CUjit_option* options, void** values, CUlinkState* link) {
   return serve([&] {

@@ -1,4 +1,4 @@
-// The driver API's streams, events, launches and graphs.
+// The driver API's streams, events and launches.
 #include <cuda_runtime.h>
 #include <unwarp/stream_work.h>
 
@@ -9,27 +9,6 @@
 using namespace unwarp;
 
 namespace {
-
-cudaKernelNodeParams converted(const CUDA_KERNEL_NODE_PARAMS& p) {
-  return {p.func,
-          {p.gridDimX, p.gridDimY, p.gridDimZ},
-          {p.blockDimX, p.blockDimY, p.blockDimZ},
-          p.sharedMemBytes,
-          p.kernelParams,
-          p.extra};
-}
-
-// The driver API has fewer words for what is wrong with a launch.
-cudaError_t reworded(cudaError_t error) {
-  if (error == cudaErrorInvalidConfiguration) return cudaErrorInvalidValue;
-  return error == cudaErrorInvalidDeviceFunction ? cudaErrorInvalidResourceHandle : error;
-}
-
-template <class Use> cudaError_t with_kernel(const CUDA_KERNEL_NODE_PARAMS* given, Use use) {
-  if (!given) return cudaErrorInvalidValue;
-  const cudaKernelNodeParams parameters = converted(*given);
-  return reworded(use(&parameters));
-}
 
 // Holds up its stream until a word in memory passes a test.
 template <class T> struct WordWait : Command {
@@ -99,19 +78,7 @@ UNWARP_CONTEXT_CALL(cuStreamCreate, (CUstream * stream, unsigned flags),
                     cudaStreamCreateWithFlags(stream, flags))
 UNWARP_CONTEXT_CALL(cuStreamCreateWithPriority, (CUstream * stream, unsigned flags, int priority),
                     cudaStreamCreateWithPriority(stream, flags, priority))
-UNWARP_CALL(cuStreamDestroy, (CUstream stream), cudaStreamDestroy(stream))
-UNWARP_CALL(cuStreamGetFlags, (CUstream stream, unsigned* flags), cudaStreamGetFlags(stream, flags))
-UNWARP_CALL(cuStreamGetPriority, (CUstream stream, int* priority), cudaStreamGetPriority(stream, priority))
-UNWARP_CALL(cuStreamGetId, (CUstream stream, unsigned long long* id), cudaStreamGetId(stream, id))
 UNWARP_CALL(cuStreamGetCtx, (CUstream stream, CUcontext* context), context_of(stream, context))
-UNWARP_CALL(cuStreamSynchronize, (CUstream stream), cudaStreamSynchronize(stream))
-UNWARP_CALL(cuStreamQuery, (CUstream stream), cudaStreamQuery(stream))
-UNWARP_CALL(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags),
-            cudaStreamWaitEvent(stream, event, flags))
-UNWARP_CALL(cuStreamAddCallback, (CUstream stream, CUstreamCallback callback, void* data, unsigned flags),
-            cudaStreamAddCallback(stream, reinterpret_cast<cudaStreamCallback_t>(callback), data, flags))
-UNWARP_CALL(cuLaunchHostFunc, (CUstream stream, CUhostFn function, void* data),
-            cudaLaunchHostFunc(stream, function, data))
 UNWARP_CONTEXT_CALL(cuStreamWaitValue32,
                     (CUstream stream, CUdeviceptr word, cuuint32_t value, unsigned flags),
                     wait_for_word(stream, word, value, flags))
@@ -126,14 +93,6 @@ UNWARP_CONTEXT_CALL(cuStreamWriteValue64, (CUstream stream, CUdeviceptr word, cu
 // Events
 
 UNWARP_CONTEXT_CALL(cuEventCreate, (CUevent * event, unsigned flags), cudaEventCreateWithFlags(event, flags))
-UNWARP_CALL(cuEventDestroy, (CUevent event), cudaEventDestroy(event))
-UNWARP_CALL(cuEventRecord, (CUevent event, CUstream stream), cudaEventRecord(event, stream))
-UNWARP_CALL(cuEventQuery, (CUevent event), cudaEventQuery(event))
-UNWARP_CALL(cuEventSynchronize, (CUevent event), cudaEventSynchronize(event))
-UNWARP_CALL(cuEventElapsedTime, (float* milliseconds, CUevent start, CUevent end),
-            cudaEventElapsedTime(milliseconds, start, end))
-UNWARP_CALL(cuIpcGetEventHandle, (CUipcEventHandle * handle, CUevent event),
-            cudaIpcGetEventHandle(reinterpret_cast<cudaIpcEventHandle_t*>(handle), event))
 UNWARP_CONTEXT_CALL(cuIpcOpenEventHandle, (CUevent * event, CUipcEventHandle handle),
                     cudaIpcOpenEventHandle(event, __builtin_bit_cast(cudaIpcEventHandle_t, handle)))
 
@@ -151,6 +110,21 @@ UNWARP_CONTEXT_CALL(cuLaunchCooperativeKernel,
                      unsigned y, unsigned z, unsigned shared_bytes, CUstream stream, void** arguments),
                     reworded(cudaLaunchCooperativeKernel(function, {grid_x, grid_y, grid_z}, {x, y, z},
                                                          arguments, shared_bytes, stream)))
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments, void** extra) {
+  if (!config) return CUDA_ERROR_INVALID_VALUE;
+  const auto [grid_x, grid_y, grid_z, x, y, z, shared_bytes, stream, attributes, count] = *config;
+  const cudaLaunchConfig_t same = {{grid_x, grid_y, grid_z},
+                                   {x, y, z},
+                                   0,
+                                   stream,
+                                   reinterpret_cast<cudaLaunchAttribute*>(attributes),
+                                   count};
+  if (const CUresult refusal = serve([&] { return check_attributes(&same); })) return refusal;
+  return cuLaunchKernel(function, grid_x, grid_y, grid_z, x, y, z, shared_bytes, stream, arguments, extra);
+}
+
+UNWARP_CALL(cuFuncGetName, (const char** name, CUfunction function),
+            reworded(cudaFuncGetName(name, function)))
 UNWARP_CALL(cuFuncGetAttribute, (int* value, CUfunction_attribute attribute, CUfunction function),
             reworded(attribute_of(function, attribute, value)))
 UNWARP_CALL(cuFuncSetAttribute, (CUfunction function, CUfunction_attribute attribute, int value),
@@ -171,31 +145,17 @@ UNWARP_CALL(cuOccupancyMaxPotentialBlockSize,
                                                                           shared_bytes_for, limit)
                          : cudaOccupancyMaxPotentialBlockSize(grid_size, block_size, function, shared_bytes,
                                                               limit)))
+UNWARP_CALL(cuOccupancyAvailableDynamicSMemPerBlock,
+            (size_t* bytes, CUfunction function, int blocks, int block_size),
+            reworded(cudaOccupancyAvailableDynamicSMemPerBlock(bytes, function, blocks, block_size)))
 
-// Graphs. The runtime API's other calls take the same handles.
-
-UNWARP_CALL(cuStreamBeginCapture, (CUstream stream, CUstreamCaptureMode mode),
-            cudaStreamBeginCapture(stream, cudaStreamCaptureMode(mode)))
-UNWARP_CALL(cuStreamEndCapture, (CUstream stream, CUgraph* graph), cudaStreamEndCapture(stream, graph))
-UNWARP_CALL(cuStreamIsCapturing, (CUstream stream, CUstreamCaptureStatus* status),
-            cudaStreamIsCapturing(stream, reinterpret_cast<cudaStreamCaptureStatus*>(status)))
-UNWARP_CALL(cuGraphCreate, (CUgraph * graph, unsigned flags), cudaGraphCreate(graph, flags))
-UNWARP_CALL(cuGraphDestroy, (CUgraph graph), cudaGraphDestroy(graph))
-UNWARP_CALL(cuGraphGetNodes, (CUgraph graph, CUgraphNode* nodes, size_t* count),
-            cudaGraphGetNodes(graph, nodes, count))
-UNWARP_CONTEXT_CALL(cuGraphAddKernelNode,
-                    (CUgraphNode * node, CUgraph graph, const CUgraphNode* after, size_t count,
-                     const CUDA_KERNEL_NODE_PARAMS* launch),
-                    with_kernel(launch, [&](auto* p) {
-                      return cudaGraphAddKernelNode(node, graph, after, count, p);
-                    }))
-UNWARP_CALL(cuGraphExecKernelNodeSetParams,
-            (CUgraphExec exec, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* launch),
-            with_kernel(launch, [&](auto* p) { return cudaGraphExecKernelNodeSetParams(exec, node, p); }))
-UNWARP_CONTEXT_CALL(cuGraphInstantiate, (CUgraphExec * exec, CUgraph graph, unsigned long long flags),
-                    cudaGraphInstantiateWithFlags(exec, graph, flags))
-UNWARP_CONTEXT_CALL(cuGraphInstantiateWithFlags,
-                    (CUgraphExec * exec, CUgraph graph, unsigned long long flags),
-                    cudaGraphInstantiateWithFlags(exec, graph, flags))
-UNWARP_CALL(cuGraphLaunch, (CUgraphExec exec, CUstream stream), cudaGraphLaunch(exec, stream))
-UNWARP_CALL(cuGraphExecDestroy, (CUgraphExec exec), cudaGraphExecDestroy(exec))
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, CUfunction function,
+                                                              int block_size, size_t shared_bytes, unsigned) {
+  return cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, block_size, shared_bytes);
+}
+CUresult cuKernelGetAttribute(int* value, CUfunction_attribute attribute, CUkernel kernel, CUdevice) {
+  return cuFuncGetAttribute(value, attribute, kernel);
+}
+CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkernel kernel, CUdevice) {
+  return cuFuncSetAttribute(kernel, attribute, value);
+}

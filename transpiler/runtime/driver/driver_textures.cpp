@@ -31,7 +31,7 @@ cudaChannelFormatDesc channels_of(CUarray_format name, unsigned count) {
   return {};
 }
 
-cudaError_t reworded(cudaError_t error) {
+cudaError_t as_bad_value(cudaError_t error) {
   const bool is_setting = error == cudaErrorInvalidChannelDescriptor ||
                           error == cudaErrorInvalidNormSetting || error == cudaErrorInvalidFilterSetting;
   return is_setting ? cudaErrorInvalidValue : error;
@@ -76,7 +76,8 @@ CUresult cuArray3DCreate(CUarray* array, const CUDA_ARRAY3D_DESCRIPTOR* shape) {
   const cudaChannelFormatDesc format = channels_of(shape->Format, shape->NumChannels);
   const cudaExtent extent = {shape->Width, shape->Height, shape->Depth};
   return serve_in_context([&] {
-    return reworded(cudaMalloc3DArray(reinterpret_cast<cudaArray_t*>(array), &format, extent, shape->Flags));
+    return as_bad_value(
+        cudaMalloc3DArray(reinterpret_cast<cudaArray_t*>(array), &format, extent, shape->Flags));
   });
 }
 
@@ -114,9 +115,9 @@ CUresult cuTexObjectCreate(CUtexObject* object, const CUDA_RESOURCE_DESC* given,
   return serve_in_context([&] {
     const cudaError_t error = cudaCreateTextureObject(object, &resource, &sampling, nullptr);
     sampling.readMode = cudaReadModeElementType;
-    return reworded(error == cudaErrorInvalidNormSetting
-                        ? cudaCreateTextureObject(object, &resource, &sampling, nullptr)
-                        : error);
+    return as_bad_value(error == cudaErrorInvalidNormSetting
+                            ? cudaCreateTextureObject(object, &resource, &sampling, nullptr)
+                            : error);
   });
 }
 

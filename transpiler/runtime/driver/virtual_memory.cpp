@@ -1,11 +1,10 @@
-// The driver API's virtual memory. Physical memory is a file in memory, which is mapped into reserved
-// addresses.
+// The driver API's virtual memory.
 #include <sys/stat.h>
 #include <unwarp/shared_file.h>
 
-#include "memory/allocation.h"
 #include "driver/driver_call.h"
-#include "memory/heap.h"
+#include "memory/allocation.h"
+#include "memory/mappings.h"
 #include "queue/streams.h"
 
 using namespace unwarp;
@@ -14,25 +13,7 @@ namespace {
 
 constexpr size_t kGranularity = 2 << 20;
 
-// Its mappings outlive it.
-struct Physical : Counted {
-  Physical(int file, size_t bytes, const CUmemAllocationProp& properties)
-      : file(file), bytes(bytes), properties(properties) {}
-  ~Physical() override { close(file); }
-
-  const int file;
-  const size_t bytes;
-  const CUmemAllocationProp properties;
-};
-
-struct Mapping {
-  char* start;
-  size_t bytes;
-  CUmemAccess_flags access[kMostDevices];
-};
-
 Registry<Physical, cudaErrorInvalidValue> physicals;
-AddressMap<Mapping> mappings;
 
 Physical* physical_of(CUmemGenericAllocationHandle handle) { return reinterpret_cast<Physical*>(handle); }
 bool is_whole(size_t bytes) { return bytes && bytes % kGranularity == 0 && bytes <= PTRDIFF_MAX; }
@@ -65,11 +46,9 @@ cudaError_t find_mappings(char* start, size_t bytes, List<Mapping*>& found) {
   return is_whole(bytes) && at == start + bytes ? cudaSuccess : cudaErrorInvalidValue;
 }
 
-// Memory is within reach if any device may use it.
-int protection_of(const Mapping& mapping) {
-  int flags = 0;
-  for (CUmemAccess_flags each : mapping.access) flags |= each;
-  return flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE ? PROT_READ | PROT_WRITE : flags ? PROT_READ : PROT_NONE;
+cudaError_t give_handle(Physical* physical, CUmemGenericAllocationHandle* handle) {
+  if (!physical->handles++) physicals.add(physical);
+  return answer(handle, uintptr_t(physical));
 }
 
 }  // namespace
@@ -113,13 +92,24 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t bytes,
     return CUDA_ERROR_INVALID_VALUE;
   return serve([&] {
     UNWARP_TRY(check_location(&properties->location));
-    const int file = bytes <= heap_available_bytes() ? file_in_memory(bytes) : -1;
-    if (file < 0) return cudaErrorMemoryAllocation;
-    return answer(handle, uintptr_t(physicals.add(new Physical(file, bytes, *properties))));
+    Physical* made = Physical::create(bytes, *properties);
+    return made ? give_handle(made, handle) : cudaErrorMemoryAllocation;
   });
 }
 
-UNWARP_CALL(cuMemRelease, (CUmemGenericAllocationHandle handle), physicals.remove(physical_of(handle)))
+CUresult cuMemRetainAllocationHandle(CUmemGenericAllocationHandle* handle, void* pointer) {
+  return serve([&] {
+    const Mapping* mapping = mappings.find(pointer);
+    return mapping && handle ? give_handle(mapping->physical, handle) : cudaErrorInvalidValue;
+  });
+}
+
+CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
+  return serve([&] {
+    UNWARP_TRY(physicals.check(physical_of(handle)));
+    return --physical_of(handle)->handles ? cudaSuccess : physicals.remove(physical_of(handle));
+  });
+}
 
 CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp* properties,
                                                 CUmemGenericAllocationHandle handle) {
@@ -133,14 +123,14 @@ CUresult cuMemMap(CUdeviceptr pointer, size_t bytes, size_t offset, CUmemGeneric
                   unsigned long long flags) {
   return serve([&] {
     char* start = address(pointer);
-    const Physical* physical = physical_of(handle);
+    Physical* physical = physical_of(handle);
     UNWARP_TRY(physicals.check(physical));
     if (!is_whole(bytes) || pointer % kGranularity || offset || flags || bytes > physical->bytes ||
         !is_reserved(start, bytes) || mappings.find(start, bytes))
       return cudaErrorInvalidValue;
-    if (mmap(start, bytes, PROT_NONE, MAP_SHARED | MAP_FIXED, physical->file, 0) == MAP_FAILED)
+    if (mmap(start, bytes, PROT_NONE, MAP_SHARED | MAP_FIXED, physical->file, physical->offset) == MAP_FAILED)
       return cudaErrorMemoryAllocation;
-    return mappings.insert(start, bytes, {start, bytes}), cudaSuccess;
+    return mappings.insert(start, bytes, {start, bytes, physical}), cudaSuccess;
   });
 }
 
@@ -162,7 +152,7 @@ CUresult cuMemSetAccess(CUdeviceptr pointer, size_t bytes, const CUmemAccessDesc
     for (size_t i = 0; i < count; i++) UNWARP_TRY(check_location(&access[i].location));
     for (Mapping* mapping : found) {
       for (size_t i = 0; i < count; i++) mapping->access[access[i].location.id] = access[i].flags;
-      if (mprotect(mapping->start, mapping->bytes, protection_of(*mapping))) return cudaErrorOperatingSystem;
+      if (mprotect(mapping->start, mapping->bytes, mapping->protection())) return cudaErrorOperatingSystem;
     }
     return cudaSuccess;
   });
@@ -181,6 +171,7 @@ CUresult cuMemExportToShareableHandle(void* file, CUmemGenericAllocationHandle h
   if (!file || flags || type != CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR) return CUDA_ERROR_INVALID_VALUE;
   return serve([&] {
     UNWARP_TRY(physicals.check(physical_of(handle)));
+    if (!is_exportable(physical_of(handle)->properties)) return cudaErrorInvalidValue;
     const int copy = dup(physical_of(handle)->file);
     return copy < 0 ? cudaErrorOperatingSystem : answer(static_cast<int*>(file), copy);
   });
@@ -197,6 +188,6 @@ CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle* handle, vo
     if (copy < 0) return cudaErrorOperatingSystem;
     const CUmemAllocationProp properties = {
         CU_MEM_ALLOCATION_TYPE_PINNED, type, {CU_MEM_LOCATION_TYPE_DEVICE}};
-    return answer(handle, uintptr_t(physicals.add(new Physical(copy, status.st_size, properties))));
+    return give_handle(new Physical(copy, status.st_size, properties), handle);
   });
 }

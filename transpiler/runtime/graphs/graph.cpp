@@ -21,10 +21,6 @@ bool is_connected(Node& from, Node& to) {
   return from.followers.size() < to.after.size() ? from.followers.contains(&to) : to.after.contains(&from);
 }
 
-bool is_memory_node(const Node& node) {
-  return node.command->type == cudaGraphNodeTypeMemAlloc || node.command->type == cudaGraphNodeTypeMemFree;
-}
-
 Command* clone_command(const Node& node) {
   const Nest* nest = nest_of(node);
   if (!nest) return node.command;
@@ -48,7 +44,7 @@ cudaError_t set_edges(Graph* graph, Node* const* from, Node* const* to, size_t c
   ApiLock lock;
   UNWARP_TRY(Graph::check(graph));
   if (count && (!from || !to)) return fail(cudaErrorInvalidValue);
-  if (!are_wanted && graph->has_memory_nodes()) return fail(cudaErrorNotSupported);
+  if (!are_wanted && graph->memory.has_nodes()) return fail(cudaErrorNotSupported);
   for (size_t i = 0; i < count; i++) {
     Node* const ends[] = {from[i], to[i]};
     if (check_nodes(graph, ends, 2) || is_connected(*from[i], *to[i]) == are_wanted) {
@@ -82,6 +78,7 @@ CUgraphNode_st::CUgraphNode_st(Graph& graph, Device& device, Command* command)
 Node* CUgraph_st::add(Device& device, Command* command, const List<Node*>& after) {
   auto* node = new Node(*this, device, command);
   nodes.add(node);
+  memory.note(*node);
   for (Node* earlier : after) connect(*earlier, *node);
   return node;
 }
@@ -107,12 +104,6 @@ Graph* CUgraph_st::give_to_program() {
   return this;
 }
 
-bool CUgraph_st::has_memory_nodes() const {
-  for (const Node* node : nodes)
-    if (is_memory_node(*node)) return true;
-  return false;
-}
-
 Nest* unwarp::nest_of(const Node& node) {
   const cudaGraphNodeType type = node.command->type;
   return type == cudaGraphNodeTypeGraph || type == cudaGraphNodeTypeConditional ? &node.command->as<Nest>()
@@ -121,7 +112,7 @@ Nest* unwarp::nest_of(const Node& node) {
 
 Made unwarp::make_child(Graph* graph) {
   UNWARP_TRY(Graph::check(graph));
-  if (graph->has_memory_nodes()) return fail(cudaErrorNotSupported);
+  if (graph->memory.has_nodes()) return fail(cudaErrorNotSupported);
   auto* nest = new Nest(cudaGraphNodeTypeGraph);
   nest->bodies.add(graph->clone());
   return nest;
@@ -157,7 +148,7 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
 cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t original) {
   ApiLock lock;
   UNWARP_TRY(Graph::check(original));
-  if (original->has_memory_nodes()) return fail(cudaErrorNotSupported);
+  if (original->memory.has_nodes()) return fail(cudaErrorNotSupported);
   return clone ? answer(clone, original->clone()->give_to_program()) : fail(cudaErrorInvalidValue);
 }
 
@@ -231,7 +222,7 @@ cudaError_t cudaGraphDestroyNode(cudaGraphNode_t node) {
   UNWARP_TRY(Node::check(node));
   Graph& graph = node->graph;
   if (graph.is_being_captured) return fail(cudaErrorIllegalState);
-  if (graph.has_memory_nodes()) return fail(cudaErrorNotSupported);
+  if (graph.memory.has_nodes()) return fail(cudaErrorNotSupported);
   for (Node* earlier : node->after) earlier->followers.remove(node);
   for (Node* next : node->followers) next->after.remove(node);
   const Ref<Node> leaving = node;

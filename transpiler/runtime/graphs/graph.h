@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graphs/capture.h"
+#include "graphs/graph_memory.h"
 
 struct CUgraphNode_st : unwarp::Known<CUgraphNode_st> {
   CUgraphNode_st(unwarp::Graph& graph, unwarp::Device& device, unwarp::Command* command);
@@ -9,6 +10,7 @@ struct CUgraphNode_st : unwarp::Known<CUgraphNode_st> {
   unwarp::Graph& graph;
   unwarp::Device* device;
   unwarp::Ref<unwarp::Command> command;
+  unwarp::Ref<unwarp::Command> shown;  // a copy of its kernel's arguments, which the program may write to
   unwarp::List<unwarp::Node*> after, followers;
   size_t index;  // among its graph's nodes
   const uint64_t id;
@@ -48,10 +50,10 @@ struct CUgraph_st : unwarp::Known<CUgraph_st> {
                     const unwarp::List<unwarp::Node*>& after);
   unwarp::Ref<CUgraph_st> clone() const;
   CUgraph_st* give_to_program();
-  bool has_memory_nodes() const;
 
   unwarp::List<unwarp::Ref<unwarp::Node>> nodes;  // oldest first
   unwarp::List<unwarp::Ref<unwarp::Predicate>> predicates;
   unwarp::List<unwarp::Ref<CUuserObject_st>> user_objects;
+  unwarp::GraphMemory memory;
   bool is_being_captured = false, belongs_to_program = false;
 };

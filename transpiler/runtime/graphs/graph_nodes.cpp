@@ -40,7 +40,8 @@ Made make_conditional(cudaConditionalNodeParams& parameters) {
   return nest;
 }
 
-Made make_any(cudaGraphNodeParams* p) {
+// Memory nodes can be added to a graph, and not changed.
+Made make_any(cudaGraphNodeParams* p, const Graph* graph = nullptr, const List<Node*>& after = {}) {
   switch (p ? p->type : cudaGraphNodeTypeCount) {
     case cudaGraphNodeTypeKernel: return make_launch(p->kernel);
     case cudaGraphNodeTypeMemcpy: return make_copy(&p->memcpy.copyParams);
@@ -50,8 +51,10 @@ Made make_any(cudaGraphNodeParams* p) {
     case cudaGraphNodeTypeEmpty: return make_empty();
     case cudaGraphNodeTypeWaitEvent: return make_event(p->type, p->eventWait.event);
     case cudaGraphNodeTypeEventRecord: return make_event(p->type, p->eventRecord.event);
-    case cudaGraphNodeTypeMemAlloc: return make_graph_allocation(p->alloc);
-    case cudaGraphNodeTypeMemFree: return make_graph_free(p->free.dptr);
+    case cudaGraphNodeTypeMemAlloc:
+      return graph ? make_graph_allocation(p->alloc, *graph, after) : fail(cudaErrorInvalidValue);
+    case cudaGraphNodeTypeMemFree:
+      return graph ? make_graph_free(p->free.dptr, *graph) : fail(cudaErrorInvalidValue);
     case cudaGraphNodeTypeConditional: return make_conditional(p->conditional);
     default: return fail(cudaErrorInvalidValue);
   }
@@ -59,8 +62,6 @@ Made make_any(cudaGraphNodeParams* p) {
 
 cudaError_t add(cudaGraphNode_t* node, Graph* graph, Node* const* after, size_t count, Made made) {
   UNWARP_TRY(made.error);
-  UNWARP_TRY(check_nodes(graph, after, count));
-  if (!node) return fail(cudaErrorInvalidValue);
   return answer(node, graph->add(current_device(), made.command, {after, count}));
 }
 
@@ -73,6 +74,15 @@ cudaError_t set(Node* node, Made made) {
   UNWARP_TRY(made.error);
   UNWARP_TRY(check_type(node, made.command->type));
   return answer(&node->command, made.command);
+}
+
+// Programs write to what they are shown, and go on using it after they have set the node's parameters. The
+// command itself may be a queued launch's too.
+void** show_arguments(Node& node, const KernelCommand& command) {
+  if (node.shown && &node.shown->as<KernelCommand>().kernel == &command.kernel)
+    node.shown->as<KernelCommand>().copy_arguments(command.launch.arguments);
+  else node.shown = new KernelCommand(command.address, command.kernel, command.version, command.launch);
+  return node.shown->as<KernelCommand>().launch.arguments;
 }
 
 // `read` takes a command of the node's type.
@@ -90,6 +100,7 @@ cudaError_t get(const Node* node, cudaGraphNodeType type, T* destination, Read r
   cudaError_t cudaGraphAdd##Name(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, \
                                  size_t count, ##__VA_ARGS__) {                                          \
     ApiLock lock;                                                                                        \
+    UNWARP_TRY(node ? check_nodes(graph, after, count) : fail(cudaErrorInvalidValue));                   \
     return add(node, graph, after, count, made);                                                         \
   }
 #define UNWARP_SET_IN_EXEC(Setter, made, ...)                                                  \
@@ -97,16 +108,18 @@ cudaError_t get(const Node* node, cudaGraphNodeType type, T* destination, Read r
     ApiLock lock;                                                                              \
     return set_in_exec(exec, node, made);                                                      \
   }
-// The three calls that take one kind of parameters.
-#define UNWARP_NODE(Name, Setter, made, ...)                         \
-  UNWARP_ADD(Name, made, __VA_ARGS__)                                \
+#define UNWARP_SET(Setter, made, ...)                                \
   UNWARP_SET_IN_EXEC(Setter, made, __VA_ARGS__)                      \
   cudaError_t cudaGraph##Setter(cudaGraphNode_t node, __VA_ARGS__) { \
     ApiLock lock;                                                    \
     return set(node, made);                                          \
   }
+// The three calls that take one kind of parameters.
+#define UNWARP_NODE(Name, Setter, made, ...) \
+  UNWARP_ADD(Name, made, __VA_ARGS__) UNWARP_SET(Setter, made, __VA_ARGS__)
 
-UNWARP_NODE(Node, NodeSetParams, make_any(parameters), cudaGraphNodeParams* parameters)
+UNWARP_ADD(Node, make_any(parameters, graph, {after, count}), cudaGraphNodeParams* parameters)
+UNWARP_SET(NodeSetParams, make_any(parameters), cudaGraphNodeParams* parameters)
 UNWARP_NODE(KernelNode, KernelNodeSetParams, make_kernel(launch), const cudaKernelNodeParams* launch)
 UNWARP_NODE(MemcpyNode, MemcpyNodeSetParams, make_copy(copy), const cudaMemcpy3DParms* copy)
 UNWARP_NODE(MemcpyNode1D, MemcpyNodeSetParams1D, make_copy(to, from, bytes, kind),  //
@@ -126,18 +139,20 @@ UNWARP_NODE(EventWaitNode, EventWaitNodeSetEvent, make_event(cudaGraphNodeTypeWa
 UNWARP_ADD(ChildGraphNode, make_child(child), cudaGraph_t child)
 UNWARP_SET_IN_EXEC(ChildGraphNodeSetParams, make_child(child), cudaGraph_t child)
 UNWARP_ADD(EmptyNode, make_empty())
-UNWARP_ADD(MemAllocNode, parameters ? make_graph_allocation(*parameters) : fail(cudaErrorInvalidValue),
+UNWARP_ADD(MemAllocNode,
+           parameters ? make_graph_allocation(*parameters, *graph, {after, count})
+                      : fail(cudaErrorInvalidValue),
            cudaMemAllocNodeParams* parameters)
-UNWARP_ADD(MemFreeNode, make_graph_free(pointer), void* pointer)
+UNWARP_ADD(MemFreeNode, make_graph_free(pointer, *graph), void* pointer)
 
 // As with CUDA's own libraries, the kernels of a library call cannot be read.
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams* parameters) {
-  return get<KernelCommand>(node, cudaGraphNodeTypeKernel, parameters, [](KernelCommand& command) {
+  return get<KernelCommand>(node, cudaGraphNodeTypeKernel, parameters, [=](KernelCommand& command) {
     const Launch& launch = command.launch;
     const dim3 grid(launch.grid[0], launch.grid[1], launch.grid[2]);
     const dim3 block(launch.block[0], launch.block[1], launch.block[2]);
     return cudaKernelNodeParams{const_cast<void*>(command.address), grid, block, launch.dynamic_shared_bytes,
-                                launch.arguments};
+                                show_arguments(*node, command)};
   });
 }
 
@@ -204,4 +219,11 @@ cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t node, cudaKernelNode
   ApiLock lock;
   UNWARP_TRY(check_type(node, cudaGraphNodeTypeKernel));
   return node->hints.set(id, value);
+}
+
+cudaError_t cudaGraphKernelNodeCopyAttributes(cudaGraphNode_t to, cudaGraphNode_t from) {
+  ApiLock lock;
+  UNWARP_TRY(check_type(to, cudaGraphNodeTypeKernel));
+  UNWARP_TRY(check_type(from, cudaGraphNodeTypeKernel));
+  return answer(&to->hints, from->hints);
 }

@@ -30,11 +30,8 @@ struct Conditional : Command {
 
   void loop() {
     for (int64_t since = nanoseconds(); predicate->value && !running->device.fault(); bodies[0]->run()) {
-      if (nanoseconds() - since < kStallNanoseconds) continue;
       ApiLock lock;
-      stall(*running);
-      resume(*running);
-      since = nanoseconds();
+      share_turn(since);
     }
   }
 
@@ -177,7 +174,7 @@ void unwarp::launch_plan(Plan& plan, Stream& stream, Ref<Task>& last) {
     if (!step.command || !is_event(*step.command)) continue;
     Event& event = *step.command->as<EventCommand>().event;
     if (step.command->type == cudaGraphNodeTypeEventRecord) event.record(*task);
-    else task->follow(event.task);
+    else event.refresh(), task->follow(event.task);
   }
   // It keeps the user objects until all steps are done.
   last = new Task(stream.device, new Keeper(&plan));

@@ -149,6 +149,7 @@ typedef enum cudaLaunchAttributeID {
   cudaLaunchAttributeIgnore = 0,
   cudaLaunchAttributeAccessPolicyWindow = 1,
   cudaLaunchAttributeCooperative = 2,
+  cudaLaunchAttributeSynchronizationPolicy = 3,
   cudaLaunchAttributeClusterDimension = 4,
   cudaLaunchAttributeProgrammaticStreamSerialization = 6,
   cudaLaunchAttributePriority = 8
@@ -156,11 +157,20 @@ typedef enum cudaLaunchAttributeID {
     cudaStreamAttrID;
 
 #define cudaStreamAttributeAccessPolicyWindow cudaLaunchAttributeAccessPolicyWindow
+#define cudaStreamAttributeSynchronizationPolicy cudaLaunchAttributeSynchronizationPolicy
 #define cudaStreamAttributePriority cudaLaunchAttributePriority
+
+enum cudaSynchronizationPolicy {
+  cudaSyncPolicyAuto = 1,
+  cudaSyncPolicySpin,
+  cudaSyncPolicyYield,
+  cudaSyncPolicyBlockingSync
+};
 
 typedef union cudaLaunchAttributeValue {
   char pad[64];
   struct cudaAccessPolicyWindow accessPolicyWindow;
+  enum cudaSynchronizationPolicy syncPolicy;
   int cooperative, programmaticStreamSerializationAllowed, priority;
   struct {
     unsigned x, y, z;
@@ -339,7 +349,16 @@ struct cudaMemcpy3DPeerParms {
 
 // Kernels
 
-typedef struct CUfunc_st* cudaFunction_t;
+typedef struct CUfunc_st *cudaFunction_t, *cudaKernel_t;
+typedef struct CUmod_st* cudaLibrary_t;
+
+enum cudaJitOption {
+  cudaJitInfoLogBuffer = 3,
+  cudaJitInfoLogBufferSizeBytes,
+  cudaJitErrorLogBuffer,
+  cudaJitErrorLogBufferSizeBytes
+};
+enum cudaLibraryOption { cudaLibraryBinaryIsPreserved = 1 };
 
 #define cudaOccupancyDefault 0x00
 #define cudaOccupancyDisableCachingOverride 0x01

@@ -2,9 +2,10 @@
 
 #include <unwarp/device_runtime_calls.h>
 
-#include "memory/copies.h"
+#include "base/system.h"
 #include "kernels/launch.h"
 #include "kernels/modules.h"
+#include "memory/copies.h"
 #include "queue/turns.h"
 
 using namespace unwarp;
@@ -47,6 +48,7 @@ template <class Make> int add_child(uint64_t thread, void* stream, Make make) {
 void unwarp::run_children() {
   ApiLock lock;
   Task& task = *running;
+  int64_t since = nanoseconds();
   for (List<Ref<Command>> pending;;) {
     if (const Ref<Offspring> made = task.offspring) {
       task.offspring = nullptr;
@@ -56,7 +58,7 @@ void unwarp::run_children() {
     if (!pending.size() || task.device.fault()) return;
     const Ref<Command> next = pending.last();
     pending.remove_last();
-    resume(task);
+    share_turn(since);
     Unlocked unlocked;
     if (next->type == cudaGraphNodeTypeKernel) next->as<KernelCommand>().run_without_children();
     else next->run();

@@ -27,6 +27,15 @@ cudaError_t cudaGetFuncBySymbol(cudaFunction_t* found, const void* stub) {
   return answer(found, function);
 }
 
+cudaError_t cudaGetKernel(cudaKernel_t* found, const void* stub) { return cudaGetFuncBySymbol(found, stub); }
+
+cudaError_t cudaFuncGetName(const char** name, const void* stub) {
+  ApiLock lock;
+  Function* function;
+  UNWARP_TRY(find_function(stub, function));
+  return answer(name, function->kernel->name);
+}
+
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* destination, const void* stub) {
   ApiLock lock;
   Function* function;
@@ -70,4 +79,15 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
   UNWARP_TRY(find_function(stub, function));
   if (block_size <= 0) return fail(cudaErrorInvalidValue);
   return answer(blocks, resident_blocks(*function->kernel, block_size, shared_bytes));
+}
+
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, const void* stub, int blocks,
+                                                      int block_size) {
+  ApiLock lock;
+  Function* function;
+  UNWARP_TRY(find_function(stub, function));
+  if (blocks <= 0 || block_size <= 0 || resident_blocks(*function->kernel, block_size, 0) < blocks)
+    return fail(cudaErrorInvalidValue);
+  const int room = kSharedBytesPerMultiprocessor / blocks - function->kernel->static_shared_bytes;
+  return answer(bytes, room < function->dynamic_shared_limit ? room : function->dynamic_shared_limit);
 }

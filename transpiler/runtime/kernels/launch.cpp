@@ -58,13 +58,14 @@ cudaError_t unwarp::check_cooperative(dim3 grid, dim3 block) {
 
 void unwarp::run_kernel(const Kernel& kernel, const KernelVersion& version, const Launch& launch) {
   refresh_references();
-  run_guarded(kernel, version, launch, [](const Kernel& kernel, const KernelVersion& version, const Launch& launch) {
-    if (version.kind == EntryKind::Grid) run_grid(version, launch);
-    else run_as_fibers(kernel.name, version.entry, launch);
-  });
+  run_guarded(kernel, version, launch,
+              [](const Kernel& kernel, const KernelVersion& version, const Launch& launch) {
+                if (version.kind == EntryKind::Thread) run_as_fibers(kernel.name, version.entry, launch);
+                else run_grid(version, launch);
+              });
 }
 
-// A kernel that may wait for another thread's write is never in lanes.
+// A kernel that may wait for another thread's write is never in lanes, but its parent may be.
 KernelCommand::KernelCommand(const void* address, const Kernel& kernel, const KernelVersion& version,
                              const Launch& given)
     : Command(cudaGraphNodeTypeKernel, version.kind == EntryKind::Grid ? Runner::Any : Runner::Patient),
@@ -76,10 +77,15 @@ KernelCommand::KernelCommand(const void* address, const Kernel& kernel, const Ke
   size_t bytes = count * sizeof(void*);
   for (uint32_t i = 0; i < count; i++) bytes += sizes[i] + safe_alignment(sizes[i]);
   launch.arguments = static_cast<void**>(malloc(bytes));
+  copy_arguments(given.arguments);
+}
+
+void KernelCommand::copy_arguments(void* const* given) {
+  const uint32_t count = kernel.parameter_count, *sizes = kernel.parameter_bytes;
   uintptr_t next = uintptr_t(launch.arguments + count);
   for (uint32_t i = 0; i < count; next += sizes[i++]) {
     next = (next + safe_alignment(sizes[i]) - 1) & -safe_alignment(sizes[i]);
-    launch.arguments[i] = memcpy(reinterpret_cast<void*>(next), given.arguments[i], sizes[i]);
+    launch.arguments[i] = memcpy(reinterpret_cast<void*>(next), given[i], sizes[i]);
   }
 }
 
@@ -166,17 +172,21 @@ cudaError_t cudaLaunchCooperativeKernel(const void* stub, dim3 grid, dim3 block,
 }
 
 // Clusters are refused, as on any device of this compute capability. The other attributes only schedule.
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* stub, void** arguments) {
+cudaError_t unwarp::check_attributes(const cudaLaunchConfig_t* config) {
   if (!config || (config->numAttrs && !config->attrs)) return fail(cudaErrorInvalidValue);
-  bool is_cooperative = false;
   for (unsigned i = 0; i < config->numAttrs; i++) {
     const auto& [id, value] = config->attrs[i];
-    if (id == cudaLaunchAttributeCooperative) is_cooperative = value.cooperative;
+    if (id == cudaLaunchAttributeCooperative && value.cooperative)
+      UNWARP_TRY(check_cooperative(config->gridDim, config->blockDim));
     if (id == cudaLaunchAttributeClusterDimension &&
         (value.clusterDim.x > 1 || value.clusterDim.y > 1 || value.clusterDim.z > 1))
       return fail(cudaErrorNotSupported);
   }
+  return cudaSuccess;
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* stub, void** arguments) {
+  UNWARP_TRY(check_attributes(config));
   const auto& [grid, block, shared_bytes, stream, attributes, count] = *config;
-  return is_cooperative ? cudaLaunchCooperativeKernel(stub, grid, block, arguments, shared_bytes, stream)
-                        : cudaLaunchKernel(stub, grid, block, arguments, shared_bytes, stream);
+  return cudaLaunchKernel(stub, grid, block, arguments, shared_bytes, stream);
 }

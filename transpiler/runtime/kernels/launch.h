@@ -9,6 +9,7 @@ namespace unwarp {
 cudaError_t check_configuration(const Kernel& kernel, const Launch& launch, size_t shared_bytes,
                                 size_t shared_limit);
 cudaError_t check_cooperative(dim3 grid, dim3 block);
+cudaError_t check_attributes(const cudaLaunchConfig_t* config);
 
 // Needs no lock, but a turn. A fault inside the kernel is left as the sticky error.
 void run_kernel(const Kernel& kernel, const KernelVersion& version, const Launch& launch);
@@ -19,6 +20,7 @@ struct KernelCommand : Command {
   ~KernelCommand() override { free(launch.arguments); }
   void run() override;
   void run_without_children() { run_kernel(kernel, version, launch); }
+  void copy_arguments(void* const* given);
 
   const void* const address;  // as the program named the kernel
   const Kernel& kernel;

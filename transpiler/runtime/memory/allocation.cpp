@@ -6,6 +6,7 @@
 #include "graphs/capture.h"
 #include "kernels/kernel_abi.h"
 #include "memory/heap.h"
+#include "memory/pools.h"
 #include "memory/variables.h"
 
 using namespace unwarp;
@@ -31,7 +32,8 @@ cudaError_t allocate_now(void** pointer, size_t bytes, Memory kind, unsigned fla
   return answer(pointer, made->start);
 }
 
-// As on a GPU, this waits for the work that may still use the memory.
+// As on a GPU, this waits for the device, unless the memory is a pool's or a graph's. Other devices may still
+// use the memory too. To wait for them could hold up a thread that they wait for.
 cudaError_t release(void* pointer, Memory kind, Memory other_kind, cudaError_t refusal) {
   ApiLock lock;
   Device& device = current_device();
@@ -40,9 +42,14 @@ cudaError_t release(void* pointer, Memory kind, Memory other_kind, cudaError_t r
   const Ref<Allocation> found = allocation_at(pointer);
   if (!found || found->start != pointer || (found->kind != kind && found->kind != other_kind))
     return fail(refusal);
-  UNWARP_TRY(wait_for_device(device));
-  UNWARP_TRY(wait_for_device(found->context->device));
+  if (!found->account) {
+    UNWARP_TRY(wait_for_device(device));
+    UNWARP_TRY(wait_for_device(found->context->device));
+  }
   if (!found->is_live) return fail(refusal);
+  for (int other = 0; other < device_count(); other++)
+    if (other != device.ordinal && !found->account)
+      keep_during_work(device_at(other), new MemoryCommand(cudaGraphNodeTypeMemFree, found));
   found->end_life();
   return device.status();
 }

@@ -1,11 +1,14 @@
 #include "memory/copies.h"
 
+#include <sys/mman.h>
+
 #include "memory/allocation.h"
 #include "memory/arrays.h"
 #include "kernels/modules.h"
 #include "base/observer.h"
 #include "queue/streams.h"
 #include "base/system.h"
+#include "memory/mappings.h"
 #include "memory/variables.h"
 
 using namespace unwarp;
@@ -15,13 +18,15 @@ namespace {
 bool is_empty(cudaExtent extent) { return !extent.width || !extent.height || !extent.depth; }
 Runner runner_for(cudaExtent extent) { return is_empty(extent) ? Runner::None : Runner::Any; }
 
-cudaError_t check_box(Strided box, cudaExtent extent) {
+cudaError_t check_box(Strided box, cudaExtent extent, int protection) {
   if (is_empty(extent)) return cudaSuccess;
   if (extent.width > box.row_pitch) return fail(cudaErrorInvalidPitchValue);
   using Wide = unsigned __int128;
   Wide rows = Wide(extent.height - 1) * box.row_pitch, slices = Wide(extent.depth - 1) * box.slice_pitch;
   bool fits = rows <= PTRDIFF_MAX && slices <= PTRDIFF_MAX && extent.width <= PTRDIFF_MAX &&
               rows + slices + extent.width <= bytes_after(box.start);
+  if (const Allocation* found = allocation_at(box.start); fits && found && found->kind == Memory::Reserved)
+    fits = is_mapped(box.start, rows + slices + extent.width, protection);
   return box.start && fits ? cudaSuccess : fail(cudaErrorInvalidValue);
 }
 
@@ -146,8 +151,8 @@ cudaError_t unwarp::locate(cudaArray_const_t array, cudaPos position, cudaExtent
 Made unwarp::make_copy(Strided to, Strided from, cudaExtent extent, cudaMemcpyKind kind) {
   if (unsigned(kind) > cudaMemcpyDefault) return fail(cudaErrorInvalidMemcpyDirection);
   if (observer) observer->asked(to, &from, extent, kind);
-  UNWARP_TRY(check_box(to, extent));
-  UNWARP_TRY(check_box(from, extent));
+  UNWARP_TRY(check_box(to, extent, PROT_WRITE));
+  UNWARP_TRY(check_box(from, extent, PROT_READ));
   if (!is_empty(extent) && !is_possible(kind, to.start, from.start)) return fail(cudaErrorInvalidValue);
   return new CopyCommand(to, from, extent, kind);
 }
@@ -190,7 +195,7 @@ Made unwarp::make_copy_from_symbol(void* to, const void* symbol, size_t bytes, s
 
 Made unwarp::make_fill(Strided to, uint32_t value, uint32_t element_bytes, cudaExtent extent) {
   if (observer) observer->asked(to, nullptr, extent, cudaMemcpyDefault);
-  UNWARP_TRY(check_box(to, extent));
+  UNWARP_TRY(check_box(to, extent, PROT_WRITE));
   return new FillCommand(to, value, element_bytes, extent);
 }
 

@@ -102,6 +102,14 @@ cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, c
   return transfer(to_array(to, {to_x, to_y, 0}, source, {width, height, 1}, kind), kBlocking);
 }
 
+cudaError_t cudaMemcpyArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from,
+                                   size_t from_x, size_t from_y, size_t bytes, Kind kind) {
+  ApiLock lock;
+  Strided source;
+  UNWARP_TRY(locate(from, {from_x, from_y, 0}, {1, 1, 1}, source));
+  return transfer(to_array(to, to_x, to_y, source.start, bytes, kind), kBlocking);
+}
+
 cudaError_t cudaGetSymbolAddress(void** address, const void* symbol) {
   ApiLock lock;
   const Variable* variable = find_variable(symbol);

@@ -131,6 +131,11 @@ void heap_release(void* pointer, size_t bytes) {
   free_blocks[size.index] = new FreeBlock{start, free_blocks[size.index]};
 }
 
+void heap_charge(ptrdiff_t bytes) {
+  ApiLock lock;
+  used_bytes += bytes;
+}
+
 bool has_own_pages(size_t bytes) { return !observer && SizeClass(bytes).is_large(); }
 
 size_t heap_available_bytes() {

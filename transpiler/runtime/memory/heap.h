@@ -12,6 +12,8 @@ constexpr size_t kAlignment = 256, kSlack = 256 << 10;
 void* heap_allocate(size_t bytes);
 void heap_release(void* pointer, size_t bytes);
 size_t heap_available_bytes();
+// Counts memory that lies elsewhere as in use, or with a negative number as free again.
+void heap_charge(ptrdiff_t bytes);
 // Whether a block of this size has no neighbours in its pages.
 bool has_own_pages(size_t bytes);
 

@@ -2,7 +2,8 @@
 // nothing beyond what is in use.
 #include "memory/pools.h"
 
-#include "graphs/capture.h"
+#include "base/observer.h"
+#include "graphs/graph.h"
 #include "memory/ipc.h"
 
 using namespace unwarp;
@@ -76,7 +77,7 @@ cudaError_t allocate_in_order(void** pointer, size_t bytes, Pool* pool, cudaStre
   if (stream->capture && !running) {
     cudaMemAllocNodeParams parameters = {{cudaMemAllocationTypePinned}, nullptr, 0, bytes};
     parameters.poolProps.location = {cudaMemLocationTypeDevice, pool->device};
-    UNWARP_TRY(submit(handle, make_graph_allocation(parameters)));
+    UNWARP_TRY(submit(handle, make_graph_allocation(parameters, *stream->capture->graph, stream->frontier)));
     return answer(pointer, parameters.dptr);
   }
   if (bytes > pool->limit - pool->used) return fail(cudaErrorMemoryAllocation);
@@ -97,19 +98,22 @@ cudaError_t reset_most(Account& account, const void* value) {
 
 }  // namespace
 
-Made unwarp::make_graph_allocation(cudaMemAllocNodeParams& parameters) {
+// The checker tells allocations apart by their addresses.
+Made unwarp::make_graph_allocation(cudaMemAllocNodeParams& parameters, const Graph& graph,
+                                   const List<Node*>& after) {
   const cudaMemLocation location = parameters.poolProps.location;
-  Ref<Allocation> made;
   if (!parameters.bytesize || parameters.poolProps.handleTypes) return fail(cudaErrorInvalidValue);
   UNWARP_TRY(check_location(location));
-  UNWARP_TRY(allocate_on(location.id, parameters.bytesize, pools_of(location.id).graphs, made));
+  Ref<Allocation> made = observer ? nullptr : graph.memory.spare(location.id, parameters.bytesize, after);
+  if (!made) UNWARP_TRY(allocate_on(location.id, parameters.bytesize, pools_of(location.id).graphs, made));
   parameters.dptr = made->start;
   return new MemoryCommand(cudaGraphNodeTypeMemAlloc, made);
 }
 
-Made unwarp::make_graph_free(void* pointer) {
+Made unwarp::make_graph_free(void* pointer, const Graph& graph) {
   Allocation* found = allocation_at(pointer);
-  if (!found || found->start != pointer || found->account != pools_of(found->context->device.ordinal).graphs)
+  if (!found || found->start != pointer ||
+      found->account != pools_of(found->context->device.ordinal).graphs || graph.memory.has_freed(*found))
     return fail(cudaErrorInvalidValue);
   return new MemoryCommand(cudaGraphNodeTypeMemFree, found);
 }
@@ -130,7 +134,7 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
   Stream* stream;
   UNWARP_TRY(use_stream(handle, stream));
   if (!pointer) return cudaSuccess;
-  if (stream->capture && !running) return submit(handle, make_graph_free(pointer));
+  if (stream->capture && !running) return submit(handle, make_graph_free(pointer, *stream->capture->graph));
   Allocation* found = allocation_at(pointer);
   if (!found || found->start != pointer || !found->is_live) return fail(cudaErrorInvalidValue);
   if (found->kind != Memory::Device && found->kind != Memory::Managed) return fail(cudaErrorInvalidValue);

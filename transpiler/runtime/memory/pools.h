@@ -14,8 +14,10 @@ struct MemoryCommand : Command {
   const Ref<Allocation> allocation;
 };
 
-// A graph's memory has one address for good, which is put in `parameters`.
-Made make_graph_allocation(cudaMemAllocNodeParams& parameters);
-Made make_graph_free(void* pointer);
+// For a node of `graph` that comes `after` those. Its memory has one address for good, which is put in
+// `parameters`.
+Made make_graph_allocation(cudaMemAllocNodeParams& parameters, const CUgraph_st& graph,
+                           const List<CUgraphNode_st*>& after);
+Made make_graph_free(void* pointer, const CUgraph_st& graph);
 
 }  // namespace unwarp

@@ -138,6 +138,14 @@ cudaError_t cudaInitDevice(int device, unsigned, unsigned) {
   return check_device(device);
 }
 
+// Every device works, so the first of them serves.
+cudaError_t cudaSetValidDevices(int* devices, int count) {
+  ApiLock lock;
+  if (count < 0 || (count && !devices)) return fail(cudaErrorInvalidValue);
+  for (int i = 0; i < count; i++) UNWARP_TRY(check_device(devices[i]));
+  return count && !this_thread().contexts.size() ? cudaSetDevice(devices[0]) : cudaSuccess;
+}
+
 cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp*) { return answer(device, 0); }
 cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }

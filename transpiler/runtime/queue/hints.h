@@ -22,13 +22,17 @@ class Hints {
 
  private:
   cudaLaunchAttributeValue* find(cudaLaunchAttributeID id) {
-    if (id == cudaLaunchAttributeAccessPolicyWindow) return &window_;
-    return id == cudaLaunchAttributeCooperative ? &cooperative_
-           : id == cudaLaunchAttributePriority  ? &priority_
-                                                : nullptr;
+    switch (id) {
+      case cudaLaunchAttributeAccessPolicyWindow: return &window_;
+      case cudaLaunchAttributeCooperative: return &cooperative_;
+      case cudaLaunchAttributeSynchronizationPolicy: return &policy_;
+      case cudaLaunchAttributePriority: return &priority_;
+      default: return nullptr;
+    }
   }
 
-  cudaLaunchAttributeValue window_ = {}, cooperative_ = {}, priority_ = {};
+  cudaLaunchAttributeValue window_ = {}, cooperative_ = {}, policy_ = {.syncPolicy = cudaSyncPolicyAuto},
+                           priority_ = {};
 };
 
 }  // namespace unwarp

@@ -1,6 +1,7 @@
 // The twins of the calls in stream_calls.def, for which the null stream is the calling thread's own.
 #include <cuda.h>
 
+#include "base/instances.h"
 #include "queue/streams.h"
 
 namespace {
@@ -20,11 +21,5 @@ template <class Result, class... Parameters, Result (*call)(Parameters...)> stru
 
 }  // namespace
 
-// A resolver is the one way to give a C name to an instance of a template.
-extern "C" {
-#define __UNWARP_STREAM_CALL(name)                                 \
-  static decltype(&name) find_##name() asm("find_" #name);         \
-  static decltype(&name) find_##name() { return Twin<name>::run; } \
-  __attribute__((ifunc("find_" #name))) decltype(name) name##_ptsz;
+#define __UNWARP_STREAM_CALL(name) UNWARP_NAME_INSTANCE(name##_ptsz, name, Twin<name>::run)
 #include <unwarp/stream_calls.def>
-}

@@ -1,5 +1,6 @@
 #include "queue/process.h"
 
+#include "base/system.h"
 #include "queue/queue.h"
 #include "queue/turns.h"
 
@@ -34,7 +35,11 @@ void at_exit() {
 
 }  // namespace
 
-void watch_forks() { pthread_atfork(before_fork, ApiLock::release, in_child); }
+// The later handler runs first. OpenMP's takes locks that the running kernel needs.
+void watch_forks() {
+  start_openmp();
+  pthread_atfork(before_fork, ApiLock::release, in_child);
+}
 
 void watch_exit() {
   static bool is_watching;

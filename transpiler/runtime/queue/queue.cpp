@@ -244,12 +244,19 @@ void resume(Task& task) {
   task.is_out_of_turn = false;
 }
 
+void share_turn(int64_t& since) {
+  const bool is_due = nanoseconds() - since >= kStallNanoseconds;
+  if (is_due) stall(*running);
+  resume(*running);
+  if (is_due) since = nanoseconds();
+}
+
 bool let_queues_settle() {
   for (const uint64_t goal = finished + queued; queued && finished < goal && !running;) {
     const uint64_t seen = finished;
     const int64_t deadline = nanoseconds() + kSettlingTime;
     while (queued && progress.wait_until(deadline)) {}
-    if (finished == seen && !turn_holder()) break;
+    if (finished == seen && (!turn_holder() || turn_holder()->has_stalled)) break;
   }
   return !queued;
 }

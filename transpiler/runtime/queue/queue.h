@@ -87,6 +87,9 @@ void stall(Task& task);
 void resume(Task& task);
 // How long a task that may be waiting keeps its launcher and its turn.
 constexpr int64_t kStallNanoseconds = 2000000;
+// Between the steps of the running task, which may go on until the host or another task says otherwise. It
+// stalls if that long has passed `since` it last did, and then has a turn again.
+void share_turn(int64_t& since);
 
 // For a command in the Background, without the lock. A fault of the device ends it too.
 template <class Test> void poll_until(Test is_over) {

@@ -45,6 +45,14 @@ cudaError_t use_uncaptured(cudaStream_t handle, Stream*& stream) {
   return stream->capture ? stream->capture->refuse(cudaErrorStreamCaptureUnsupported) : cudaSuccess;
 }
 
+List<Ref<Task>> unfinished_work(Device& device) {
+  List<Ref<Task>> tasks;
+  if (!device.legacy_stream->is_idle()) tasks.add(device.legacy_stream->last);
+  unlist_idle_streams(device);
+  for (Stream* stream : device.busy_streams) tasks.add(stream->last);
+  return tasks;
+}
+
 bool is_in_library() { return running && !is_in_host_function(); }
 
 struct Callback : HostCommand {
@@ -139,14 +147,19 @@ cudaError_t unwarp::submit(cudaStream_t handle, Made made, Returns returns) {
 
 cudaError_t unwarp::wait_for_device(Device& device) {
   if (is_in_library()) return cudaSuccess;
-  List<Ref<Task>> tasks;
-  if (!device.legacy_stream->is_idle()) tasks.add(device.legacy_stream->last);
-  unlist_idle_streams(device);
-  for (Stream* stream : device.busy_streams) tasks.add(stream->last);
+  const List<Ref<Task>> tasks = unfinished_work(device);
   if (running && tasks.size()) return fail(cudaErrorNotPermitted);
   for (Task* task : tasks) wait_for(*task);
   if (observer) observer->awaited(device);
   return cudaSuccess;
+}
+
+void unwarp::keep_during_work(Device& device, Ref<Command> keeper) {
+  for (Task* last : unfinished_work(device)) {
+    const Ref<Task> task = new Task(device, keeper);
+    task->follow(last);
+    start_later(*task);
+  }
 }
 
 cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithPriority(stream, 0, 0); }
@@ -204,6 +217,14 @@ cudaError_t cudaStreamGetAttribute(cudaStream_t handle, cudaStreamAttrID id, cud
   Stream* stream;
   UNWARP_TRY(find_stream(handle, stream));
   return stream->hints.get(id, value);
+}
+
+cudaError_t cudaStreamCopyAttributes(cudaStream_t to_handle, cudaStream_t from_handle) {
+  ApiLock lock;
+  Stream *to, *from;
+  UNWARP_TRY(find_stream(to_handle, to));
+  UNWARP_TRY(find_stream(from_handle, from));
+  return answer(&to->hints, from->hints);
 }
 
 cudaError_t cudaCtxResetPersistingL2Cache() { return device_status(); }

@@ -65,6 +65,8 @@ cudaError_t submit(cudaStream_t stream, Made made, Returns returns = Returns::At
 
 // Waits for the work that the device has now. It fails only where a thread may not wait.
 cudaError_t wait_for_device(Device& device);
+// Keeps a command that has no work, and so what it refers to, until the device's present work is done.
+void keep_during_work(Device& device, Ref<Command> keeper);
 
 struct HostCommand : Command {
   HostCommand(cudaHostNodeParams call);

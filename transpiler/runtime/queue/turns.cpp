@@ -45,6 +45,7 @@ void wait_until_no_turn() {
 void forget_turns() {
   changed = {};
   helpers = 0;
+  if (holder != running) holder = nullptr;
   served = tickets;
 }
 

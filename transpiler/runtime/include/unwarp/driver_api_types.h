@@ -51,6 +51,13 @@ typedef enum CUdevice_attribute_enum {
   CU_DEVICE_ATTRIBUTE_VIRTUAL_ADDRESS_MANAGEMENT_SUPPORTED = 102
 } CUdevice_attribute;
 
+typedef enum CUdevice_P2PAttribute_enum {
+  CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK = 1,
+  CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED,
+  CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED,
+  CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED
+} CUdevice_P2PAttribute;
+
 typedef enum CUcomputemode_enum {
   CU_COMPUTEMODE_DEFAULT,
   CU_COMPUTEMODE_PROHIBITED = 2,
@@ -95,7 +102,7 @@ typedef enum CUlimit_enum {
   CU_LIMIT_PERSISTING_L2_CACHE_SIZE
 } CUlimit;
 
-// Streams, events and graphs
+// Streams and events
 
 #define CU_STREAM_LEGACY ((CUstream)0x1)
 #define CU_STREAM_PER_THREAD ((CUstream)0x2)
@@ -109,17 +116,11 @@ typedef enum CUevent_flags_enum {
   CU_EVENT_DISABLE_TIMING,
   CU_EVENT_INTERPROCESS = 4
 } CUevent_flags;
+typedef enum CUevent_record_flags_enum {
+  CU_EVENT_RECORD_DEFAULT,
+  CU_EVENT_RECORD_EXTERNAL
+} CUevent_record_flags;
 typedef enum CUevent_wait_flags_enum { CU_EVENT_WAIT_DEFAULT, CU_EVENT_WAIT_EXTERNAL } CUevent_wait_flags;
-typedef enum CUstreamCaptureMode_enum {
-  CU_STREAM_CAPTURE_MODE_GLOBAL,
-  CU_STREAM_CAPTURE_MODE_THREAD_LOCAL,
-  CU_STREAM_CAPTURE_MODE_RELAXED
-} CUstreamCaptureMode;
-typedef enum CUstreamCaptureStatus_enum {
-  CU_STREAM_CAPTURE_STATUS_NONE,
-  CU_STREAM_CAPTURE_STATUS_ACTIVE,
-  CU_STREAM_CAPTURE_STATUS_INVALIDATED
-} CUstreamCaptureStatus;
 
 typedef enum CUstreamWaitValue_flags_enum {
   CU_STREAM_WAIT_VALUE_GEQ,
@@ -133,14 +134,6 @@ typedef enum CUstreamWriteValue_flags_enum {
   CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER
 } CUstreamWriteValue_flags;
 
-typedef struct CUDA_KERNEL_NODE_PARAMS_st {
-  CUfunction func;
-  unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
-  void **kernelParams, **extra;
-  void* kern;
-  CUcontext ctx;
-} CUDA_KERNEL_NODE_PARAMS;
-
 // Modules and kernels
 
 #define CU_LAUNCH_PARAM_END ((void*)0x0)
@@ -149,6 +142,39 @@ typedef struct CUDA_KERNEL_NODE_PARAMS_st {
 #define CU_PARAM_TR_DEFAULT (-1)
 
 typedef size_t (*CUoccupancyB2DSize)(int block_size);
+
+typedef enum CUmoduleLoadingMode_enum {
+  CU_MODULE_EAGER_LOADING = 1,
+  CU_MODULE_LAZY_LOADING
+} CUmoduleLoadingMode;
+
+typedef enum CUlaunchAttributeID_enum {
+  CU_LAUNCH_ATTRIBUTE_IGNORE = 0,
+  CU_LAUNCH_ATTRIBUTE_COOPERATIVE = 2,
+  CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION = 4,
+  CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
+  CU_LAUNCH_ATTRIBUTE_PRIORITY = 8
+} CUlaunchAttributeID;
+
+typedef union CUlaunchAttributeValue_union {
+  char pad[64];
+  int cooperative, programmaticStreamSerializationAllowed, priority;
+  struct {
+    unsigned x, y, z;
+  } clusterDim;
+} __attribute__((aligned(8))) CUlaunchAttributeValue;
+
+typedef struct CUlaunchAttribute_st {
+  CUlaunchAttributeID id;
+  CUlaunchAttributeValue value;
+} CUlaunchAttribute;
+
+typedef struct CUlaunchConfig_st {
+  unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+  CUstream hStream;
+  CUlaunchAttribute* attrs;
+  unsigned numAttrs;
+} CUlaunchConfig;
 
 typedef enum CUfunction_attribute_enum {
   CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
@@ -247,6 +273,14 @@ typedef enum CUmemAttach_flags_enum {
   CU_MEM_ATTACH_HOST = 2,
   CU_MEM_ATTACH_SINGLE = 4
 } CUmemAttach_flags;
+typedef enum CUmem_advise_enum {
+  CU_MEM_ADVISE_SET_READ_MOSTLY = 1,
+  CU_MEM_ADVISE_UNSET_READ_MOSTLY,
+  CU_MEM_ADVISE_SET_PREFERRED_LOCATION,
+  CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION,
+  CU_MEM_ADVISE_SET_ACCESSED_BY,
+  CU_MEM_ADVISE_UNSET_ACCESSED_BY
+} CUmem_advise;
 typedef enum CUipcMem_flags_enum { CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1 } CUipcMem_flags;
 
 typedef enum CUpointer_attribute_enum {
@@ -254,6 +288,7 @@ typedef enum CUpointer_attribute_enum {
   CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
   CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
   CU_POINTER_ATTRIBUTE_HOST_POINTER,
+  CU_POINTER_ATTRIBUTE_SYNC_MEMOPS = 6,
   CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
   CU_POINTER_ATTRIBUTE_RANGE_START_ADDR = 11,
@@ -307,58 +342,6 @@ typedef struct CUDA_MEMCPY3D_PEER_st {
 #undef __UNWARP_END
 #undef __UNWARP_CONST_src
 #undef __UNWARP_CONST_dst
-
-// Virtual memory
-
-typedef enum CUmemAllocationHandleType_enum {
-  CU_MEM_HANDLE_TYPE_NONE,
-  CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
-  CU_MEM_HANDLE_TYPE_WIN32,
-  CU_MEM_HANDLE_TYPE_WIN32_KMT = 4
-} CUmemAllocationHandleType;
-typedef enum CUmemAccess_flags_enum {
-  CU_MEM_ACCESS_FLAGS_PROT_NONE,
-  CU_MEM_ACCESS_FLAGS_PROT_READ,
-  CU_MEM_ACCESS_FLAGS_PROT_READWRITE = 3
-} CUmemAccess_flags;
-typedef enum CUmemLocationType_enum {
-  CU_MEM_LOCATION_TYPE_INVALID,
-  CU_MEM_LOCATION_TYPE_DEVICE
-} CUmemLocationType;
-typedef enum CUmemAllocationType_enum {
-  CU_MEM_ALLOCATION_TYPE_INVALID,
-  CU_MEM_ALLOCATION_TYPE_PINNED
-} CUmemAllocationType;
-typedef enum CUmemAllocationGranularity_flags_enum {
-  CU_MEM_ALLOC_GRANULARITY_MINIMUM,
-  CU_MEM_ALLOC_GRANULARITY_RECOMMENDED
-} CUmemAllocationGranularity_flags;
-typedef enum CUmemAllocationCompType_enum {
-  CU_MEM_ALLOCATION_COMP_NONE,
-  CU_MEM_ALLOCATION_COMP_GENERIC
-} CUmemAllocationCompType;
-
-typedef struct CUmemLocation_st {
-  CUmemLocationType type;
-  int id;
-} CUmemLocation;
-
-typedef struct CUmemAccessDesc_st {
-  CUmemLocation location;
-  CUmemAccess_flags flags;
-} CUmemAccessDesc;
-
-typedef struct CUmemAllocationProp_st {
-  CUmemAllocationType type;
-  CUmemAllocationHandleType requestedHandleTypes;
-  CUmemLocation location;
-  void* win32HandleMetaData;
-  struct {
-    unsigned char compressionType, gpuDirectRDMACapable;
-    unsigned short usage;
-    unsigned char reserved[4];
-  } allocFlags;
-} CUmemAllocationProp;
 
 // Arrays and textures
 

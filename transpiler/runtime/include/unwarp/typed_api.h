@@ -104,6 +104,12 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(
   return launch(static_cast<Arguments&&>(arguments)...);
 }
 #endif
+template <class T> cudaError_t cudaGetKernel(cudaKernel_t* found, T* kernel) {
+  return cudaGetKernel(found, (const void*)kernel);
+}
+template <class T> cudaError_t cudaFuncGetName(const char** name, T* kernel) {
+  return cudaFuncGetName(name, (const void*)kernel);
+}
 template <class T> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, T* kernel) {
   return cudaFuncGetAttributes(attributes, (const void*)kernel);
 }
@@ -128,6 +134,10 @@ template <class T>
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, T kernel, int block_size,
                                                                    size_t shared_bytes, unsigned) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void*)kernel, block_size, shared_bytes);
+}
+template <class T>
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, T* kernel, int blocks, int block_size) {
+  return cudaOccupancyAvailableDynamicSMemPerBlock(bytes, (const void*)kernel, blocks, block_size);
 }
 
 // The largest of the block sizes that keep the most threads resident, and the grid that fills the device.
