@@ -1,13 +1,19 @@
 // Kernels round to nearest, keep subnormals and never trap, whatever any host thread has set, and they leave
 // the host's modes and sticky flags as they were.
-#include <xmmintrin.h>
-
 #include <cfenv>
 
 #include "check.h"
 
 constexpr int kThreads = 1 << 14;
-constexpr unsigned kFlushes = 0x8040;
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+unsigned vector_modes() { return _mm_getcsr(); }
+void flush_subnormals() { _mm_setcsr(_mm_getcsr() | 0x8040); }
+#else
+unsigned vector_modes() { return __builtin_arm_rsr64("fpcr"); }
+void flush_subnormals() { __builtin_arm_wsr64("fpcr", vector_modes() | 1 << 24); }
+#endif
 
 __global__ void compute(uint3* out, float tiny, float three, float zero) {
   out[blockIdx.x * blockDim.x + threadIdx.x] = {__float_as_uint(tiny / 2), __float_as_uint(1 / three),
@@ -15,11 +21,11 @@ __global__ void compute(uint3* out, float tiny, float three, float zero) {
 }
 
 void check(const char* what, uint3* out) {
-  const unsigned modes = _mm_getcsr();
+  const unsigned modes = vector_modes();
   const int direction = fegetround(), flags = fetestexcept(FE_ALL_EXCEPT);
   compute<<<kThreads / 64, 64>>>(out, 0x1p-126f, 3, 0);
   cudaDeviceSynchronize();
-  const bool is_kept = modes == _mm_getcsr() && direction == fegetround() && flags == fetestexcept(FE_ALL_EXCEPT);
+  const bool is_kept = modes == vector_modes() && direction == fegetround() && flags == fetestexcept(FE_ALL_EXCEPT);
   fesetenv(FE_DFL_ENV);
   expect(what, -1, is_kept, true);
   for (int i = 0; i < kThreads; i++)
@@ -28,7 +34,7 @@ void check(const char* what, uint3* out) {
 }
 
 int main() {
-  _mm_setcsr(_mm_getcsr() | kFlushes);  // before the first allocation, so that the workers inherit it
+  flush_subnormals();  // before the first allocation, so that the workers inherit it
   uint3* out = managed<uint3>(kThreads);
   check("flushing", out);
   feclearexcept(FE_ALL_EXCEPT);

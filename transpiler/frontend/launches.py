@@ -50,8 +50,8 @@ def _halves(value: Value, depth: int = 0) -> set[_Halves]:
         return {(low, 0) for low, _ in _halves(value.operands[0], depth + 1)}
     if opcode == "shl" and value.operands[1].integer == 32:
         return {(0, low) for low, _ in _halves(value.operands[0], depth + 1)}
-    if opcode == "and" and value.operands[1].integer == 2**32 - 1:
-        return {(low, 0) for low, _ in _halves(value.operands[0], depth + 1)}
+    if opcode == "and" and (kept := value.operands[1].integer or 0) in (2**32 - 1, -(2**32)):
+        return {(low, 0) if kept > 0 else (0, high) for low, high in _halves(value.operands[0], depth + 1)}
     if opcode == "or":
         left, right = (_halves(operand, depth + 1) for operand in value.operands)
         return {(_either(a[0], b[0]), _either(a[1], b[1])) for a in left for b in right}
