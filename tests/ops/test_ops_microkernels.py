@@ -11,6 +11,7 @@ import pytest
 from unwarp import toolchain
 from unwarp.build import microkernels, operators
 from unwarp.build.cache import open_cache
+from unwarp.build.cross import emulator
 from unwarp.ops.binding import lib
 
 HERE = Path(__file__).parent
@@ -18,18 +19,21 @@ MACHINE = os.uname().machine
 
 
 @functools.cache
-def program(machine, directory):
-    """The objects are cached, so workers share them."""
+def program(machine, directory, has_sve):
+    """The objects are cached, so workers share them. SVE's take long, and NEON's cases never call them."""
     cache = open_cache()
     cross = () if machine == MACHINE else (f"--target={machine}-linux-gnu",)
     harness, include = (HERE / "harness.h").read_bytes(), ("-I", str(operators.INCLUDE_DIRECTORY))
     sources = (*sorted(HERE.glob("check*.cpp")), HERE / "plug_in.cpp")
     units = [operators.Unit(file.stem, harness + file.read_bytes(), include, file) for file in sources]
+    targets = [each for each in microkernels.TARGETS if has_sve or each not in microkernels.SVE]
+    units += operators.units(machine, targets) if cross else ()
     with cache.lock(f"checks-{machine}"):
-        parts = operators.compile_units([*units, *(operators.units(machine) if cross else ())], cross, cache)
+        parts = operators.compile_units(units, cross, cache)
     rest = ["-static"] if cross else [operators.archive(cache), *toolchain.openmp_flags()]
-    toolchain.run("clang++", [*cross, *parts, *rest, "-o", directory / machine])
-    return directory / machine
+    rest += ["-Wl,--unresolved-symbols=ignore-all"] if cross and not has_sve else []
+    toolchain.run("clang++", [*cross, *parts, *rest, "-o", made := directory / f"{machine}-{has_sve}"])
+    return made
 
 
 def features_of(family):
@@ -51,6 +55,8 @@ CASES = {
     "avx512_dot": ("x86_64", AVX512 | lib.UNWARP_AVX512_VNNI | lib.UNWARP_AVX512_BF16, 500),
     "neon": ("aarch64", 0, 30),
     "neon_dot": ("aarch64", lib.UNWARP_NEON_DOT | lib.UNWARP_NEON_BF16, 16),
+    "sve256": ("aarch64", lib.UNWARP_SVE256 | lib.UNWARP_NEON_BF16, 16),
+    "sve512": ("aarch64", lib.UNWARP_SVE512 | lib.UNWARP_NEON_BF16, 30),
 }
 
 
@@ -61,18 +67,20 @@ def test_the_cases_cover_every_family():
     assert covered == set(microkernels.FAMILIES)
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(
+    "case", [pytest.param(case, marks=[pytest.mark.thorough] * case.startswith("sve")) for case in CASES]
+)
 def test_against_double_arithmetic_and_guard_pages(project, tmp_path_factory, case):
     machine, features, count = CASES[case]
     if machine == MACHINE and features & ~lib.unwarp_features():
         pytest.skip(f"this CPU cannot run {case}")
     if machine not in (MACHINE, "aarch64"):
         pytest.skip("x86-64 is not emulated")
-    emulator = () if machine == MACHINE else ("qemu-aarch64", "-cpu", "max")
-    checks = program(machine, tmp_path_factory.getbasetemp())
+    launcher = () if machine == MACHINE else emulator(case.partition("_")[0])
+    checks = program(machine, tmp_path_factory.getbasetemp(), case.startswith("sve"))
     threads = {"OMP_NUM_THREADS": 3, "OMP_WAIT_POLICY": "passive"}
     *tested, verdict = project.execute(
-        *emulator, checks, str(features), str(count), env=threads
+        *launcher, checks, str(features), str(count), env=threads
     ).stdout.splitlines()
     assert re.fullmatch(r"\d{3,} cases passed", verdict)
     assert set(tested) == {

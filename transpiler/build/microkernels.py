@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from unwarp import cpus
+
 _ROWS = 6
 _DOT_COLUMNS = 4
 # Two multiply-add units, four cycles deep, are busy only with this many independent sums.
@@ -30,7 +32,11 @@ BASELINE = Target("baseline", "x86_64", 4, 16)
 AVX2 = Target("avx2", "x86_64", 8, 16, ("AVX2",), _AVX2_FLAGS)
 AVX512 = Target("avx512", "x86_64", 16, 32, ("AVX2", "AVX512"), _AVX512_FLAGS)
 NEON = Target("neon", "aarch64", 4, 32)
-TARGETS = (BASELINE, AVX2, AVX512, NEON)
+SVE = [
+    Target(f"sve{bits}", "aarch64", bits // 32, 32, (f"SVE{bits}",), cpus.named(f"sve{bits}").flags)
+    for bits in (256, 512)
+]
+TARGETS = (BASELINE, AVX2, AVX512, NEON, *SVE)
 
 
 @dataclass(frozen=True)
@@ -42,8 +48,13 @@ class Family:
     flags: tuple[str, ...] = ()
 
     @property
+    def instruction_set(self) -> str:
+        """SVE's extensions are NEON's, and serve every length."""
+        return (self.feature if self.feature and self.target not in SVE else self.target.name).lower()
+
+    @property
     def name(self) -> str:
-        return f"{self.word}_{self.feature or self.target.name}".lower()
+        return f"{self.word.lower()}_{self.instruction_set}"
 
 
 # For each type, the last family that the CPU can run is the one in use.
@@ -52,6 +63,7 @@ FAMILIES = (
     *(Family("F64", target) for target in TARGETS),
     Family("BF16X2", AVX512, "AVX512_BF16", ("-mavx512bf16",)),
     Family("BF16X2", NEON, "NEON_BF16", ("-march=armv8.2-a+bf16",)),
+    *(Family("BF16X2", target, "NEON_BF16", ("-march=armv8.2-a+sve+bf16",)) for target in SVE),
     Family("I16X2", BASELINE),
     Family("I16X2", AVX2),
     Family("BIASED_I8X4", AVX2, "AVX_VNNI", ("-mavxvnni",)),
@@ -59,6 +71,7 @@ FAMILIES = (
     Family("BIASED_I8X4", AVX512, "AVX512_VNNI", ("-mavx512vnni",)),
     Family("I32", NEON),
     Family("I8X4", NEON, "NEON_DOT", ("-march=armv8.2-a+dotprod",)),
+    *(Family("I8X4", target) for target in SVE),
 )
 
 
@@ -94,7 +107,7 @@ def variants(family: Family) -> dict[str, Tile]:
     for tile in _tiles(family):
         shape = f"{tile.rows}x{tile.columns}" + (f"k{tile.k_accumulators}" if tile.k_accumulators > 1 else "")
         kind = "dot" if tile.lanes_along_k else "gemm"
-        named[f"{family.word}_{kind}_{shape}_{family.feature or family.target.name}".lower()] = tile
+        named[f"{family.word}_{kind}_{shape}_{family.instruction_set}".lower()] = tile
     return named
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from unwarp import cpus, toolchain
+from unwarp import toolchain
 from unwarp.build import archives, identity, inputs, microkernels, runtime_library, shared_pool
 from unwarp.build import cache as caching
 from unwarp.build.cache import Cache, Entry
@@ -35,15 +35,14 @@ def _target_flags(target: microkernels.Target) -> tuple[str, ...]:
     return (*target.flags, f"-DUNWARP_TARGET={target.name}", f"-DUNWARP_LANES={target.lanes}")
 
 
-def units(machine: str) -> Iterator[Unit]:
+def units(machine: str, targets: Sequence[microkernels.Target] = microkernels.TARGETS) -> Iterator[Unit]:
     """All that the library is made of, the slowest to compile first."""
-    cpus.require_supported_host()
-    families = microkernels.families(machine)
+    families = [family for family in microkernels.families(machine) if family.target in targets]
     for family in families:
         flags = (*_target_flags(family.target), *family.flags, "-fno-vectorize", "-fno-slp-vectorize")
         yield Unit(family.name, microkernels.family_source(family).encode(), flags)
     for file in sorted(DIRECTORY.glob("microkernels/*.cpp")):
-        for target in (target for target in microkernels.TARGETS if target.machine == machine):
+        for target in (target for target in targets if target.machine == machine):
             yield Unit(f"{file.stem}_{target.name}", file.read_bytes(), _target_flags(target), file)
     listed = "-DUNWARP_FAMILIES(X)=" + " ".join(f"X({family.name})" for family in families)
     for file in sorted((*DIRECTORY.glob("operators/*.cpp"), *DIRECTORY.glob("dispatch/*.cpp"))):

@@ -27,10 +27,13 @@ uint32_t unwarp::ops::detect_features() {
 }
 #else
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 
 uint32_t unwarp::ops::detect_features() {
   constexpr uint64_t kDotProduct = 1 << 20, kBfloat16 = 1 << 14;
-  return (getauxval(AT_HWCAP) & kDotProduct ? UNWARP_NEON_DOT : 0) |
+  const int sve_bits = 8 * (prctl(PR_SVE_GET_VL) & PR_SVE_VL_LEN_MASK);
+  return (sve_bits == 256 ? UNWARP_SVE256 : 0) | (sve_bits == 512 ? UNWARP_SVE512 : 0) |
+         (getauxval(AT_HWCAP) & kDotProduct ? UNWARP_NEON_DOT : 0) |
          (getauxval(AT_HWCAP2) & kBfloat16 ? UNWARP_NEON_BF16 : 0);
 }
 #endif

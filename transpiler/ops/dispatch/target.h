@@ -17,6 +17,12 @@
    : unwarp_features() & UNWARP_AVX2 ? ::unwarp::ops::avx2::name      \
                                      : ::unwarp::ops::baseline::name)
 #else
-#define UNWARP_PER_TARGET(...) namespace unwarp::ops::neon { __VA_ARGS__; }
-#define UNWARP_DISPATCH(name) (::unwarp::ops::neon::name)
+#define UNWARP_PER_TARGET(...)                   \
+  namespace unwarp::ops::sve512 { __VA_ARGS__; } \
+  namespace unwarp::ops::sve256 { __VA_ARGS__; } \
+  namespace unwarp::ops::neon { __VA_ARGS__; }
+#define UNWARP_DISPATCH(name)                                        \
+  (unwarp_features() & UNWARP_SVE512   ? ::unwarp::ops::sve512::name \
+   : unwarp_features() & UNWARP_SVE256 ? ::unwarp::ops::sve256::name \
+                                       : ::unwarp::ops::neon::name)
 #endif

@@ -15,7 +15,9 @@ typedef enum {
   UNWARP_AVX512_BF16 = 8,
   UNWARP_AVX_VNNI = 16,
   UNWARP_NEON_DOT = 32,
-  UNWARP_NEON_BF16 = 64
+  UNWARP_NEON_BF16 = 64, /* With SVE, also its form of the instruction. */
+  UNWARP_SVE256 = 128, /* With vectors of exactly this length. At 128 bits, NEON serves. */
+  UNWARP_SVE512 = 256
 } unwarp_feature;
 
 /* The features in use: those of the CPU, within the limit. */

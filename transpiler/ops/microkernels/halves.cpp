@@ -28,7 +28,7 @@ UNWARP_INLINE Floats read(const uint16_t* from, int count) {
 
 template <Halves Type>
 UNWARP_INLINE void add_product(Floats& sum, Floats a, Floats b) {
-#if UNWARP_LANES == 16
+#ifdef __AVX512F__
   if constexpr (Type == Halves::kPairs) asm("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
   else
 #endif
@@ -75,7 +75,9 @@ void dot_halves(float (*sums)[kStreamedColumns], const HalfProduct& x) {
     for (int64_t row = 0; row < x.rows; row += height) {
       const int64_t rows = x.rows - row < height ? x.rows - row : height;
       auto run = x.halves == Halves::kFloat16 ? tile_of<Halves::kFloat16>(rows) : tile_of<Halves::kBfloat16>(rows);
-      if constexpr (kLanes == 16) run = x.halves == Halves::kPairs ? tile_of<Halves::kPairs>(rows) : run;
+#ifdef __AVX512F__
+      if (x.halves == Halves::kPairs) run = tile_of<Halves::kPairs>(rows);
+#endif
       run(sums, x, row, column);
     }
   }

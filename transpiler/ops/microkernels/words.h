@@ -7,6 +7,9 @@
 #if defined(__ARM_FEATURE_DOTPROD) || defined(__ARM_FEATURE_BF16_VECTOR_ARITHMETIC)
 #include <arm_neon.h>
 #endif
+#ifdef __ARM_FEATURE_SVE_BITS
+#include <arm_sve.h>
+#endif
 
 namespace unwarp::ops {
 namespace {
@@ -73,7 +76,21 @@ struct Word<UNWARP_WORD_BF16X2> {
 };
 #endif
 
-#ifdef __ARM_FEATURE_DOTPROD
+#ifdef __ARM_FEATURE_SVE_BITS
+// The body of a step that is one of SVE's dot products, on these of its types.
+#define UNWARP_SVE_STEP(instruction, SumType, FactorType)                                          \
+  typedef SumType Sums __attribute__((arm_sve_vector_bits(__ARM_FEATURE_SVE_BITS)));               \
+  typedef FactorType Factors __attribute__((arm_sve_vector_bits(__ARM_FEATURE_SVE_BITS)));         \
+  const Sums result = instruction(__builtin_bit_cast(Sums, sum), __builtin_bit_cast(Factors, a), \
+                                  __builtin_bit_cast(Factors, b));                                 \
+  return __builtin_bit_cast(decltype(sum), result)
+
+template <>
+struct Word<UNWARP_WORD_I8X4> {
+  using Sum = int32_t;
+  static UNWARP_INLINE Ints step(Ints sum, Ints a, Ints b) { UNWARP_SVE_STEP(svdot_s32, svint32_t, svint8_t); }
+};
+#elif defined(__ARM_FEATURE_DOTPROD)
 template <>
 struct Word<UNWARP_WORD_I8X4> {
   using Sum = int32_t;
@@ -88,7 +105,11 @@ template <>
 struct Word<UNWARP_WORD_BF16X2> {
   using Sum = float;
   static UNWARP_INLINE Floats step(Floats sum, Floats a, Floats b) {
+#ifdef __ARM_FEATURE_SVE_BITS
+    UNWARP_SVE_STEP(svbfdot_f32, svfloat32_t, svbfloat16_t);
+#else
     return Floats(vbfdotq_f32(float32x4_t(sum), bfloat16x8_t(a), bfloat16x8_t(b)));
+#endif
   }
 };
 #endif
