@@ -1,12 +1,6 @@
 """The one description of the CPU: what it can do, and what that costs."""
 
 from dataclasses import dataclass, replace
-from typing import Any
-
-_PREDICATED: dict[str, Any] = {
-    "narrowest_masked_access": 1,
-    **dict.fromkeys(("has_mask_registers", "has_gather", "has_scatter"), True),
-}
 
 
 @dataclass(frozen=True)
@@ -26,6 +20,8 @@ class Target:
     has_gather: bool = False
     """Only where it is no slower than a load for each lane."""
     has_scatter: bool = False
+    field_access_cost: float = 4
+    """Of one field of consecutive records of three. Arm has instructions that take them apart."""
     assembly_register: tuple[str, int] = ("v", 128)
     """How inline assembly asks for a vector register, and how many bits that has."""
 
@@ -37,21 +33,25 @@ class Target:
     def has_masked_access(self, size: int) -> bool:
         return self.narrowest_masked_access is not None and self.narrowest_masked_access <= size <= 8
 
+    def _predicated(self) -> "Target":
+        return replace(
+            self, narrowest_masked_access=1, has_mask_registers=True, has_gather=True, has_scatter=True
+        )
+
     @staticmethod
     def with_features(features: frozenset[str], sve_bits: int = 0) -> "Target":
-        """They are named as clang's macros are. AVX2's costs are those of the slowest CPUs that have it."""
-        # LLVM gives vectors of a fixed length SVE's masks and gathers only if they are longer than NEON's.
-        if sve_bits > _NEON.vector_bits:
-            return replace(_NEON, name=f"sve{sve_bits}", vector_bits=sve_bits, **_PREDICATED)
+        """They are named as clang's macros are. AVX2's costs are those of the slowest CPUs that have it.
+
+        Arm's costs are estimates. LLVM gives SVE's masks and gathers only to vectors longer than NEON's.
+        """
         if "arm_neon" in features:
-            return _NEON
+            neon = Target("neon", 128, 32, True, field_access_cost=1.5, assembly_register=("w", 128))
+            sve = replace(neon, name=f"sve{sve_bits}", vector_bits=sve_bits)._predicated()
+            return sve if sve_bits > neon.vector_bits else neon
         if {"avx512f", "avx512bw", "avx512vl"} <= features:
-            return Target("avx512", 512, 32, True, assembly_register=("v", 512), **_PREDICATED)
+            return Target("avx512", 512, 32, True, assembly_register=("v", 512))._predicated()
         if "avx2" in features:
             return Target(
                 "avx2", 256, 16, "fma" in features, 4, masked_access_cost=10, assembly_register=("v", 256)
             )
         return Target()
-
-
-_NEON = Target("neon", 128, 32, True, assembly_register=("w", 128))

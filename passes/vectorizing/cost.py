@@ -160,7 +160,7 @@ class CostModel:
             self.transposes = True
             return self.lanes.width * _STRIDED_LANE / len(self._records[op])
         if op in self._records and records.is_dense(self._records[op], self.lanes):
-            return 4 * self._registers_of(effects.accessed_type(op))
+            return self.target.field_access_cost * self._registers_of(effects.accessed_type(op))
         if found == Pattern.QUADS:
             return self.lanes.width / QUAD * _GATHERED_LANE
         if found == Pattern.SCATTERED or address.doubtful:

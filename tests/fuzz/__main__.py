@@ -18,6 +18,7 @@ from fuzz.generator import generate
 from fuzz.shrink import shrink_in_batches, shrink_singly
 from fuzz.themes import THEMES, theme_of
 from fuzz.tree import Kernel
+from unwarp.build.cross import emulator
 
 _SPOILS_ITS_BATCH = (Symptom.REFUSAL, Symptom.COMPILER_CRASH, Symptom.COMPILER_HANG)
 
@@ -69,7 +70,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     unwarp = (arguments.unwarp,) if arguments.unwarp else Comparison.unwarp
     if arguments.levers:
         unwarp, flags = (sys.executable, "-m", "fuzz.levers"), [*flags, "--explain", "-DLEVERS"]
-    comparisons = [Comparison(("--cpu", cpu), tuple(flags), unwarp) for cpu in arguments.cpu.split(",")]
+    comparisons = [
+        Comparison(("--cpu", cpu), tuple(flags), unwarp, tuple(emulator(cpu)))
+        for cpu in arguments.cpu.split(",")
+    ]
     batches = [kernels[start : start + arguments.batch] for start in range(0, len(kernels), arguments.batch)]
     failed: list[tuple[Kernel, Sequence[Failure], Comparison]] = []
     done, as_fibers, started, events = 0, 0, time.monotonic(), Counter[str]()

@@ -59,6 +59,7 @@ class Build:
     command: tuple[str, ...]
     runs: Sequence[Mapping[str, str]] = field(default=({},))
     """What each run adds to the environment."""
+    emulator: tuple[str, ...] = ()
 
 
 def _execute(
@@ -102,13 +103,13 @@ def _events(messages: str) -> dict[int, set[str]]:
 
 
 def _run(
-    executable: Path, count: int, variables: Mapping[str, str], messages: list[str]
+    program: Sequence[str | Path], count: int, variables: Mapping[str, str], messages: list[str]
 ) -> list[bytes | Mishap]:
     """A kernel that ends the program takes the blame, and the program starts again after it."""
     found: list[bytes | Mishap] = []
     size = 4 * arena.WORDS
     while len(found) < count:
-        status, out, err = _execute([executable, str(len(found))], _RUN_SECONDS, variables)
+        status, out, err = _execute([*program, str(len(found))], _RUN_SECONDS, variables)
         messages.append(err)
         found += (out[start : start + size] for start in range(0, len(out) - size + 1, size))
         if status != 0 or len(found) < count:
@@ -133,8 +134,8 @@ def outcomes(kernels: Sequence[Kernel], build: Build) -> list[Outcome]:
         executable = Path(directory) / "kernels"
         if isinstance(report := _compile(kernels, build, executable), str):
             notices = {int(match[1]): match[0] for match in _FALLBACK.finditer(report)}
-            messages = [report]
-            runs = zip(*(_run(executable, len(kernels), each, messages) for each in build.runs), strict=True)
+            messages, program = [report], [*build.emulator, executable]
+            runs = zip(*(_run(program, len(kernels), each, messages) for each in build.runs), strict=True)
             events = _events("".join(messages))
             return [_outcome(each, notices.get(n, ""), events[n]) for n, each in enumerate(runs)]
     if len(kernels) == 1:

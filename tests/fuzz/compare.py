@@ -79,10 +79,11 @@ class Comparison:
     """For both of our builds."""
     optimized_flags: tuple[str, ...] = ()
     unwarp: tuple[str, ...] = (sys.executable, "-m", "unwarp")
+    emulator: tuple[str, ...] = ()
 
     def _build(self, side: Side) -> Build:
         own = self.optimized_flags if side == Side.OPTIMIZED else ("--reference",)
-        return Build((*self.unwarp, "build", "-w", "-O0", *self.flags, *own))
+        return Build((*self.unwarp, "build", "-w", "-O0", *self.flags, *own), emulator=self.emulator)
 
     def __call__(
         self, kernels: Sequence[Kernel], sides: Collection[Side] = _BUILDS[Side.BOTH]

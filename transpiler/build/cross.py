@@ -29,8 +29,7 @@ def require_tools(machine: Machine) -> None:
 
 def require_objects_for(machine: Machine, objects: Iterable[Path]) -> None:
     for file in objects:
-        if (found := cpus.machine_of(file)) not in (None, machine):
-            assert found is not None
+        if (found := cpus.machine_of(file) or machine) != machine:
             raise CompileError(
                 f"{file}: error: this was built for {found.title}, and the link is for {machine.title};"
                 " give every step the same --cpu"
