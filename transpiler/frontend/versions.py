@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from unwarp.dialects import simt
-from unwarp.frontend import builtins, subnormals, undefined
+from unwarp.frontend import builtins, exact_math, subnormals, undefined
 from unwarp.frontend.device import Kernel
 from unwarp.frontend.launches import Launches, Shape
 from unwarp.frontend.llvm.ir import AddressSpace, Function, SourceLine, TypeKind, Value
@@ -110,11 +110,10 @@ def _wrap(
 
 
 def _wants_constant_indices(instruction: Value) -> bool:
-    """Unrolling may turn a local array into registers, and a shuffle into a fixed permutation."""
+    """Unrolling may turn a local array into registers, and fix a shuffle or a power."""
     callee = instruction.callee
-    return instruction.opcode == "alloca" or (
-        callee is not None and builtins.SIMT_OPS.get(callee.name) == "simt.shuffle"
-    )
+    is_shuffle = callee is not None and builtins.SIMT_OPS.get(callee.name) == "simt.shuffle"
+    return instruction.opcode == "alloca" or is_shuffle or exact_math.is_power_of_two(instruction)
 
 
 def _meeting_places(module: Module) -> Counter[tuple[Function, SourceLine]]:
@@ -131,7 +130,7 @@ def _clean_up(module: Module, versions: list[Version], passes: str) -> None:
     for rounds_left in reversed(range(_MOST_FOLDING_ROUNDS)):
         for function in pending:
             module.optimize(passes, function)
-        changed = undefined.settle_constants(module) if rounds_left else set()
+        changed = undefined.settle_constants(module) | exact_math.fold(module) if rounds_left else set()
         if not (pending := [each for each in by_function if each in changed]):
             break
     for function, line in _meeting_places(module) - before:

@@ -89,6 +89,7 @@ _SIGNATURES = {
     "p:pspp": "RunPasses RunPassesOnFunction",
     "v:pppu": "AddIncoming",
     "p:pd": "ConstReal",
+    "d:pp": "ConstRealGetDouble",
     "p:pppp": "BuildCondBr",
     "p:ppus": "BuildExtractValue",
     "p:pppus": "BuildInsertValue",

@@ -220,6 +220,11 @@ class Value(Handle):
         return [Value(api.GetUser(use)) for use in chain(api.GetFirstUse(self), api.GetNextUse)]
 
     @property
+    def real(self) -> float:
+        """The value of a floating-point constant."""
+        return float(api.ConstRealGetDouble(self, ctypes.byref(ctypes.c_int())))
+
+    @property
     def integer(self) -> int | None:
         """The signed value of an integer constant."""
         if self.kind != ValueKind.INTEGER or self.type.kind != TypeKind.INTEGER:
