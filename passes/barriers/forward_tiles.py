@@ -186,7 +186,7 @@ class _Tile:
             if steps[0].size and np.logical_and.reduce(along).mean() < 0.75:
                 return False
             first = [
-                t[0, 0, 0].ravel() // (1 if m else _ROW_BYTES)
+                t[0, 0, 0].ravel() if m else (t[0, 0, 0].ravel() / _ROW_BYTES).round()
                 for m, t in zip(self._sources, tables, strict=True)
             ]
             rows.update(map(tuple, np.stack(first, 1).tolist()) if any(step.any() for step in steps) else ())

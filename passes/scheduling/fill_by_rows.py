@@ -1,11 +1,8 @@
-"""Shares out the filling of a tile so that no vector of threads straddles two of its rows.
+"""Has a block fill a tile one row at a time, so that no vector of threads straddles two rows.
 
     scf.while (%i = %thread) { store ..., tile[%i / 18][%i % 18]; %i += 256; %i < 324 }
-becomes, for 8 lanes
-    simt.barrier
-    scf.while (%j = %thread) {
-      scf.if %j % 24 < 18 { store ..., tile[%j / 24][%j % 24] }; %j += 256; %j < 432 }
-    simt.barrier
+becomes
+    simt.barrier; scf.if %thread < 18 { each %row of 18 { store ..., tile[%row][%thread] } }; simt.barrier
 
 Other threads then do some of the iterations. That is legal when an iteration knows its thread only by the
 counter, and touches nothing that another writes. The barriers keep its order with the code around it.
@@ -17,6 +14,7 @@ import numpy as np
 
 from unwarp.dialects import arith, build, effects, ir, scf, simt
 from unwarp.dialects.ir import Op, Value
+from unwarp.passes import simplify
 from unwarp.passes.analysis import induction
 from unwarp.passes.analysis.conditions import Test
 from unwarp.passes.analysis.forms import Form
@@ -105,43 +103,43 @@ def _is_legal(fill: _Fill, places: Places) -> bool:
     return bool(stores)
 
 
-def _pad(fill: _Fill, padded: int) -> None:
-    work, (step, test), counter = fill.work, fill.stepping, fill.counter
-    uses = [use for use in ir.uses(counter) if use[0] != step]
-    with build.before(ir.ops(fill.loop.before)[0]):
-        row, column = (arith.binary(name, counter, padded) for name in ("divui", "remui"))
-        start = arith.without_overflow("muli", row, arith.constant(fill.row_length, row.type))
+def _by_rows(fill: _Fill) -> None:
+    column, length = fill.loop.op.operands[0], fill.row_length
+
+    def one_row(state: list[Value]) -> tuple[Value, list[Value]]:
+        (row,), one = state, arith.constant(1, column.type)
+        start = arith.without_overflow("muli", row, arith.constant(length, row.type))
         number = arith.without_overflow("addi", start, column)
-        tests = [arith.compare("slt", column, fill.row_length)]
-        tests += [arith.compare("slt", number, fill.count)] * bool(fill.count % fill.row_length)
-        ir.set_operand(test, 1, arith.constant(-(-fill.count // fill.row_length) * padded, row.type))
-        is_inside = arith.conjunction(tests)
+        for op in fill.divisions:
+            ir.replace(op, [column if op.name in _REMAINDERS else row])
+        is_inside = arith.compare("slt", number, fill.count) if fill.count % length else arith.boolean(True)
+        scf.if_(is_inside, lambda: ir.clone_all(fill.work, {fill.counter: number}))
+        following = arith.without_overflow("addi", row, one)
+        return arith.compare("slt", following, -(-fill.count // length)), [following]
 
-    def move() -> None:
-        for op in work:
-            ir.move_here(op)
+    def rows() -> None:
+        scf.while_([arith.zero(column.type)], one_row)
 
-    with build.after(ir.defining_op(is_inside)):
-        scf.if_(is_inside, move)
-    for user, operand in uses:
-        ir.set_operand(user, operand, number)
-    for op in fill.divisions:
-        ir.replace(op, [column if op.name in _REMAINDERS else row])
-    for place in (build.before, build.after):
-        with place(fill.loop.op):
-            simt.barrier()
+    with build.before(fill.loop.op):
+        simt.barrier()
+        scf.if_(arith.compare("slt", column, length), rows)
+        simt.barrier()
+    fill.loop.op.erase()
 
 
 def run(kernel: Op, context: PassContext) -> None:
-    lanes = context.target.lanes
+    lanes, changed = context.target.lanes, False
     for threads in (each for each in simt.thread_loops(kernel) if each.arrays and all(each.extents)):
-        for op in ir.find(threads.op, "scf.while") if (threads.extents[0] or 1) % lanes == 0 else ():
+        for op in reversed(ir.find(threads.op, "scf.while")):
             fill = _read(scf.Loop(op), threads)
-            if (
-                fill
+            straddles = (
+                fill is not None
                 and fill.row_length % lanes
-                and fill.row_length > lanes
-                and _is_legal(fill, Places(threads))
-            ):
+                and lanes < fill.row_length <= threads.max_threads
+            )
+            if fill and straddles and _is_legal(fill, Places(threads)):
                 context.remark(op, "the tile is filled row by row")
-                _pad(fill, -(-fill.row_length // lanes) * lanes)
+                _by_rows(fill)
+                changed = True
+    if changed:
+        simplify.run(kernel, context)

@@ -179,8 +179,8 @@ class _Access:
             return [whole if in_order else vector.shuffle(whole, places)]
         whole = self.values.vector(self.stored)
         whole = whole if in_order else vector.shuffle(whole, [owner % width for owner in owners])
-        if limiting is not mask:
-            whole = blend(mask, whole, llvm.load(type, base, self.alignment))
+        if limiting is not mask:  # The freeze keeps LLVM from making a masked store of this again.
+            whole = blend(mask, whole, llvm.freeze(llvm.load(type, base, self.alignment)))
         vector.store(whole, base, limiting, self.alignment)
         return []
 

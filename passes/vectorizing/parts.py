@@ -108,12 +108,16 @@ def _is_indirect(address: Shape) -> bool:
 
 
 def is_sparse(arm: Block, test: Test, lanes: Lanes) -> bool:
-    """Whether the arm starts a loop over a row that may be shorter than a warp, and gathers in it."""
+    """Whether the arm gathers along a row that may be shorter than a warp, or only stores such a row."""
     ops = [each for op in ir.body_ops(arm) for each in ir.walk(op)]
+    if any(op.name == "scf.while" and lanes.diverges(op) for op in ir.body_ops(arm)):
+        is_costly = any(_is_indirect(lanes[op.operands[0]]) for op in ops if op.name == "llvm.load")
+    else:
+        limited = (each.left for part in conjuncts(test) if (each := bounds.as_bound(part, lanes)))
+        is_costly = not scf.yielded(arm) and any(lanes.ranges[each].high < lanes.width for each in limited)
     return (
-        any(op.name == "scf.while" and lanes.diverges(op) for op in ir.body_ops(arm))
+        is_costly
         and bounds.is_made_of_bounds(test, lanes)
-        and any(_is_indirect(lanes[op.operands[0]]) for op in ops if op.name == "llvm.load")
         and is_lockstep(lanes.loop)
         and _keeps_to_itself(ops, lanes)
     )

@@ -23,3 +23,17 @@ func.func @overwritten(%whole: vector<8xf32>, %cells: !llvm.ptr, %out: !llvm.ptr
   llvm.store %half, %out : vector<4xf32>, !llvm.ptr
   return
 }
+
+// CHECK-LABEL: func.func @straddling(
+// CHECK: vector.shuffle {{.*}} [2, 3, 4, 5]
+// CHECK-NOT: llvm.load
+func.func @straddling(%cells: !llvm.ptr, %out: !llvm.ptr) attributes {simt.kernel = "straddling"} {
+  %upper = llvm.getelementptr %cells[4] : (!llvm.ptr) -> !llvm.ptr, !word
+  %old = llvm.load %upper : !llvm.ptr -> vector<4xf32>
+  %new = arith.addf %old, %old : vector<4xf32>
+  llvm.store %new, %cells : vector<4xf32>, !llvm.ptr
+  %middle = llvm.getelementptr %cells[2] : (!llvm.ptr) -> !llvm.ptr, !word
+  %both = llvm.load %middle : !llvm.ptr -> vector<4xf32>
+  llvm.store %both, %out : vector<4xf32>, !llvm.ptr
+  return
+}
