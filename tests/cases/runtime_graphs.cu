@@ -85,7 +85,9 @@ void edges_decide_the_order() {
   CHECK(cudaGraphAddDependencies(graph, &soon, &late, 1), cudaSuccess);
   CHECK(cudaGraphAddDependencies(graph, &soon, &late, 1), cudaErrorInvalidValue);
   CHECK(cudaGraphAddDependencies(graph, &late, &soon, 1), cudaSuccess);
-  CHECK(cudaGraphInstantiate(&exec, graph), cudaErrorInvalidValue);
+  cudaGraphInstantiateParams outcome = {};
+  CHECK(cudaGraphInstantiateWithParams(&exec, graph, &outcome), cudaErrorInvalidValue);
+  CHECK(outcome.result_out, cudaGraphInstantiateInvalidStructure);
   CHECK(cudaGraphRemoveDependencies(graph, &late, &soon, 1), cudaSuccess);
   cudaGraphNode_t first = add_append(outer, 5);
   CHECK(cudaGraphAddChildGraphNode(&child, outer, &first, 1, graph), cudaSuccess);

@@ -1,6 +1,8 @@
 """The runtime's self-checking programs that need more than `tests/cases` gives: options, files or devices."""
 
 import ctypes
+import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -92,3 +94,35 @@ def test_a_shared_library_copies_memory_that_it_did_not_allocate(project):
     project.unwarp("build", "-shared", "copy.cu", "-o", "copy.so")
     pair = (ctypes.c_int * 2)(1, 2)
     assert (ctypes.CDLL(project / "copy.so").copy(pair), pair[0]) == (0, 2)
+
+
+PLUGIN = """
+__global__ void count(int* total) { atomicAdd(total, 1); }
+extern "C" int run() {
+  int *total, result;
+  cudaMalloc(&total, 4);
+  cudaLaunchHostFunc(0, [](void*) {}, nullptr);
+  count<<<64, 256>>>(total);
+  cudaMemcpy(&result, total, 4, cudaMemcpyDeviceToHost);
+  return result;
+}
+"""
+LOADS_PLUGIN = """
+import _ctypes, ctypes, threading
+def once():
+    plugin = ctypes.CDLL("./plugin.so")
+    print(plugin.run(), end=" ")
+    _ctypes.dlclose(plugin._handle)
+for _ in range(3):
+    (thread := threading.Thread(target=once)).start()
+    thread.join()
+print("plugin.so" in open("/proc/self/maps").read(), flush=True)
+ctypes.string_at(8)
+"""
+
+
+def test_an_unloaded_library_leaves_no_thread_and_no_handler(project):
+    project.write("plugin.cu", PLUGIN)
+    project.unwarp("build", "-shared", "plugin.cu", "-o", "plugin.so")
+    done = project.execute(sys.executable, "-X", "faulthandler", "-c", LOADS_PLUGIN, status=-signal.SIGSEGV)
+    assert done.stdout == "16384 16384 16384 False\n" and "in string_at" in done.stderr

@@ -2,6 +2,7 @@
 
 #include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 #include <time.h>
 #include <unistd.h>
@@ -30,6 +31,19 @@ constexpr KmpLocation kLocation = {{0, 2, 0, 0}, ";unknown;unknown;0;0;;"};
 constexpr size_t kLeastParallelBytes = 1 << 20;
 
 void run_task(int32_t*, int32_t*, void (*work)(void*), void* context) { work(context); }
+
+thread_local void (*clean_ups[4])();
+pthread_key_t thread_key;
+bool has_thread_key;
+
+void clean_up_thread(void*) {
+  for (auto& each : clean_ups)
+    if (void (*clean_up)() = each) each = nullptr, clean_up();
+}
+
+UNWARP_AT_UNLOAD void delete_thread_key() {
+  if (has_thread_key) pthread_key_delete(thread_key);
+}
 
 size_t measure_memory() {
   size_t bytes = size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE), limit;
@@ -63,6 +77,16 @@ void in_pieces(size_t bytes, void (*work)(void*, size_t, size_t), void* context)
     if (start < bytes) work(context, start, bytes - start < piece ? bytes - start : piece);
   };
   on_each_thread([](void* closure) { (*static_cast<decltype(run_piece)*>(closure))(); }, &run_piece);
+}
+
+void at_thread_exit(void (*clean_up)()) {
+  static const bool is_possible = has_thread_key = !pthread_key_create(&thread_key, clean_up_thread);
+  if (is_possible) pthread_setspecific(thread_key, clean_ups);
+  for (auto each : clean_ups)
+    if (each == clean_up) return;
+  for (auto& each : clean_ups)
+    if (!each) return void(each = clean_up);
+  abort();
 }
 
 bool is_in_main_program() { return uintptr_t(&__ehdr_start) + __ehdr_start.e_phoff == getauxval(AT_PHDR); }

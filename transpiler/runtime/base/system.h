@@ -22,6 +22,13 @@ template <class Work> void in_pieces(size_t bytes, Work work) {
   in_pieces(bytes, call, &work);
 }
 
+// Calls `clean_up` when this thread ends, once however often it is asked, unless the runtime has been
+// unloaded.
+void at_thread_exit(void (*clean_up)());
+// Marks a function that runs last when the process ends, or when a library with the runtime in it is
+// unloaded.
+#define UNWARP_AT_UNLOAD __attribute__((destructor(101)))
+
 // Whether the runtime is linked into the executable, and not into a shared library.
 bool is_in_main_program();
 int processor_count();

@@ -135,24 +135,25 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t* exec, cudaGraph_t graph, unsig
   return cudaGraphInstantiateWithFlags(exec, graph, flags);
 }
 
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* made, cudaGraph_t graph,
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* exec, cudaGraph_t graph,
                                           unsigned long long flags) {
+  cudaGraphInstantiateParams parameters = {flags};
+  return cudaGraphInstantiateWithParams(exec, graph, &parameters);
+}
+
+cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* made, cudaGraph_t graph,
+                                           cudaGraphInstantiateParams* parameters) {
   ApiLock lock;
+  if (!parameters) return fail(cudaErrorInvalidValue);
+  auto& [flags, upload_stream, at_fault, result] = *parameters;
+  at_fault = nullptr, result = cudaGraphInstantiateError;
   UNWARP_TRY(Graph::check(graph));
   if (flags & cudaGraphInstantiateFlagDeviceLaunch) return fail(cudaErrorNotSupported);
   if (!made || flags & ~kKnownFlags) return fail(cudaErrorInvalidValue);
   const Ref<Exec> exec = new Exec(*graph, flags);
-  UNWARP_TRY(make_plan(*exec->graph, exec->device, exec->plan));
-  return answer(made, execs.add(exec));
-}
-
-cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* exec, cudaGraph_t graph,
-                                           cudaGraphInstantiateParams* parameters) {
-  if (!parameters) return fail(cudaErrorInvalidValue);
-  const cudaError_t error = cudaGraphInstantiateWithFlags(exec, graph, parameters->flags);
-  parameters->errNode_out = nullptr;
-  parameters->result_out = error ? cudaGraphInstantiateError : cudaGraphInstantiateSuccess;
-  return error;
+  const cudaError_t error = make_plan(*exec->graph, exec->device, exec->plan);
+  result = error ? cudaGraphInstantiateInvalidStructure : cudaGraphInstantiateSuccess;
+  return error ? error : answer(made, execs.add(exec));
 }
 
 cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t exec, unsigned long long* flags) {

@@ -24,7 +24,8 @@ class GraphMemory {
     Node* freed_by;
   };
 
-  Use* find(const Allocation* allocation) const;
+  // Among the last `depth`.
+  Use* find(const Allocation* allocation, size_t depth) const;
 
   List<Use> own_;  // their nodes keep them, and cannot be destroyed
   bool has_nodes_ = false;

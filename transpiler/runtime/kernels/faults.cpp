@@ -7,6 +7,7 @@
 #include <ucontext.h>
 
 #include "base/errors.h"
+#include "base/system.h"
 #include "fibers/fiber_block.h"
 #include "kernels/interrupts.h"
 #include "queue/context.h"
@@ -44,7 +45,6 @@ struct {
 __thread Worker self;
 Mutex mutex;
 Worker* workers;
-pthread_key_t worker_key;
 struct sigaction earlier_handlers[NSIG];
 uintptr_t interruptible[2];
 
@@ -158,7 +158,16 @@ void handle(int number, void (*handler)(int, siginfo_t*, void*)) {
   sigaction(number, &action, &earlier_handlers[number]);
 }
 
-void forget(void*) {
+UNWARP_AT_UNLOAD void restore_handlers() {
+  for (int number : (const int[]){SIGSEGV, SIGBUS, kInterruption}) {
+    struct sigaction present;
+    sigaction(number, nullptr, &present);
+    if (present.sa_sigaction == on_fault || present.sa_sigaction == on_interruption)
+      sigaction(number, &earlier_handlers[number], nullptr);
+  }
+}
+
+void forget() {
   Lock lock(mutex);
   Worker** link = &workers;
   while (*link && *link != &self) link = &(*link)->next;
@@ -178,8 +187,7 @@ void forget_other_threads() {
 void enlist() {
   [[maybe_unused]] static const bool is_installed = [] {
     handle(SIGSEGV, on_fault), handle(SIGBUS, on_fault);
-    pthread_atfork(nullptr, nullptr, forget_other_threads);
-    return !pthread_key_create(&worker_key, forget);
+    return !pthread_atfork(nullptr, nullptr, forget_other_threads);
   }();
   stack_t stack;
   if (!sigaltstack(nullptr, &stack) && stack.ss_flags & SS_DISABLE &&
@@ -187,7 +195,7 @@ void enlist() {
     stack = {self.signal_stack, 0, kSignalStackBytes};
     sigaltstack(&stack, nullptr);
   }
-  pthread_setspecific(worker_key, &self);
+  at_thread_exit(forget);
   Lock lock(mutex);
   self.is_known = true, self.thread = pthread_self(), self.next = workers;
   workers = &self;

@@ -1,5 +1,4 @@
 // Each system thread's memory for the shared variables and per-thread state of the block that it is running.
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -25,15 +24,8 @@ struct Slot {
 
 thread_local Slot slots[3];
 
-void release_at_thread_exit() {
-  static const pthread_key_t key = [] {
-    pthread_key_t created;
-    pthread_key_create(&created, [](void*) {
-      for (Slot& slot : slots) slot.release();
-    });
-    return created;
-  }();
-  pthread_setspecific(key, slots);
+void release_slots() {
+  for (Slot& slot : slots) slot.release();
 }
 
 void grow(Slot& slot, size_t bytes) {
@@ -47,7 +39,7 @@ void grow(Slot& slot, size_t bytes) {
     abort();
   }
   slot = {static_cast<char*>(mapping), capacity};
-  release_at_thread_exit();
+  unwarp::at_thread_exit(release_slots);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/system.h"
 #include "queue/process.h"
 #include "queue/streams.h"
 
@@ -12,7 +13,6 @@ Device* devices;
 int count;
 bool is_blocking, is_for_python;
 uint64_t thread_count;
-pthread_key_t thread_key;
 thread_local HostThread* own_thread;
 
 // 0 if the setting is no good.
@@ -27,15 +27,10 @@ int requested_devices() {
   return 0;
 }
 
-void forget_thread(void* thread) {
+void forget_thread() {
   ApiLock lock;
-  delete static_cast<HostThread*>(thread);
+  delete own_thread;
   own_thread = nullptr;
-}
-
-// The runtime may be part of a library that is unloaded before its threads end.
-__attribute__((destructor)) void stop_watching_threads() {
-  if (devices) pthread_key_delete(thread_key);
 }
 
 void start() {
@@ -51,7 +46,6 @@ void start() {
   if (!requested) devices->set_fault(cudaErrorInitializationError);
   const char* blocking = getenv("CUDA_LAUNCH_BLOCKING");
   is_blocking = blocking && strcmp(blocking, "1") == 0;
-  pthread_key_create(&thread_key, forget_thread);
   watch_forks();
 }
 
@@ -81,7 +75,7 @@ HostThread& this_thread() {
   if (!devices) start();
   own_thread = new HostThread;
   own_thread->id = ++thread_count;
-  pthread_setspecific(thread_key, own_thread);
+  at_thread_exit(forget_thread);
   return *own_thread;
 }
 

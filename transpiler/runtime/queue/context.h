@@ -47,8 +47,9 @@ struct Device {
   DeviceSettings settings;
   Ref<DeviceContext> primary;
   Ref<Stream> legacy_stream;
-  List<Ref<Stream>> busy_streams;  // all that have unfinished work, and perhaps more
-  uint64_t queued = 0;             // tasks whose calls have returned, and which have not finished
+  // All with unfinished work that the legacy stream does not yet wait for, and perhaps more.
+  List<Ref<Stream>> busy_streams;
+  uint64_t queued = 0;  // tasks whose calls have returned, and which have not finished
 
  private:
   int fault_ = cudaSuccess;

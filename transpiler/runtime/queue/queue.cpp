@@ -34,14 +34,18 @@ struct Crew {
 };
 
 Crew engines{0}, callers{50 * kMillisecond};
+[[clang::no_destroy]] List<pthread_t> workers;
+bool are_dismissed;
 Condition progress;
 uint32_t generation;
 uint64_t queued, finished, depth_limit = kUsualDepth;
 
 void execute(Task& task);
 
+// Null when the workers are dismissed.
 Task* take_next(Crew& crew) {
   for (;;) {
+    if (are_dismissed) return nullptr;
     const bool is_standing_by = crew.first && crew.current && crew.patience;
     const int64_t deadline = crew.current_since + crew.patience;
     if (crew.first && (!crew.current || (is_standing_by && nanoseconds() >= deadline))) break;
@@ -59,8 +63,9 @@ void rouse(Crew& crew);
 void* work(void* argument) {
   Crew& crew = *static_cast<Crew*>(argument);
   DeviceArithmetic default_modes;
-  for (ApiLock lock;;) {
-    Task& task = *take_next(crew);
+  ApiLock lock;
+  while (Task* next = take_next(crew)) {
+    Task& task = *next;
     crew.idle--, crew.busy++;
     rouse(crew);
     if (task.team_size) omp_set_num_threads(task.team_size);
@@ -69,6 +74,24 @@ void* work(void* argument) {
     task.release();
     crew.idle++, crew.busy--;
   }
+  return nullptr;
+}
+
+// Their code is about to go.
+UNWARP_AT_UNLOAD void dismiss_workers() {
+  ApiLock lock;
+  if (is_in_main_program() || engines.busy || callers.busy) return;
+  are_dismissed = true;
+  engines.roused.wake_all(), callers.roused.wake_all();
+  const List<pthread_t> leaving = workers;
+  {
+    Unlocked unlocked;
+    for (pthread_t thread : leaving) pthread_join(thread, nullptr);
+  }
+  // At the end of the process, there may yet be calls.
+  are_dismissed = false;
+  engines.idle = callers.idle = 0;
+  workers.clear();
 }
 
 // Signals that other processes send are for the program's own threads.
@@ -81,7 +104,6 @@ void hire(Crew& crew) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kWorkerStackBytes);
-  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
   pthread_t thread;
   pthread_sigmask(SIG_SETMASK, &blocked, &before);
   if (int error = pthread_create(&thread, &attributes, work, &crew)) {
@@ -90,6 +112,7 @@ void hire(Crew& crew) {
   }
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   pthread_attr_destroy(&attributes);
+  workers.add(thread);
   crew.idle++;
 }
 
@@ -270,6 +293,7 @@ void drop_tasks() {
 }
 
 void forget_workers() {
+  workers.clear();
   progress = {};
   engines = {engines.patience};
   callers = {callers.patience};

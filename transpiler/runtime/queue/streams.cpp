@@ -111,9 +111,11 @@ Ref<Task> unwarp::append(Stream& stream, Command* command) {
   stream.last = task;
   if (observer) observer->appended(*task, stream);
   if (stream.is_legacy()) {
-    unlist_idle_streams(device);
-    for (Stream* other : device.busy_streams)
-      if (other->is_blocking()) task->follow(other->last);
+    // From here on, this task stands for the work of the blocking streams.
+    device.busy_streams.remove_if([&](Stream* other) {
+      if (other->is_blocking() && !other->is_idle()) task->follow(other->last);
+      return !(other->is_listed = !other->is_blocking() && !other->is_idle());
+    });
     return task;
   }
   if (stream.is_blocking()) task->follow(device.legacy_stream->last);
