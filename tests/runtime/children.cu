@@ -30,6 +30,12 @@ __global__ void parent(int* log, int* errors) {
   child<<<1, 1>>>(log);
 }
 
+__global__ void calls_its_own(int* log);
+static __global__ void own(int* log) {
+  *log = *log * 10 + 1;
+  if (*log == 1) own<<<1, 1>>>(log), calls_its_own<<<1, 1>>>(log);
+}
+
 __global__ void chain(int* steps) {
   if (++*steps < 100000) chain<<<1, 1, 0, cudaStreamTailLaunch>>>(steps);
 }
@@ -40,15 +46,17 @@ __global__ void serve(int* stop) {
 
 int main() {
   alarm(120);
-  int *values = managed<int>(256), *out = managed<int>(3), *errors = managed<int>(5);
+  int *values = managed<int>(256), *out = managed<int>(4), *errors = managed<int>(5);
   for (int i = 0; i < 256; i++) values[i] = i;
   sum<<<1, 32>>>(values, 256, out);
   parent<<<1, 2>>>(out + 1, errors);
   chain<<<1, 1>>>(out + 2);
+  own<<<1, 1>>>(out + 3);
   finish();
   CHECK(out[0], 255 * 128);
   CHECK(out[1], 1234);
   CHECK(out[2], 100000);
+  CHECK(out[3], 112);
   for (int i = 0; i < 4; i++) expect("error", i, errors[i], i == 1 ? cudaErrorInvalidConfiguration : cudaSuccess);
 
   int* stops = managed<int>(2);

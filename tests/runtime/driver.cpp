@@ -14,7 +14,7 @@
 
 void modules_have_their_own_variables(const char* path, const std::string& image) {
   CUmodule first, second;
-  CUfunction reverse, missing;
+  CUfunction reverse, missing, parent;
   CUdeviceptr data, scale, calls;
   float values[50], two = 2;
   int count;
@@ -39,10 +39,11 @@ void modules_have_their_own_variables(const char* path, const std::string& image
   OK(cuParamSetv(reverse, 0, &packed, sizeof packed) || cuLaunchGrid(reverse, 1, 1));
   OK(cuMemcpyDtoH(values, data, sizeof values));
   for (int i = 0; i < 50; i++) expect("reversed twice", i, values[i], i ? 4 * i + 9 : 21);
+  OK(cuModuleGetFunction(&parent, first, "call_child") || cuLaunchKernel(parent, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0));
   for (CUmodule module : {first, second}) {
     OK(cuModuleGetGlobal(&calls, nullptr, module, "calls"));
     OK(cuMemcpyDtoH(&count, calls, 4));
-    CHECK(count, module == first ? 6 : 3);
+    CHECK(count, module == first ? 7 : 3);
     OK(cuModuleUnload(module));
   }
   CHECK(cuModuleUnload(first), CUDA_ERROR_INVALID_HANDLE);

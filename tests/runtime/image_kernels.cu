@@ -17,3 +17,6 @@ extern "C" __global__ void wait_for(volatile int* flag) {
   while (!*flag) {}
   assert(*flag == tile[0]);
 }
+
+__global__ void count_call() { calls++; }
+extern "C" __global__ void call_child() { count_call<<<1, 1>>>(); }

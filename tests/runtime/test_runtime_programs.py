@@ -51,7 +51,7 @@ def test_a_bad_number_of_devices_is_named(project):
 
 
 def test_driver_api_and_nvrtc(project):
-    project.unwarp("nvcc", "-fatbin", HERE / "image_kernels.cu")
+    project.unwarp("nvcc", "-fatbin", "-rdc=true", HERE / "image_kernels.cu")
     done = project.unwarp("run", CASES, HERE / "driver.cpp", "-lcuda", "--", "image_kernels.fatbin")
     assert passes(done)
     assert "this image is code for a GPU; build it from its source" in done.stderr

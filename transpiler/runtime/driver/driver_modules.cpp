@@ -87,8 +87,10 @@ cudaError_t load(CUmodule* handle, const void* image, size_t bytes, Logs logs, D
     UNWARP_TRY(
         logs.report(load_image(static_cast<const char*>(image), bytes, module->units, complaint), complaint));
   }
-  for (const LoadedUnit& unit : module->units)
+  for (const LoadedUnit& unit : module->units) {
     module->parts.add(new LoadedModule(*unit.table, unit.architecture, !context));
+    module->parts.last()->image = module;
+  }
   return answer(handle, loaded.add(module));
 }
 

@@ -74,9 +74,9 @@ int __unwarp_launch_child(unsigned long thread, const void* kernel, void* buffer
                           unsigned grid_y, unsigned grid_z, unsigned x, unsigned y, unsigned z,
                           unsigned shared_bytes, void* stream) noexcept {
   const int error = add_child(thread, stream, [&] {
-    Function* function;
-    if (find_function(kernel, function) && kernel)
-      function = function_named(static_cast<const char*>(kernel));
+    Function *function, *parent;
+    if (find_function(kernel, function) && kernel && !find_function(working_task().kernel, parent))
+      function = function_named(static_cast<const char*>(kernel), *parent->module);
     return make_packed_launch(function, {grid_x, grid_y, grid_z}, {x, y, z}, shared_bytes, buffer, SIZE_MAX);
   });
   free(buffer);

@@ -19,7 +19,7 @@ struct KernelCommand : Command {
   KernelCommand(const void* address, const Kernel& kernel, const KernelVersion& version, const Launch& given);
   ~KernelCommand() override { free(launch.arguments); }
   void run() override;
-  void run_without_children() { run_kernel(kernel, version, launch); }
+  void run_without_children() { running->kernel = address, run_kernel(kernel, version, launch); }
   void copy_arguments(void* const* given);
 
   const void* const address;  // as the program named the kernel

@@ -91,10 +91,11 @@ cudaError_t unwarp::find_function(const void* address, Function*& function) {
   return function ? cudaSuccess : fail(cudaErrorInvalidDeviceFunction);
 }
 
-Function* unwarp::function_named(const char* name) {
-  for (size_t i = modules.size(); i--;)
-    if (Function* found = modules[i]->function_named(name)) return found;
-  return nullptr;
+Function* unwarp::function_named(const char* name, const LoadedModule& near) {
+  Function* found = near.function_named(name);
+  for (size_t i = modules.size(); i-- && !found;)
+    if (modules[i]->image == near.image) found = modules[i]->function_named(name);
+  return found;
 }
 
 const Variable* unwarp::find_variable(const void* symbol) {

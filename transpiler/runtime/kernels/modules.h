@@ -38,6 +38,7 @@ struct LoadedModule {
 
   const Module& table;
   const int architecture;  // what it was built for, such as 75
+  const void* image = nullptr;  // the driver API's module that it is a part of, if any
   List<Function*> functions;
   List<const void*> bound;  // the host's addresses that lead here
 };
@@ -51,8 +52,8 @@ int compute_capability();
 
 // `address` is a kernel's host stub, or the Function itself.
 cudaError_t find_function(const void* address, Function*& function);
-// In the newest module that has one. Null if none has.
-Function* function_named(const char* name);
+// In that module, or else in one that is linked with it. Null if none has one.
+Function* function_named(const char* name, const LoadedModule& near);
 // `symbol` is the variable's host shadow, its own address, or its name as a string. Null if there is none.
 const Variable* find_variable(const void* symbol);
 const Variable* variable_named(void** module_handle, const char* name);

@@ -64,7 +64,8 @@ struct Task : Counted {
   bool is_finished = false, is_queued = false, is_watched = false, is_timed = false;
   bool has_stalled = false, is_out_of_turn = false;
   int64_t finished_at = 0;   // if it is timed
-  Ref<Offspring> offspring;  // of the kernel that it is running
+  const void* kernel = nullptr;  // that it is running, as the program named it
+  Ref<Offspring> offspring;      // of that kernel
   Task* next_ready = nullptr;
   Ref<Counted> note;  // the observer's
 };
