@@ -25,6 +25,11 @@ _STANDALONE_FLAGS = ("-fopenmp", "-fcx-limited-range")
 _OPERATOR_CALL = re.compile(r"unwarp_[a-z_]+(?=\()")
 
 
+def _cross_flags(machine: Machine) -> tuple[str, ...]:
+    """The macro tells a library that it will probably run under emulation."""
+    return (*machine.clang_flags, f'-DUNWARP_CROSS_CPU="{machine.baseline}"') if machine.is_foreign else ()
+
+
 @dataclass(frozen=True)
 class Library:
     name: str
@@ -45,8 +50,7 @@ class Library:
     def archive(self, cache: Cache, machine: Machine = HOST) -> Path:
         def compile_parts() -> list[Path]:
             threads = () if self.uses_operators else _STANDALONE_FLAGS
-            flags = (*machine.clang_flags, *_FLAGS, *threads, *self.flags(cache))
-            flags += (f'-DUNWARP_CROSS_CPU="{machine.baseline}"',) if machine.is_foreign else ()
+            flags = (*_cross_flags(machine), *_FLAGS, *threads, *self.flags(cache))
             sources = sorted(_SOURCES.glob(f"{self.name}*.cpp"))
             return archives.compile_all(
                 sources, lambda file: runtime_library.compile_part(file, cache, flags)
@@ -92,7 +96,7 @@ class _Checker(Library):
             last, *others = sorted((toolchain.RUNTIME_DIRECTORY / "check").glob("*.cpp"))
             flags = ("-std=c++20", "-fno-exceptions", "-fno-strict-aliasing", "-fno-semantic-interposition")
             included = (f"-include{each}" for each in others)
-            return [runtime_library.compile_part(last, cache, (*machine.clang_flags, *flags, *included))]
+            return [runtime_library.compile_part(last, cache, (*_cross_flags(machine), *flags, *included))]
 
         return archives.build(self.name, self.identify(machine), cache, compile_parts)
 
