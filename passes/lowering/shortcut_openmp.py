@@ -1,8 +1,9 @@
-"""Lets a short launch go round the OpenMP library, whose loop scheduler alone takes microseconds.
+"""Shares out chunks without the OpenMP library's loop scheduler, which takes microseconds and steals early.
 
     omp.parallel if %shared { omp.wsloop %chunk { body } }
 becomes
-    scf.if %shared { omp.parallel { scf.if %chunks <= threads { body(my number) } else { omp.wsloop ... } } }
+    scf.if %shared { omp.parallel { scf.if %chunks <= threads { body(my number) }
+                                    else { body(each that the runtime hands me) } } }
     else { body(0) }
 
 The body moves into a function, so that it is compiled once. A fault in it jumps back to just before its call.
@@ -40,15 +41,29 @@ def _shortcut(region: Op, shared_loop: Op, kernel: Op, name: str) -> None:
         run(arith.zero(chunk.type))
         ir.clone_all(epilogue, {})
 
-    with build.before(ir.terminator(ir.body(nest))):
-        run(chunk)
-    for op in reversed(work):
-        op.erase()
+    def next_chunk(state: list[Value]) -> tuple[Value, list[Value]]:
+        number = llvm.call("__unwarp_next_chunk", [dealt, *state], types.integer(32)).result
+        return arith.compare("ne", number, -1), [number, *state]
+
+    def take_turn(state: list[Value]) -> list[Value]:
+        run(state[0])
+        return state[1:]
+
+    def several_each() -> None:
+        scf.while_([_ask("omp_get_thread_num")], next_chunk, take_turn)
+
+    def together() -> None:
+        ir.move_here(ir.defining_op(dealt))
+        ir.move_here(region)
+
+    with build.before(region):
+        dealt = llvm.call("__unwarp_deal_chunks", [chunks], types.pointer()).result
     with build.after(shared_loop):
-        is_enough = arith.compare("ule", chunks, _ask("omp_get_num_threads"))
-        scf.if_(is_enough, one_each, lambda: ir.move_here(shared_loop))
+        scf.if_(arith.compare("ule", chunks, _ask("omp_get_num_threads")), one_each, several_each)
     with build.after(region):
-        scf.if_(region.operands[0], lambda: ir.move_here(region), alone)
+        scf.if_(region.operands[0], together, alone)
+    for op in (shared_loop, *reversed(set_up)):
+        op.erase()
 
 
 def run(kernel: Op, context: PassContext) -> None:

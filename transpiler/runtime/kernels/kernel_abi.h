@@ -90,6 +90,7 @@ struct Module {
   const Variable* variables;
 };
 
+constexpr uint32_t kNoChunk = -1;
 constexpr size_t kMaxDynamicSharedBytes = UNWARP_MAX_SHARED_BYTES;
 
 }  // namespace unwarp
@@ -115,6 +116,11 @@ uint64_t __unwarp_allocation_bytes(const void* pointer);
 // For Grid entries. How far from an allocation the calling thread's copy of it lies, in which it may update
 // elements of `size` bytes without atomics. __unwarp_leave_grid merges it into the allocation.
 intptr_t __unwarp_private_copy(uintptr_t start, uint64_t bytes, uint32_t operation, uint32_t size);
+
+// For Grid entries. The launching thread deals the chunks, and each thread of the team then asks for the
+// number of its next one, until that is kNoChunk.
+void* __unwarp_deal_chunks(uint32_t chunks);
+uint32_t __unwarp_next_chunk(void* dealt, uint32_t thread);
 
 // For Grid entries, from each thread of the team: before its blocks, any number of times, and once it finds
 // no more to run. Between the two, the thread has the device's floating-point modes.

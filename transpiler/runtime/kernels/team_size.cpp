@@ -4,10 +4,9 @@
 // So a short launch is timed both ways now and then, and goes the way that was faster.
 #include "kernels/team_size.h"
 
-#include <time.h>
-
 #include "base/float_environment.h"
 #include "kernels/private_copies.h"
+#include "kernels/shares.h"
 
 extern "C" int omp_get_max_threads();
 
@@ -21,12 +20,6 @@ constexpr uint32_t kLaunchesPerTrial = 256, kTrialStart = 2, kTrialLaunches = 3;
 // Threads take whole chunks from each other. Each chunk should be worth that trouble.
 constexpr double kChunkNanoseconds = 10000;
 constexpr uint64_t kChunksPerThread = 32;
-
-double now() {
-  timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1e9 + time.tv_nsec;
-}
 
 // When the launching thread ran out of blocks. Waiting for a late worker says nothing about the kernel.
 thread_local bool is_timing;
@@ -67,7 +60,7 @@ class Sweep {
     is_alone_ = goes_alone(history, work_);
     const uint32_t chunks = is_alone_ ? 1 : chunk_count(blocks, threads, work_);
     workers_ = chunks < threads ? chunks : threads;
-    start_ = finished_at = now();
+    start_ = finished_at = nanoseconds_now();
     is_timing = true;
     return chunks;
   }
@@ -80,7 +73,8 @@ class Sweep {
     if (busy > kAlwaysShared) history.work = busy / blocks_;
     else learn(history.work, busy / blocks_);
     if (work_ < kNeverShared || work_ > kAlwaysShared) return;
-    learn(is_alone_ ? history.alone : history.shared, ((is_alone_ ? finished_at : now()) - start_) / blocks_);
+    const double end = is_alone_ ? finished_at : nanoseconds_now();
+    learn(is_alone_ ? history.alone : history.shared, (end - start_) / blocks_);
     ++history.short_launches;
   }
 
@@ -96,6 +90,7 @@ thread_local struct {
   History* history;
   uint64_t blocks;
   Sweep part;
+  Shares shares;
 } current;
 
 }  // namespace
@@ -103,6 +98,9 @@ thread_local struct {
 void run_grid(const KernelVersion& version, Launch launch) {
   const uint64_t blocks = uint64_t(launch.grid[0]) * launch.grid[1] * launch.grid[2];
   current.history = version.history, current.blocks = blocks;
+  current.shares.count = blocks == 1 ? 1 : omp_get_max_threads();
+  current.shares.each = static_cast<Share*>(
+      __builtin_alloca_with_align(current.shares.count * sizeof(Share), 8 * alignof(Share)));
   Sweep sweep;
   launch.chunks = sweep.begin(*version.history, blocks);
   version.entry(&launch);
@@ -122,6 +120,11 @@ uint32_t __unwarp_begin_part(uint32_t number) {
 
 void __unwarp_end_part() { current.part.end(); }
 
+void* __unwarp_deal_chunks(uint32_t chunks) {
+  current.shares.deal(chunks);
+  return &current.shares;
+}
+
 void __unwarp_enter_grid() {
   if (!is_in_grid) host_environment.enter();
   is_in_grid = true;
@@ -135,7 +138,7 @@ void __unwarp_enter_flushing_grid() {
 void __unwarp_leave_grid() {
   __unwarp_leave_chunk();
   merge_private_copies();
-  if (is_timing) finished_at = now();
+  if (is_timing) finished_at = nanoseconds_now();
   if (is_in_grid) host_environment.leave();
   is_in_grid = false;
 }
