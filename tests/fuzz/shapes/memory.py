@@ -18,6 +18,7 @@ def _access(b: Builder, scope: Scope) -> Statement:
     if roll < 0.88:
         return place.write(f"{place.text} += {b.value()};")
     if roll < 0.9:
+        b.may_fall_back |= bool(scope.jumps)  # A loop that ends by what an atomic gives may be a wait.
         return place.write(f"h += {b.pick((*_ATOMICS, 'atomicExch'))}(&{place.text}, h);")
     place, atomic = b.places.anywhere(), b.pick(_ATOMICS)
     if roll < 0.96:
