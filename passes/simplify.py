@@ -17,8 +17,9 @@ _OPAQUE_UPSTREAM = (
     "llvm.alloca",
     "llvm.call",
 )
-# Loops stay in do-while form, with all of their work ahead of the condition.
-_CANONICALIZE = 'canonicalize{disable-patterns={"(anonymous namespace)::WhileMoveIfDown"}},cse'
+# That pattern loses values, and loops are to stay in do-while form. GCC and clang name it differently.
+_UNWANTED = '"{anonymous}::WhileMoveIfDown","(anonymous namespace)::WhileMoveIfDown"'
+_CANONICALIZE = f"canonicalize{{disable-patterns={{{_UNWANTED}}}}},cse"
 
 
 def _is_dead(op: Op) -> bool:
