@@ -85,6 +85,11 @@ irdl.dialect @simt {
     %integer = irdl.any
     irdl.operands(values: %pointer, count: %i32, neutral: %integer)
   }
+  irdl.operation @poll {
+    %i1 = irdl.is i1
+    irdl.operands(answer: %i1)
+    irdl.results(first: %i1, unanimous: %i1)
+  }
   irdl.operation @bitcode {
   }
   irdl.operation @compare_exchange {

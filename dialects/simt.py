@@ -22,6 +22,7 @@ this one, its worker may run next, and `blocks_done` how many of those it did ru
 into an allocation that, if it is written, no other `separate` pointer leads to. At `product` the block's
 threads wait while it adds a matrix product to `sums`, with the arguments of `runtime/kernels/products.cpp`.
 `scan` replaces each of some integers by the combination of all up to it, and `reduce` only the last.
+`poll` gives the first answer of the threads that happen to run together, and whether they all gave it.
 
 Inside a kernel, `arith` has the GPU's semantics: division never traps, shifts clamp their distance, and
 conversion from float to integer saturates. The `gpu-arithmetic` pass spells that out for the CPU.

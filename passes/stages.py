@@ -49,7 +49,7 @@ from unwarp.passes.scheduling import (
     unswitch,
 )
 from unwarp.passes.scheduling.interior import blocks, threads
-from unwarp.passes.vectorizing import forward_lanes, lower_scans, narrow_integers, vectorize
+from unwarp.passes.vectorizing import forward_lanes, lower_scans, narrow_integers, search_together, vectorize
 
 
 @dataclass(frozen=True)
@@ -136,6 +136,7 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         Pass("privatize-atomics", privatize_atomics.run, optional=True),
         Pass("mark-atomics", lower_atomics.mark, optional=True),
         _SETTLE,
+        Pass("search-together", search_together.run, optional=True),
         Pass("vectorize", vectorize.run),
         Pass("lower-scans", lower_scans.run),
         Pass("lower-products", lower_products.run),

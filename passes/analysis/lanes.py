@@ -203,6 +203,8 @@ class Lanes:
         name, inputs = op.name, [self[operand] for operand in op.operands]
         if name in ("simt.ballot", "simt.active_mask"):
             return VARYING if inputs and inputs[0] != UNIFORM else UNIFORM
+        if name == "simt.poll":
+            return UNIFORM
         if name == "simt.shuffle":
             return UNIFORM if inputs[2] == UNIFORM else VARYING
         if name == "simt.thread_id":

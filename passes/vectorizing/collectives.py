@@ -99,6 +99,14 @@ def emit_warp_op(op: Op, values: Values) -> list[Value]:
     return []
 
 
+def emit_poll(op: Op, values: Values) -> list[Value]:
+    active = vector.bits(explicit(values.mask, values.width))
+    answers = vector.bits(narrowed(values.mask, llvm.freeze(values.vector(op.operands[0]))))
+    lowest = arith.binary("andi", active, arith.binary("subi", arith.zero(active.type), active))
+    first = arith.compare("ne", arith.binary("andi", answers, lowest), 0)
+    return [first, arith.compare("eq", answers, arith.select(first, active, arith.zero(active.type)))]
+
+
 def is_combinable(op: Op, lanes: Lanes) -> bool:
     """Whether one atomic can stand for those of all lanes."""
     if op.name != "llvm.atomicrmw" or not lanes.is_uniform(op.operands[0]):

@@ -77,6 +77,8 @@ class Emitter:
             return self._counted_loop(scf.Counted(op))
         if name in simt.WARP_OPS:
             return collectives.emit_warp_op(op, values)
+        if name == "simt.poll":
+            return collectives.emit_poll(op, values)
         if name == "ub.poison":
             return [arith.zero(op.result.type)]
         if name == "llvm.fence" or (len(op.results) and self.lanes.is_uniform(op.result)):

@@ -36,6 +36,7 @@ _FREE_OPS = (
     "scf.yield",
     "scf.condition",
     "scf.reduce",
+    "simt.poll",
 )
 
 

@@ -4,12 +4,19 @@ from unwarp.dialects import arith, build, ir, llvm, scf, simt, types, vector
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.context import PassContext
 
+_GROUP_BITS = 128
+"""Shuffles are cheapest within each so many bits of a register."""
+
 
 def prefixes(terms: Value, combiner: str, neutral: Value) -> Value:
     """Each lane combined with all the lanes before it. `neutral` is a vector."""
     width = vector.lanes(terms)
+    group = max(_GROUP_BITS // types.width(terms.type), 1)
     for distance in (1 << step for step in range(width.bit_length() - 1)):
-        picks = [lane - distance if lane >= distance else width for lane in range(width)]
+        if distance < group:
+            picks = [lane - distance if lane % group >= distance else width for lane in range(width)]
+        else:
+            picks = [(lane & -distance) - 1 if lane & distance else width for lane in range(width)]
         terms = arith.binary(combiner, terms, vector.shuffle(terms, picks, neutral))
     return terms
 

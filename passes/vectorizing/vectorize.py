@@ -75,5 +75,9 @@ def run(kernel: Op, context: PassContext) -> None:
     simplify.run(kernel, context)
     for loop in simt.thread_loops(kernel):
         _lower(loop, context)
-    for shape in ir.find(kernel, "simt.block_shape"):
-        shape.erase()
+    for op in ir.find(kernel, "simt.block_shape", "simt.poll"):
+        if op.name == "simt.poll":  # in scalar code
+            with build.before(op):
+                ir.replace(op, [op.operands[0], arith.boolean(True)])
+        else:
+            op.erase()

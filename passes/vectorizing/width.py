@@ -60,7 +60,7 @@ def _is_closed(loop: Op) -> bool:
     return all(effects.is_pure(each) or each.name in effects.STRUCTURE for each in ir.walk(loop))
 
 
-def _is_search(loop: Op) -> bool:
+def is_search(loop: Op) -> bool:
     """Whether it only reads, and each load's address follows from the one before."""
     loads, influences = ir.find(loop, "llvm.load"), Influences(loop)
     return (
@@ -74,7 +74,7 @@ def _carried_registers(loop: simt.ThreadLoop, plan: Plan) -> int:
     for op in ir.find(loop.op, *scf.LOOPS):
         carried = [each for each in ir.body(op).arguments if not plan.lanes.is_uniform(each)]
         # A search waits so long for each load that spilled registers cost it nothing.
-        if any(plan.lanes[each].doubtful for each in carried) and _is_search(op):
+        if any(plan.lanes[each].doubtful for each in carried) and is_search(op):
             return 1
         most = max(
             most,

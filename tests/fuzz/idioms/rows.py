@@ -131,6 +131,9 @@ def search(s: Sketch) -> Kernel:
         "for (int k = 0; k < count; k++) if (table[k] == key) found = k;",
         "found = 0; for (int high = count; found < high;) { const int middle = (found + high) / 2;"
         " if (table[middle] < key) found = middle + 1; else high = middle; }",
+        "for (int low = 0, high = count - 1; low <= high;) { const int middle = low + (high - low) / 2;"
+        " if (table[middle] == key) { found = middle; break; }"
+        " if (table[middle] < key) low = middle + 1; else high = middle - 1; }",
     )
     grid, head = _each_row(
         s, rows, threads, "blockIdx.x * blockDim.x + threadIdx.x", "gridDim.x * blockDim.x"
