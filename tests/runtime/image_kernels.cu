@@ -1,7 +1,7 @@
 struct Pair { int low, high; };
 
 __device__ int calls = 3;
-__constant__ float scale;
+static __constant__ float scale;
 
 extern "C" __global__ void reverse(float* data, char offset, Pair pair) {
   extern __shared__ float tile[];

@@ -13,7 +13,7 @@ from unwarp.frontend.checks.sites import Texts
 from unwarp.frontend.clang import requests
 from unwarp.frontend.launches import Shape
 from unwarp.frontend.llvm.api import api
-from unwarp.frontend.llvm.ir import Global, Linkage
+from unwarp.frontend.llvm.ir import AddressSpace, Global, Linkage
 from unwarp.frontend.llvm.module import Context, Module
 from unwarp.frontend.module_table import table_symbol
 from unwarp.options import Options
@@ -45,13 +45,22 @@ def forget_used(module: Module) -> None:
             api.DeleteGlobal(kept)
 
 
+def _is_static(variable: Global) -> bool:
+    in_memory = variable.type.address_space in (AddressSpace.GLOBAL, AddressSpace.CONSTANT)
+    return in_memory and variable.linkage == Linkage.INTERNAL and variable.name.startswith("_ZL")
+
+
 def survey(bitcode: bytes) -> tuple[bytes, tuple[str, ...], list[str]]:
-    """Device code without its requests, their mangled names, and those of its kernels."""
+    """Device code without its requests, their mangled names, and those of its kernels.
+
+    Whoever loads an image may write to a static variable too, by its name.
+    """
     module = Context().parse(bitcode)
     forget_used(module)
     requested = take_requests(module)
-    for symbol in filter(None, map(module.variable, requested)):
+    for symbol in (*filter(None, map(module.variable, requested)), *filter(_is_static, module.variables)):
         api.SetComdat(symbol, None)
+        api.SetExternallyInitialized(symbol, True)
         symbol.linkage = Linkage.EXTERNAL
     return module.bitcode(), requested, [each.name for each in device.kernel_functions(module)]
 
