@@ -12,7 +12,7 @@ template <class T> __host__ __device__ int first_failure(float one) {
   using Limits = cuda::std::numeric_limits<T>;
   T plus = 0.0f * one, minus = -0.0f * one, nan = NAN * one, three = 3 * one;
   auto is_negative = [](T x) { return std::signbit(float(x)); };
-  HOLDS((unsigned char)T(256 * one) == 255 && (signed char)T(200 * one) == 127 && (char)T(-200 * one) == -128);
+  HOLDS((unsigned char)T(256 * one) == 255 && (signed char)T(200 * one) == 127 && (char)T(-200 * one) == CHAR_MIN);
   HOLDS((short)T(40000 * one) == 32767 && (unsigned)-three == 0 && (int)T(1e10f * one) == INT_MAX);
   HOLDS((int)nan == 0 && (long long)nan == LLONG_MIN && (int)T(-2.5f * one) == -2 && bool(T(0.5f * one)));
   HOLDS(!is_negative(__hmax(minus, plus)) && !is_negative(__hmax(plus, minus)));
