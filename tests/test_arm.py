@@ -116,8 +116,8 @@ def test_code_for_sve_uses_its_registers_and_refuses_another_length(project):
 @only_cross
 def test_what_is_for_one_machine_is_refused_for_the_other(project):
     project.write("main.c", "int main() {}")
-    project.unwarp("build", "-c", "main.c", "--cpu", "neon")
-    assert "main.o: error: this was built for AArch64" in project.refusal("build", "main.o")
+    project.unwarp("build", "-c", "main.c", "-ccbin", "aarch64-linux-gnu-g++")
+    assert "main.o: error: this is for another kind of machine" in project.refusal("build", "main.o")
     stored = Path(__file__).parent / "stored/format-1-parallel.mlir"
     assert "this file is for x86_64" in project.refusal("build", stored, "--cpu", "neon")
     with pytest.raises(CompileError, match="cannot run code for --cpu neon: it is not AArch64"):

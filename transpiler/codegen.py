@@ -85,6 +85,8 @@ def device_object(module: Module, options: Options, workdir: Path) -> Path:
     flags = [level, *cpu.clang_flags, *cpu.machine.device_flags, *_DEVICE_FLAGS]
     if cpu.machine.is_weakly_ordered:
         memory_order.strengthen(module)
+    if cpu.machine.minimum_keeps_signalling_nans:
+        float_math.pass_over_signalling_nans(module)
     try:
         math_library.link(module, cpu, workdir)
         flags += _fix_vector_length(module, cpu, workdir) if cpu.sve_bits else ()

@@ -4,7 +4,6 @@ What a CPU can do, and what that costs, is in `passes/target.py`.
 """
 
 import functools
-import os
 import platform
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,8 +22,9 @@ class Machine:
     elf_number: int
     baseline: str
     """The CPU whose code runs on all."""
-    has_signed_char: bool
-    is_weakly_ordered: bool
+    has_signed_char: bool = True
+    is_weakly_ordered: bool = False
+    minimum_keeps_signalling_nans: bool = False
     device_flags: tuple[str, ...] = ()
 
     @property
@@ -57,8 +57,17 @@ class Cpu:
         return (*self.machine.clang_flags, *self.flags)
 
 
-X86_64 = Machine("x86_64", "x86-64", "amd64", 62, "x86-64", True, False, ("-mcx16",))
-AARCH64 = Machine("aarch64", "AArch64", "arm64", 183, "neon", False, True)
+X86_64 = Machine("x86_64", "x86-64", "amd64", 62, "x86-64", device_flags=("-mcx16",))
+AARCH64 = Machine(
+    "aarch64",
+    "AArch64",
+    "arm64",
+    183,
+    "neon",
+    has_signed_char=False,
+    is_weakly_ordered=True,
+    minimum_keeps_signalling_nans=True,
+)
 MACHINES = {machine.name: machine for machine in (X86_64, AARCH64)}
 HOST = MACHINES.get(platform.machine(), X86_64)
 """It means nothing unless `require_supported_host` passes."""
@@ -80,7 +89,7 @@ _ELF_MAGIC, _ELF_MACHINE = b"\x7fELF", slice(18, 20)
 
 def require_supported_host() -> None:
     system, machine = platform.system(), platform.machine()
-    has_glibc = "CS_GNU_LIBC_VERSION" in os.confstr_names
+    has_glibc = platform.libc_ver()[0] == "glibc"
     if system != "Linux" or machine not in MACHINES or not has_glibc:
         found = f"{system} on {machine}{', without glibc' * (system == 'Linux' and not has_glibc)}"
         raise CompileError(f"unwarp: error: unwarp needs Linux on x86-64 or AArch64, and this is {found}")

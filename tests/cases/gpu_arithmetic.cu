@@ -22,6 +22,10 @@ __global__ void add_subnormals(float tiny, float* sums) {
   if (threadIdx.x == 0) sums[1] = sum;
 }
 
+__global__ void clamp(float* floats, double* doubles) {
+  floats[threadIdx.x] = fminf(fmaxf(floats[threadIdx.x], 1), 2), doubles[threadIdx.x] = fmin(3., doubles[threadIdx.x]);
+}
+
 int main() {
   const int n = 8;
   const int given[n] = {-77, 77, INT_MIN, INT_MAX, -1, 5, -2147483647, 64};
@@ -59,5 +63,10 @@ int main() {
   finish();
   expect("global sum", 0, sums[0], 0);
   expect("shared sum", 0, sums[1], 0x1p-135);
+  double* doubles = managed<double>(32);
+  for (int t = 0; t < 32; t++) floats[t] = __builtin_nansf(""), doubles[t] = __builtin_nans("");
+  clamp<<<1, 32>>>(floats, doubles);
+  finish();
+  for (int t = 0; t < 32; t++) expect("of signalling NaNs", t, floats[t] == 1 && doubles[t] == 3, true);
   return pass();
 }

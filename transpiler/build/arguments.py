@@ -193,7 +193,13 @@ class _Reader:
                     self.link_arguments.append(word)
 
     def _take_host_compiler(self, compiler: str) -> None:
-        """clang compiles the host code whatever -ccbin names, but an MPI wrapper has flags to add."""
+        """clang compiles the host code whatever -ccbin names.
+
+        But a cross compiler's name tells the machine, and an MPI wrapper has flags to add.
+        """
+        machine = cpus.MACHINES.get(Path(compiler).name.partition("-")[0])
+        if machine and machine.is_foreign:
+            self.last.setdefault("--cpu", Option("--cpu", machine.baseline))
         if not Path(compiler).name.startswith("mpi"):
             return
         shown = toolchain.capture([compiler, "-show"])

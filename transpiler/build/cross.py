@@ -1,7 +1,6 @@
 """What it takes to build for a CPU that is not this machine's, and to run the result."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
 from unwarp import cpus, environment, toolchain
@@ -25,15 +24,6 @@ def _libraries(machine: Machine) -> Path:
 def require_tools(machine: Machine) -> None:
     if machine.is_foreign:
         _libraries(machine)
-
-
-def require_objects_for(machine: Machine, objects: Iterable[Path]) -> None:
-    for file in objects:
-        if (found := cpus.machine_of(file) or machine) != machine:
-            raise CompileError(
-                f"{file}: error: this was built for {found.title}, and the link is for {machine.title};"
-                " give every step the same --cpu"
-            )
 
 
 def require_runnable(name: str) -> None:

@@ -13,6 +13,7 @@ _NO_LIBRARY = re.compile(r"cannot find (?P<library>\S+?):? ")
 _IN_FUNCTION = re.compile(r"(?P<object>.*): in function `(?P<function>.*)':")
 _LINKER_NAME = re.compile(r"^(\S*[/-])?ld(\.\w+)?: ?")
 _UNRECOGNIZED = re.compile(r"(?P<file>.*): file (format )?not recognized")
+_OTHER_MACHINE = re.compile(r"(?P<file>.*): (Relocations in generic ELF|error adding symbols: file in wrong)")
 _SOURCE_LINE = re.compile(r"(.*:\d+)(:\(.*\))?")
 _NOISE = ("linker command failed", "more undefined references to", "DWARF error", "use the --help")
 _NVIDIA_LIBRARY_CALL = re.compile(r"(cublasXt|cusolver|npp)[A-Zis]")
@@ -67,6 +68,8 @@ def explain(output: str, sources: Mapping[str, str]) -> str:
             messages.setdefault(found["symbol"], f"{place or _file(found['place'])}: error: {cause}")
         elif found := _UNRECOGNIZED.match(line):
             return f"{found['file']}: error: this is not an object file or a library for this machine"
+        elif found := _OTHER_MACHINE.match(line):
+            return f"{found['file']}: error: this is for another kind of machine; give each step one --cpu"
         elif found := _NO_LIBRARY.match(f"{line} "):
             messages[line] = f"unwarp: error: cannot find the library {found['library']}; -L adds a directory"
         else:

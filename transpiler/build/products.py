@@ -32,8 +32,6 @@ def _check(invocation: Invocation) -> None:
     for path in given:
         clang.require_file(path)
     cross.require_tools(invocation.options.machine)
-    if invocation.product in _LINKED:
-        cross.require_objects_for(invocation.options.machine, invocation.objects)
     output = invocation.output
     if output is None:
         return

@@ -48,7 +48,7 @@ def _toolkit(place: Path | None) -> Path:
 
 def _libraries_left_to_link(invocation: Invocation) -> list[libraries.Library]:
     """What the objects just compiled will need in a link, which may be gcc's."""
-    if invocation.product not in (Product.OBJECTS, Product.ARCHIVE):
+    if invocation.product not in (Product.OBJECTS, Product.ARCHIVE) or invocation.options.machine.is_foreign:
         return []
     usual = (invocation.output_directory / f"{source.path.stem}.o" for source in invocation.sources)
     made = filter(Path.is_file, [invocation.output] if invocation.output else usual)

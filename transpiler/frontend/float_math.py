@@ -20,6 +20,7 @@ _TO_INTEGER = ("lround", "llround", "lrint", "llrint")
 _IN_DOUBLE = ("tgammaf", "lgammaf")
 """The C library's are less accurate than CUDA's."""
 _ROUNDED = ("__unwarp_rounded_float", "__unwarp_rounded_double")
+_STRICTER = {"llvm.minnum": "llvm.minimumnum", "llvm.maxnum": "llvm.maximumnum"}
 _LARGEST_FAST_DIVISOR, _INFINITY = 0x7E80_0000, 0x7F80_0000
 """As bits. The first is 2^126."""
 
@@ -85,6 +86,13 @@ def approximate(module: Module, options: Options) -> None:
         for each in function.instructions:
             if each.opcode == "fdiv" and each.type.kind == TypeKind.FLOAT and user_line(each):
                 api.SetOperand(each, 1, _huge_as_infinite(builder.before(each), each.operands[1]))
+
+
+def pass_over_signalling_nans(module: Module) -> None:
+    """`fmin` and `fmax` of a number and any NaN give the number. LLVM promises that only for quiet NaNs."""
+    for function in module.functions:
+        if stricter := _STRICTER.get(function.name.rpartition(".")[0]):
+            function.replace_with(module.intrinsic(stricter, [function.return_type]))
 
 
 def settle(module: Module, options: Options) -> None:

@@ -156,6 +156,7 @@ def _device_flags(options: Options) -> list[str]:
         "-ffp-contract=on" if options.fused_multiply_add else "-ffp-contract=off",
         *(["-fgpu-flush-denormals-to-zero"] if options.flush_to_zero else []),
         *(["-g", "--cuda-noopt-device-debug"] if options.debug else ["-gline-tables-only"]),
+        *("-Xclang", "-fnative-half-arguments-and-returns"),  # <arm_sve.h> has such functions
         "-fsigned-char" if options.machine.has_signed_char else "-funsigned-char",
         *(flag for flag in options.host_flags if flag.startswith(_SHARED_HOST_FLAGS)),
         *_host_macros(options),
