@@ -179,7 +179,7 @@ class Counted:
         return "vectorize" in str(ir.attribute(self.op, _HINTS))
 
     def take_lanes(self) -> None:
-        """Asks LLVM to vectorize it. That would also let LLVM reorder any floats that it carries."""
+        """Asks LLVM to vectorize it."""
         self.op.attributes[_HINTS] = mlir.Attribute.parse(
             "#llvm.loop_annotation<vectorize = <disable = false>>"
         )

@@ -20,9 +20,10 @@ _TO_LLVM_DIALECT = (
     "convert-cf-to-llvm,convert-func-to-llvm,convert-openmp-to-llvm,reconcile-unrealized-casts"
 )
 # Kernels are vectorized already, and a call of memcpy in place of a short loop would keep values in memory.
+# A loop that asks for the vectorizer does not let it reorder floats.
 _DEVICE_FLAGS = (
     *("-fno-vectorize", "-fno-slp-vectorize", "-mllvm", "-disable-loop-idiom-all"),
-    "-fno-crash-diagnostics",
+    *("-mllvm", "-hints-allow-reordering=false", "-fno-crash-diagnostics"),
 )
 _VECTOR_LENGTH = toolchain.RUNTIME_DIRECTORY / "kernels" / "vector_length.c"
 

@@ -20,7 +20,7 @@ from unwarp.frontend.operands import Operands, UntranslatableError, scalar_type,
 from unwarp.frontend.versions import COORDINATE_PARAMETERS, Version
 
 DEEPEST_NESTING = 512
-_DYNAMIC_SLACK = 1024
+_DYNAMIC_UNIT, _DYNAMIC_SLACK = 256, 1024
 """A GPU rounds dynamic shared memory up, so programs get away with asking for too little."""
 _Edge = tuple[Block, list[Value]]
 
@@ -89,7 +89,8 @@ class _Translator:
                 [arith.cast("index_cast", each, types.index()) for each in grid[::-1]]
             ) as position:
                 shape = simt.block_shape(block)
-                self._allocate_shared(version.shared_bytes or dynamic_bytes)
+                known_bytes = -(-(version.shared_bytes or 0) // _DYNAMIC_UNIT) * _DYNAMIC_UNIT
+                self._allocate_shared(known_bytes or dynamic_bytes)
                 with simt.thread_loop(shape) as thread:
                     lane = arith.binary("andi", simt.thread_id(), simt.WARP_SIZE - 1)
                     given = [

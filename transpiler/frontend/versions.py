@@ -33,6 +33,7 @@ class Version:
     read_only: frozenset[int]
     """The parameters that point into the launch's own copy of a struct."""
     allocations: dict[int, int]
+    constants: dict[int, int]
     shared_bytes: int | None
     copied: list[SourceLine] = field(default_factory=list)
     """Barriers and collectives that the clean-up duplicated, so that threads may no longer meet at them."""
@@ -85,9 +86,7 @@ def _as_global_pointer(builder: Builder, value: Value) -> Value:
     return builder.cast("addrspacecast", in_global, value.type)
 
 
-def _wrap(
-    module: Module, kernel: Kernel, shape: Shape, structs: frozenset[int], constants: dict[int, int]
-) -> Function:
+def _wrap(module: Module, kernel: Kernel, shape: Shape, structs: frozenset[int]) -> Function:
     context, function = module.context, kernel.function_in(module)
     parameter_types = [
         *[context.integer(32)] * COORDINATE_PARAMETERS,
@@ -101,12 +100,16 @@ def _wrap(
             version.add_attribute(name, COORDINATE_PARAMETERS + position + 1)
     builder = Builder(module).start(version)
     arguments = [_as_global_pointer(builder, each) for each in version.parameters[COORDINATE_PARAMETERS:]]
-    for position, number in constants.items():
-        if (type := arguments[position].type).kind == TypeKind.INTEGER:
-            arguments[position] = type.integer(number)
     builder.call(function, arguments)
     builder.return_void()
     return version
+
+
+def _substitute_constants(version: Version) -> None:
+    for position, number in version.constants.items():
+        parameter = version.function.parameters[COORDINATE_PARAMETERS + position]
+        if parameter.type.kind == TypeKind.INTEGER:
+            parameter.replace_with(parameter.type.integer(number))
 
 
 def _wants_constant_indices(instruction: Value) -> bool:
@@ -160,8 +163,8 @@ def specialize(module: Module, launches: dict[Kernel, Launches]) -> list[Version
             for each in (wanted.allocations, wanted.constants)
         )
         for shape in wanted.shapes:
-            wrapper = _wrap(module, kernel, shape, structs, constants)
-            versions.append(Version(kernel, shape, wrapper, structs, groups, wanted.shared_bytes))
+            wrapper = _wrap(module, kernel, shape, structs)
+            versions.append(Version(kernel, shape, wrapper, structs, groups, constants, wanted.shared_bytes))
     module.optimize("always-inline")
     for version in versions:
         _replace_coordinates(version.function, version.shape)
@@ -171,6 +174,10 @@ def specialize(module: Module, launches: dict[Kernel, Launches]) -> list[Version
         for version in wanting:
             module.optimize(_UNROLL, version.function)
         _clean_up(module, wanting, passes)
+    # Only now, or a `#pragma unroll` that nvcc cannot follow would write out thousands of iterations.
+    for version in versions:
+        _substitute_constants(version)
+    _clean_up(module, [each for each in versions if each.constants], _CLEAN_UP)
     for version in versions:
         module.optimize(_FINISH, version.function)
     return versions
