@@ -11,10 +11,11 @@ for a dropped barrier, a race between the code just before it and the code just 
 """
 
 import argparse
+import contextlib
 import json
 import os
 import re
-import signal
+import resource
 import subprocess
 import sys
 import tempfile
@@ -32,7 +33,7 @@ from unwarp.rodinia import catalog, results
 
 _HEADER = Path(__file__).with_name("mutants.h")
 _LANES = re.compile(r"_sync\b|__syncwarp|__activemask|volatile")
-_CPU_SECONDS = 5
+_CPU_SECONDS = 3
 FOUND, ELSEWHERE, MISSED = CHANGING = ("found", "found elsewhere", "missed")
 """The verdicts on a mutant whose result can change."""
 
@@ -44,6 +45,11 @@ class Outcome:
     verdict: str
 
 
+def _cpu_seconds(process: int) -> float:
+    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 class _Program:
     def __init__(self, text: str, directory: Path, flags: Sequence[str]) -> None:
         self.directory = directory
@@ -53,13 +59,24 @@ class _Program:
         for name, own in (("checked", ["--check"]), ("judge", judge)):
             subprocess.run([*build, *own, "-o", name], cwd=directory, check=True)
 
-    def _run(
-        self, name: str, arguments: Sequence[str], **variables: object
-    ) -> subprocess.CompletedProcess[bytes]:
-        command = ["sh", "-c", f'ulimit -t {_CPU_SECONDS}; ulimit -c 0; exec ./{name} "$@"', "sh", *arguments]
+    def _run(self, name: str, arguments: Sequence[str], **variables: object) -> int | None:
+        """The status, or None if it is endless. Linux is late to stop threads that yield, so this does."""
         settings = {key: str(value) for key, value in variables.items()}
         environment = {**os.environ, "OMP_NUM_THREADS": "1", **settings}
-        return subprocess.run(command, cwd=self.directory, env=environment, capture_output=True)
+        with (self.directory / "output").open("wb") as output:
+            child = subprocess.Popen(
+                [f"./{name}", *arguments],
+                cwd=self.directory,
+                env=environment,
+                stdout=output,
+                stderr=subprocess.DEVNULL,
+            )
+        while _cpu_seconds(child.pid) < _CPU_SECONDS:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                return child.wait(0.2)
+        child.kill()
+        child.wait()
+        return None
 
     def findings(self, number: int, arguments: Sequence[str]) -> list[dict]:
         self._run("checked", arguments, MUTANT=number, UNWARP_CHECK_JSON="found")
@@ -68,10 +85,12 @@ class _Program:
 
     def result(self, number: int, arguments: Sequence[str], **way: object) -> object:
         """None for a crash. A run that is endless in both ways is the same in both."""
-        done = self._run("judge", arguments, MUTANT=number, **way)
-        if done.returncode:
-            return "endless" if -done.returncode in (signal.SIGKILL, signal.SIGXCPU) else None
-        return results.read(self.directory / "result") if "result" in arguments else done.stdout
+        if (status := self._run("judge", arguments, MUTANT=number, **way)) != 0:
+            return None if status else "endless"
+        is_suite = "result" in arguments
+        return (
+            results.read(self.directory / "result") if is_suite else (self.directory / "output").read_bytes()
+        )
 
 
 def _same(one: object, other: object) -> bool:
@@ -130,6 +149,7 @@ def main() -> None:
     parser.add_argument("--kernels", type=int, default=100, help="how many to generate")
     parser.add_argument("--each", type=int, default=3, help="mutants of each kind in a kernel")
     given = parser.parse_args()
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     random, seeds = Random(given.seed), range(given.seed, given.seed + given.kernels)
     programs = {name: of_suite(name, random, given.each) for name in given.names}
     for start in range(0, len(seeds), 25):

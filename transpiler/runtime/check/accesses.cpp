@@ -1,5 +1,6 @@
 // Checks each access of a kernel: where it goes, then what it races with, then whether its value is defined.
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -68,9 +69,10 @@ void report_invalid_pointer(Thread& thread, const Site& site, uintptr_t address,
 
 bool is_mapped(uintptr_t address, size_t bytes) {
   static thread_local std::pair<uintptr_t, const Step*> last;
-  const decltype(last) page(address / kPage * kPage, this_block().step.get());
-  if (last == page && address + bytes <= page.first + kPage) return true;
-  if (msync(reinterpret_cast<void*>(page.first), address % kPage + bytes, MS_ASYNC)) return false;
+  const size_t size = getpagesize();
+  const decltype(last) page(address / size * size, this_block().step.get());
+  if (last == page && address + bytes <= page.first + size) return true;
+  if (msync(reinterpret_cast<void*>(page.first), address % size + bytes, MS_ASYNC)) return false;
   last = page;
   return true;
 }

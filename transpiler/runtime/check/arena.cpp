@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <vector>
@@ -16,9 +17,9 @@ uintptr_t __unwarp_check_arena[2];
 
 namespace {
 
-constexpr size_t kLargestArena = size_t(1) << 42;
+constexpr size_t kLargestArena = size_t(1) << 42, kGranule = 4096;
 // A wide gap costs page tables, so only the first allocations get one.
-constexpr size_t kWideGaps = 1024;
+constexpr size_t kWideGaps = 1024, kWidestLateGap = 1 << 20;
 // Buffers that start at the same offset in a page compete for the same cache sets, and so do their shadows.
 constexpr size_t kStagger = 17 * kAlignment;
 
@@ -30,7 +31,7 @@ std::vector<char*>* recycled[64];
 void reserve() {
   rlimit limit;
   getrlimit(RLIMIT_AS, &limit);
-  for (size_t bytes = std::min<size_t>(kLargestArena, limit.rlim_cur / 4); bytes >= kPage; bytes /= 2) {
+  for (size_t bytes = std::min<size_t>(kLargestArena, limit.rlim_cur / 4); bytes >= kGranule; bytes /= 2) {
     void* start =
         mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED) continue;
@@ -58,15 +59,16 @@ char* arena_take(size_t bytes) {
   }
   const size_t room = size_t(1) << size_class(bytes), wide = arena_bytes / kWideGaps / 8;
   const size_t gap =
-      placed < kWideGaps ? round_up(wide, kPage) + placed % 16 * kStagger : std::min(room, kPage << 8);
-  if (used + gap + room + kPage > arena_bytes) return nullptr;
+      placed < kWideGaps ? round_up(wide, kGranule) + placed % 16 * kStagger : std::min(room, kWidestLateGap);
+  if (used + gap + room + kGranule > arena_bytes) return nullptr;
   placed++;
   used += gap + room;
   return reinterpret_cast<char*>(arena_start + used - room);
 }
 
 void arena_discard(char* start, size_t bytes) {
-  const size_t head = std::min(bytes, -uintptr_t(start) % kPage), pages = (bytes - head) / kPage * kPage;
+  const size_t page = getpagesize();
+  const size_t head = std::min(bytes, -uintptr_t(start) % page), pages = (bytes - head) / page * page;
   memset(start, 0, head);
   if (pages) madvise(start + head, pages, MADV_DONTNEED);
   memset(start + head + pages, 0, bytes - head - pages);

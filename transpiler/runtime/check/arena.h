@@ -7,8 +7,6 @@
 
 namespace unwarp::check {
 
-constexpr size_t kPage = 4096;
-
 // Zeroed. Null when the range is used up.
 char* arena_take(size_t bytes);
 // Gives back the pages, and keeps the addresses from being used again.
