@@ -57,3 +57,9 @@ def test_several_files_and_another_linker(project):
     )
     project.execute(sanitizer, "--error-exitcode", "9", "sh", "-c", "./app wrongly; true", status=9)
     assert "nothing was checked" in project.execute(sanitizer, "true", status=1).stderr
+
+
+def test_an_image_says_that_it_is_not_checked(project):
+    project.write("kernel.cu", "__global__ void set(int* x) { *x = 1; }")
+    assert "cannot be checked" in project.unwarp("nvcc", "--check", "-ptx", "kernel.cu").stderr
+    assert b"__unwarp_check_".hex() not in "".join((project / "kernel.ptx").read_text().split())

@@ -86,6 +86,10 @@ def _make(source: Path, options: Options, cache: Cache, workdir: Path) -> Made:
 def build(source: Source, options: Options, cache: Cache) -> Entry:
     if source.language != "cuda":
         raise CompileError(f"{source.path}: error: an image needs a CUDA source; -x cu reads any file as one")
+    if options.check:
+        made = build(source, replace(options, check=None), cache)
+        notice = f"{source.path}: warning: kernels in an image cannot be checked, so these are not\n"
+        return replace(made, messages=made.messages + notice)
     options = replace(options, whole_program=False)
     step = caching.key("image", objects.step_of(source, options))
     if found := cache.lookup(step):

@@ -26,6 +26,14 @@ __global__ void wait_for_host(volatile int* flag, int* x) {
   x[1] = x[2];
 }
 
+__global__ void take_turns(char* turn, int* x, char own) {
+  for (int round = 0; round < 3; round++) {
+    while (__atomic_load_n(turn, __ATOMIC_ACQUIRE) != own) {}
+    x[0]++;
+    __atomic_store_n(turn, !own, __ATOMIC_RELEASE);
+  }
+}
+
 void mistakes_with_memory() {
   int *x = counting(), host[1024] = {};
   host[0] = x[0];                // finds device-memory-on-host
@@ -130,6 +138,11 @@ void proper_waits(cudaStream_t a, cudaStream_t b) {
   cudaMallocAsync(&y, 128, a);
   set<<<1, 32, 0, a>>>(y, 1);
   cudaFreeAsync(y, a);
+
+  char* turn = zeros<char>();
+  take_turns<<<1, 1, 0, a>>>(turn, x, 1);
+  take_turns<<<1, 1, 0, b>>>(turn, x, 0);
+  cudaDeviceSynchronize();
 
   volatile int* flag;
   cudaMallocHost((void**)&flag, 8);

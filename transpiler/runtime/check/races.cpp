@@ -162,6 +162,10 @@ int slot_for(const Access& access, const Stamp (&kept)[3]) {
   if (is_store) return has(kept[2], kWrites) && !has(kept[1], kWrites) ? 1 : 2;
   if (!is_alike(kept[1]) && !is_alike(kept[2]))
     return has(kept[2], kWrites) && !has(kept[1], kWrites) ? 1 : 2;
+  // Another launch may be waiting for this flag, and learns from the stamp what comes before it.
+  for (int slot : {1, 2})
+    if (has(mine, kWrites) && is_alike(kept[slot]) && !access.thread.block->step->holds(kept[slot]))
+      return slot;
   if (!is_alike(kept[1]) || !is_alike(kept[2])) return -1;
   const bool is_new_step = std::max(kept[1], kept[2]) < access.thread.step_floor;
   return is_new_step || is_farther(mine, kept[2], kept[1]) ? 2 : -1;
@@ -246,31 +250,6 @@ bool track_word_quickly(const Access& access, uintptr_t address, size_t count, c
     if (!track_read_quickly(thread, site, storage_of(region).byte_cells[address + i], floor, kBytesBits))
       return false;
   return true;
-}
-
-template <class Visit> void for_each_word(uintptr_t address, size_t bytes, Visit visit) {
-  for (const uintptr_t end = address + bytes; address < end;) {
-    const size_t count = std::min(4 - address % 4, end - address);
-    visit(address, count);
-    address += count;
-  }
-}
-
-// Visits each remembered access to these bytes, with its site, its cell's address and the bytes of that.
-template <class Visit>
-void for_each_access(const Region& region, uintptr_t start, size_t bytes, Visit visit) {
-  auto visit_cell = [&](const Cell& cell, uintptr_t word, Stamp touched) {
-    for (int slot = 0; slot < 3; slot++)
-      if (const Stamp stamp = peek(cell.slots[slot]); stamp & touched)
-        visit(stamp, cell.sites[slot], word, touched);
-  };
-  for_each_word(start, bytes, [&](uintptr_t address, size_t count) {
-    const Cell& cell = region.cells[address / 4];
-    if (peek(cell.slots[0]) != kSplit)
-      return visit_cell(cell, address / 4 * 4, ((1 << count) - 1) << address % 4);
-    for (size_t i = 0; i < count; i++)
-      visit_cell(storage_of(region).byte_cells[address + i], address + i, kBytesBits);
-  });
 }
 
 void report_host_race(const Site& site, const Region& region, uintptr_t word, Stamp mine, Stamp other,

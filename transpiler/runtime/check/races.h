@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include <algorithm>
+
 #include "threads.h"
 
 namespace unwarp::check {
@@ -61,6 +63,31 @@ inline Waiver waiver_for(const Thread& thread, Stamp write, Stamp floor, Stamp o
     *waiver = waiver_for(thread, write, floor, one, other);
   }
   return true;
+}
+
+template <class Visit> void for_each_word(uintptr_t address, size_t bytes, Visit visit) {
+  for (const uintptr_t end = address + bytes; address < end;) {
+    const size_t count = std::min(4 - address % 4, end - address);
+    visit(address, count);
+    address += count;
+  }
+}
+
+// Visits each remembered access to these bytes, with its site, its cell's address and the bytes of that.
+template <class Visit>
+void for_each_access(const Region& region, uintptr_t start, size_t bytes, Visit visit) {
+  auto visit_cell = [&](const Cell& cell, uintptr_t word, Stamp touched) {
+    for (int slot = 0; slot < 3; slot++)
+      if (const Stamp stamp = peek(cell.slots[slot]); stamp & touched)
+        visit(stamp, cell.sites[slot], word, touched);
+  };
+  for_each_word(start, bytes, [&](uintptr_t address, size_t count) {
+    const Cell& cell = region.cells[address / 4];
+    if (peek(cell.slots[0]) != kSplit)
+      return visit_cell(cell, address / 4 * 4, ((1 << count) - 1) << address % 4);
+    for (size_t i = 0; i < count; i++)
+      visit_cell(storage_of(region).byte_cells[address + i], address + i, kBytesBits);
+  });
 }
 
 inline void revoke_waiver(const Region& region, uintptr_t address) {

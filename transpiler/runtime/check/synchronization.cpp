@@ -61,15 +61,13 @@ bool is_since(const Fence& fence, Stamp floor) {
   return fence && fence.summary.thread >> kClockShift > floor >> kClockShift;
 }
 
-void learn_from_other_steps(Thread& thread, const Cell& cell) {
+void learn_from_other_steps(Thread& thread, const Region& region, uintptr_t flag) {
   Block& block = *thread.block;
-  for (const Stamp& slot : cell.slots) {
-    const Stamp stamp = peek(slot);
-    if (stamp < thread.horizon || stamp == kSplit || block.step->holds(stamp) || !has(stamp, kWrites))
-      continue;
+  for_each_access(region, flag, 1, [&](Stamp stamp, uint16_t, uintptr_t, Stamp) {
+    if (stamp < thread.horizon || block.step->holds(stamp) || !has(stamp, kWrites)) return;
     const auto step = unordered_step(stamp, block.grid->work.get());
     if (step && (step->has_fenced || !step->kernel)) learn_of(*step, block.grid->work.get());
-  }
+  });
 }
 
 bool covers(std::unique_ptr<ReleaseSearch>& search, const Release* summary, Stamp stamp) {
@@ -212,7 +210,7 @@ void __unwarp_check_acquire(Thread& thread, Region& region, const void* address)
   Releases& releases = block.grid->releases;
   const uintptr_t word = thread.counted = uintptr_t(address) / 4;
   if (region.cells && region.space != Space::Shared && region.holds(uintptr_t(address), 1))
-    learn_from_other_steps(thread, region.cells[word]);
+    learn_from_other_steps(thread, region, uintptr_t(address));
   if (!__atomic_load_n(&releases.is_used, __ATOMIC_SEQ_CST)) return;
   Lock lock(releases.mutex);
   for (Scope scope : {kDevice, kBlock}) {
