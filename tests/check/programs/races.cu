@@ -102,6 +102,11 @@ __global__ void flag_without_fence(int* x) {
   x[2] = x[0];  // finds race
 }
 
+__global__ void plain_flag(int* x) {
+  if (I == gridDim.x * blockDim.x - 1) x[0] = 1;  // finds race
+  while (!x[0]) {}                                // finds race
+}
+
 __global__ void fence_too_early(int* x) {
   if (B == 0) __threadfence(), x[0] = 7, atomicExch(x + 1, 1);  // finds race
   if (B == 0) return;
@@ -284,6 +289,7 @@ int main() {
   syncwarp_for_two_warps<<<1, 64>>>(counting());
   volatile_for_two_warps<<<1, 64>>>(counting());
   flag_without_fence<<<2, 1>>>(zeros());
+  plain_flag<<<2, 64>>>(zeros());
   fence_too_early<<<2, 1>>>(zeros());
   fence_too_narrow<<<2, 1>>>(zeros());
   two_locks<<<2, 1>>>(zeros());

@@ -51,6 +51,7 @@ class _Accesses:
         self._hooks, self._builder = hooks, hooks.builder
         self._provenance = Provenance(hooks)
         self._racing = idioms.polls(hooks.instructions) | idioms.guesses(hooks.instructions)
+        self._waiting = idioms.plain_polls(hooks.instructions)
         self._values: dict[int, Value] = {}
         self._unchecked = {
             each
@@ -121,6 +122,8 @@ class _Accesses:
             flags |= Flag.UPDATES
         size = int(api.StoreSizeOfType(api.GetModuleDataLayout(own.module), accessed_type(access)))
         place = self._place(access, access.operands[position], flags, size, access.alignment)
+        if access in self._waiting:
+            own.call("repeat", None)
         ordering = api.GetCmpXchgSuccessOrdering(access) if opcode == "cmpxchg" else api.GetOrdering(access)
         if ordering in _RELEASING and opcode != "load":
             own.call("fence", None, own.word.integer(bool(flags & Flag.BLOCK_SCOPE)))

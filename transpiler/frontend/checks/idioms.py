@@ -66,6 +66,19 @@ def polls(instructions: Sequence[Value]) -> set[Value]:
     return {each for each in loads if _polls(each, busy)}
 
 
+def _is_fixed(form: Hashable) -> bool:
+    if isinstance(form, tuple):
+        return all(map(_is_fixed, form[1:]))
+    return isinstance(form, Value) and form.opcode != "phi"
+
+
+def plain_polls(instructions: Sequence[Value]) -> set[Value]:
+    """Reads that may wait for another thread without being volatile. Those are no idiom, and stay races."""
+    loads = (each for each in instructions if each.opcode == "load" and not each.is_ordered_access)
+    busy = {each.block for each in instructions if _is_barrier(each)}
+    return {each for each in loads if _polls(each, busy) and _is_fixed(_form(each.operands[0]))}
+
+
 def guesses(instructions: Sequence[Value]) -> set[Value]:
     found: set[Value] = set()
     if not any(each.opcode in ("atomicrmw", "cmpxchg") for each in instructions):

@@ -108,6 +108,8 @@ void __unwarp_check_pass(UNWARP_THREAD, UNWARP_SITE, unwarp::check::Taint taint)
 void __unwarp_check_fence(UNWARP_THREAD, uint32_t is_block_scope);
 // After a volatile or atomic read whose value is used.
 void __unwarp_check_acquire(UNWARP_THREAD, UNWARP_REGION, const void* address);
+// Before a plain read that a loop may repeat until another thread writes.
+void __unwarp_check_repeat(UNWARP_THREAD);
 // Before a barrier or a collective. The taint is that of a shuffle's operand, and afterwards of its result.
 void __unwarp_check_meet(UNWARP_THREAD, UNWARP_SITE, unwarp::check::Taint taint);
 unwarp::check::Taint __unwarp_check_shuffled(UNWARP_THREAD);

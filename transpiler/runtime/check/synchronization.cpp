@@ -14,6 +14,7 @@ namespace unwarp::check {
 namespace {
 
 enum Scope { kDevice, kBlock };
+constexpr uint16_t kRepeatsPerTurn = 1024;
 
 const Release* joined(Block& block, const Release* one, const Release* other) {
   if (!one || !other || one == other) return one ?: other;
@@ -221,4 +222,9 @@ void __unwarp_check_acquire(Thread& thread, Region& region, const void* address)
     if (std::exchange(ordering.last_acquired[scope], found->second) != found->second)
       ordering.acquired = releases.join(found->second, ordering.acquired);
   }
+}
+
+// The race shows only if the writer gets its turn.
+void __unwarp_check_repeat(Thread& thread) {
+  if (++thread.repeats % kRepeatsPerTurn == 0) __unwarp_yield(UINT32_MAX);
 }

@@ -73,6 +73,7 @@ struct Thread {
   uintptr_t counted;     // the word at which it has last used an atomic's result
   Taint shuffled;
   uint32_t partners;  // the lanes that it has met in a `__syncwarp` of part of the warp
+  uint16_t repeats;
   bool has_returned, has_polled;
 };
 
