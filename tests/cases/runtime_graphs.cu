@@ -135,7 +135,8 @@ void a_loop_runs_until_its_kernel_says() {
   cudaGraph_t graph;
   cudaGraphNode_t node;
   cudaGraphNodeParams loop = {cudaGraphNodeTypeConditional};
-  int* left = managed<int>(1);
+  int *left = managed<int>(1), version;
+  CHECK(!cudaDriverGetVersion(&version) && version >= 12030, true);  // as programs ask first
   cudaGraphCreate(&graph, 0);
   cudaGraphConditionalHandleCreate(&loop.conditional.handle, graph, 1, cudaGraphCondAssignDefault);
   loop.conditional.type = cudaGraphCondTypeWhile, loop.conditional.size = 1;

@@ -147,7 +147,8 @@ cudaError_t cudaSetValidDevices(int* devices, int count) {
 }
 
 cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp*) { return answer(device, 0); }
-cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
+// Programs ask before they use what is newer than the headers, such as conditional nodes.
+cudaError_t cudaDriverGetVersion(int* version) { return answer(version, 12080); }
 cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* destination, int device) {
