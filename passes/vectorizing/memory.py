@@ -18,7 +18,7 @@ from unwarp.passes.vectorizing.masks import (
     last_lane,
     narrowed,
 )
-from unwarp.passes.vectorizing.values import Values, displace, lane_address, spilled
+from unwarp.passes.vectorizing.values import Values, displace
 
 _WIDEST_SPACING = 4
 
@@ -251,12 +251,9 @@ class _Access:
         if mask is not None:
             first = vector.extract(indices, first_lane(vector.bits(mask)))
             indices = blend(mask, indices, vector.splat(first, self.width))
-        spill = spilled(indices)
 
         def one(lane: int) -> Value:
-            # Volatile, since LLVM would take the vector apart in registers, which is slower.
-            own = llvm.load(index.type, lane_address(spill, index.type, arith.i32(lane)), volatile=True)
-            return llvm.load(self.op.result.type, address_of(own), self.alignment)
+            return llvm.load(self.op.result.type, address_of(vector.extract(indices, lane)), self.alignment)
 
         def register(start: int) -> Value:
             def load() -> list[Value]:

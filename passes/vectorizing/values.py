@@ -146,7 +146,7 @@ class Values:
 
     def as_function_of_one(self, address: Value) -> tuple[Value, Callable[[Value], Value]]:
         """The one varying value behind an address, and how to get from a lane of that to the address."""
-        op = ir.defined_by(address, *_ADDRESS_OPS)
+        op = ir.defined_by(address, *_ADDRESS_OPS, "arith.addi")
         varying = [each for each in op.operands if not self.lanes.is_uniform(each)] if op else []
         if op is None or len(varying) != 1 or types.width(varying[0].type) not in (8, 16, 32, 64):
             return address, lambda same: same
