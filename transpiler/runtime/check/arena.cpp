@@ -17,7 +17,12 @@ uintptr_t __unwarp_check_arena[2];
 
 namespace {
 
-constexpr size_t kLargestArena = size_t(1) << 42, kGranule = 4096;
+#ifdef UNWARP_CROSS_CPU
+constexpr size_t kLargestArena = size_t(1) << 36;  // an emulator keeps a record for each page
+#else
+constexpr size_t kLargestArena = size_t(1) << 42;
+#endif
+constexpr size_t kGranule = 4096;
 // A wide gap costs page tables, so only the first allocations get one.
 constexpr size_t kWideGaps = 1024, kWidestLateGap = 1 << 20;
 // Buffers that start at the same offset in a page compete for the same cache sets, and so do their shadows.

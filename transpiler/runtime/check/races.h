@@ -19,7 +19,7 @@ void check_host_access(const Site& site, const Region& region, uintptr_t address
 // For memory that a stream frees, once that work has finished.
 void check_release(const Work& work, const Region& region);
 
-inline Stamp peek(const Stamp& slot) { return __atomic_load_n(&slot, __ATOMIC_RELAXED); }
+inline Stamp peek(const Stamp& slot) { return __atomic_load_n(&slot, __ATOMIC_ACQUIRE); }
 // The site must have its id, so that the quick ways call nothing.
 inline void record(Cell& cell, int slot, Stamp access, const Site& site) {
   cell.sites[slot] = site.id;
