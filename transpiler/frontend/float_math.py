@@ -19,6 +19,7 @@ _TO_INTEGER = ("lround", "llround", "lrint", "llrint")
 """These saturate on a GPU, as casts do."""
 _IN_DOUBLE = ("tgammaf", "lgammaf")
 """The C library's are less accurate than CUDA's."""
+_EXPONENTS = ("ilogb", "ilogbf")
 _ROUNDED = ("__unwarp_rounded_float", "__unwarp_rounded_double")
 _STRICTER = {"llvm.minnum": "llvm.minimumnum", "llvm.maxnum": "llvm.maximumnum"}
 _LARGEST_FAST_DIVISOR, _INFINITY = 0x7E80_0000, 0x7F80_0000
@@ -39,9 +40,18 @@ def _directed(builder: Builder, stem: str, call: Value) -> Value | None:
     return builder.call_named(name, call.type, operands[: function.arity]) if function else None
 
 
+def _exponent(builder: Builder, stem: str, call: Value) -> Value:
+    """That of zero and of NaN is INT_MIN in CUDA. On AArch64 the C library's are -INT_MAX and INT_MAX."""
+    found, lowest = builder.call_named(stem, call.type, call.arguments), call.type.integer(-(2**31))
+    is_zero = builder.compare("eq", found, call.type.integer(1 - 2**31))
+    return builder.select(builder.binary("or", is_zero, builder.is_nan(call.arguments[0])), lowest, found)
+
+
 def _settled(builder: Builder, stem: str, call: Value, options: Options) -> Value | None:
     if stem == "fmuladd":
         return _multiply_add(builder, call, options)
+    if stem in _EXPONENTS:
+        return _exponent(builder, stem, call)
     if stem in _ROUNDED:
         return _directed(builder, stem, call)
     if stem in _TO_INTEGER:
@@ -100,7 +110,7 @@ def settle(module: Module, options: Options) -> None:
     for function in module.functions:
         name = function.name
         stem = name.split(".")[1] if name.startswith("llvm.") else name
-        is_loose = stem in (*_TO_INTEGER, *_IN_DOUBLE, *_ROUNDED, "fmuladd", "powi") or (
+        is_loose = stem in (*_TO_INTEGER, *_IN_DOUBLE, *_ROUNDED, *_EXPONENTS, "fmuladd", "powi") or (
             stem != name and stem in libm.FUNCTIONS
         )
         for call in function.calls if is_loose else ():
