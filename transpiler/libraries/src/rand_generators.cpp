@@ -188,21 +188,12 @@ void generate(curandGenerator_st& g, T* out, size_t count, const Distribution& d
   pseudorandom<curandStateXORWOW>(g, out, count, distribution);
 }
 
-curandRngType_t stand_in_for_twister() {
-  static std::atomic_flag was_said;
-  if (!was_said.test_and_set())
-    fputs(
-        "unwarp: warning: Philox takes the place of cuRAND's Mersenne Twisters, so the numbers are not a "
-        "GPU's\n",
-        stderr);
-  return CURAND_RNG_PSEUDO_PHILOX4_32_10;
-}
-
 curandStatus_t create(curandGenerator_t* made, curandRngType_t type, bool is_for_host) {
   return rand_call([&] {
     require(made, CURAND_STATUS_INITIALIZATION_FAILED);
     *made = nullptr;
-    if (type == CURAND_RNG_PSEUDO_MTGP32 || type == CURAND_RNG_PSEUDO_MT19937) type = stand_in_for_twister();
+    if (type == CURAND_RNG_PSEUDO_MTGP32 || type == CURAND_RNG_PSEUDO_MT19937)
+      refuse("cuRAND", "the Mersenne Twisters, MTGP32 and MT19937", CURAND_STATUS_TYPE_ERROR);
     require(type == CURAND_RNG_PSEUDO_DEFAULT || type == CURAND_RNG_PSEUDO_XORWOW ||
                 type == CURAND_RNG_PSEUDO_MRG32K3A || type == CURAND_RNG_PSEUDO_PHILOX4_32_10 ||
                 (type >= CURAND_RNG_QUASI_DEFAULT && type <= CURAND_RNG_QUASI_SCRAMBLED_SOBOL64),
