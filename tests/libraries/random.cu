@@ -132,6 +132,8 @@ void distributions() {
   }
   same("odd count", curandGenerateNormal(g, (float*)counts, 3, 0, 1), CURAND_STATUS_LENGTH_NOT_MULTIPLE);
   same("no events", curandGeneratePoisson(g, counts, 3, 0), CURAND_STATUS_OUT_OF_RANGE);
+  for (auto twister : {CURAND_RNG_PSEUDO_MTGP32, CURAND_RNG_PSEUDO_MT19937})
+    same("refused generator", curandCreateGenerator(&g, twister), CURAND_STATUS_TYPE_ERROR);
 
   // Scrambling keeps one of the first 128 x 128 points of the first two dimensions in each cell.
   auto points = managed<unsigned>(2 * kCount);
