@@ -1,8 +1,8 @@
 """Lets a kernel end as usual after a fault, which jumps back to the start of its chunk of blocks.
 
-    scf.while (%c) { omp.wsloop { chunk } }
+    scf.while (%c) { omp.parallel { chunk } }
 becomes
-    scf.while (%c && goes_on()) { omp.wsloop { if (!setjmp(landing())) { chunk } } }
+    scf.while (%c && goes_on()) { omp.parallel { if (!setjmp(landing())) { chunk } } }
 
 The runtime then skips the chunks that remain. The loops around them, which come from grid barriers, may wait
 for what the chunks would have done, so they ask too.
@@ -32,16 +32,15 @@ def _guard_body(nest: Op) -> None:
         guard(chunk)
 
 
-def _around_chunks(within: Op, name: str) -> list[Op]:
-    return [each for each in ir.find(within, name) if ir.find(each, "omp.wsloop")]
+def _around_teams(within: Op, name: str) -> list[Op]:
+    # Not those within a team, which would have to agree on the round. Only edited IR has such loops.
+    return [each for each in ir.find(within, name) if ir.find(each, "omp.parallel")]
 
 
 def _add_exits(kernel: Op) -> None:
-    while counted := _around_chunks(kernel, "scf.for"):
+    while counted := _around_teams(kernel, "scf.for"):
         scf.Counted(counted[0]).as_while()
-    # A team that runs a loop together would have to agree on the round. Only edited IR has such loops.
-    in_teams = [loop for team in ir.find(kernel, "omp.parallel") for loop in ir.find(team, "scf.while")]
-    for loop in (scf.Loop(each) for each in _around_chunks(kernel, "scf.while") if each not in in_teams):
+    for loop in map(scf.Loop, _around_teams(kernel, "scf.while")):
         with build.before(end := ir.terminator(loop.before)):
             answer = llvm.call("__unwarp_goes_on", [], types.integer(32)).result
             ir.set_operand(end, 0, arith.binary("andi", loop.condition, arith.compare("ne", answer, 0)))

@@ -1,4 +1,5 @@
 // RUN: unwarp emit --stage openmp %s | unwarp opt --passes landings - | FileCheck %s
+// RUN: unwarp emit --stage openmp %s | unwarp opt --passes shortcut-openmp,landings - | FileCheck %s --check-prefix SHORT
 
 // CHECK-LABEL: func.func @rounds.64x1x1(
 // CHECK: @__unwarp_begin_part
@@ -10,6 +11,10 @@
 // CHECK: @__unwarp_end_part
 // CHECK: @__unwarp_goes_on
 // CHECK: scf.condition
+
+// SHORT-LABEL: func.func @rounds.64x1x1(
+// SHORT-NOT: omp.wsloop
+// SHORT: @__unwarp_goes_on
 #include <cooperative_groups.h>
 
 extern "C" __global__ void rounds(int* out, int count) {
