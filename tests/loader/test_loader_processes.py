@@ -127,6 +127,22 @@ def test_threads_get_their_own_results_and_faults(zoo):
         assert list(pool.map(work, range(4))) == [({20 * n}, 20 * (n % 2)) for n in range(4)]
 
 
+def test_a_launch_is_not_refused_while_another_threads_kernel_fails(zoo):
+    def fail():
+        for _ in range(300):
+            with pytest.raises(unwarp.DeviceError):
+                zoo.check[8, 32](np.full(256, -1, np.int32))
+
+    x, y, launches = np.ones(32, np.float32), np.zeros(32, np.float32), 0
+    with ThreadPoolExecutor(3) as pool:
+        failing = [pool.submit(fail) for _ in range(3)]
+        while not all(each.done() for each in failing):
+            zoo.saxpy[1, 32](1, x, y, 32)
+            launches += 1
+    assert [each.exception() for each in failing] == [None] * 3
+    assert set(y) == {launches}
+
+
 PROCESSES = """
 import multiprocessing, sys
 import numpy as np

@@ -5,6 +5,7 @@
 
 #include "kernels/launch.h"
 #include "queue/streams.h"
+#include "queue/turns.h"
 
 extern "C" {
 #include "launch.h"
@@ -100,6 +101,8 @@ int __unwarp_call(const unwarp_launch* given, const void* table, const char* nam
   if (!version) return cudaErrorNoKernelImageForDevice;
 
   ApiLock lock;
+  // It may be another thread's call that has faulted. That clears the fault before its turn ends.
+  if (sticky_error()) wait_until_no_turn();
   int status = 0;
   UNWARP_TRY(submit(nullptr, new Call(*kernel, *version, launch, status), Returns::WhenDone));
   return status;
