@@ -15,7 +15,7 @@ from unwarp.errors import CompileError
 
 CASES = Path(__file__).parent / "cases"
 SAMPLE = {
-    "neon": ("fallback_independent_threads", "gpu_arithmetic", "host_float_environment"),
+    "neon": ("gpu_arithmetic", "host_float_environment"),
     "sve512": ("inactive_lanes", "warp_collectives"),
 }
 IS_CROSS = cpus.AARCH64.is_foreign

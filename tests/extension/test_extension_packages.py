@@ -2,6 +2,8 @@
 
 import sys
 
+import pytest
+
 RUNNER = (sys.executable, "-m", "unwarp.torch")
 SETUP = """
 import torch
@@ -42,6 +44,7 @@ print(_C.__doc__, x.tolist())
 """
 
 
+@pytest.mark.thorough
 def test_pip_builds_the_kernels(project):
     files = {"setup.py": SETUP, "src/ones.cu": KERNEL, "src/module.cpp": MODULE, "ones/__init__.py": ""}
     for name, text in (files | {"my headers/value.h": "constexpr int kValue = VALUE;"}).items():

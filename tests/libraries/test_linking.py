@@ -159,6 +159,7 @@ def test_cmake_finds_the_other_libraries_and_thrust(project, home):
     assert said == [OTHERS_ANSWER, OTHERS_ANSWER, "4 15"]
 
 
+@pytest.mark.thorough
 def test_meson(project, home):
     project.write("meson.build", OTHERS_BY_MESON)
     project.execute("meson", "setup", "build")

@@ -11,7 +11,7 @@ HERE = Path(__file__).parent
     "name",
     [
         *("random.cu", "fourier.cpp", "fourier_extended.cu", "sparse.cpp"),
-        *("thrust.cu", "cub_device.cu", "cub_block.cu"),
+        *("thrust.cu", "cub_device.cu", pytest.param("cub_block.cu", marks=pytest.mark.thorough)),
     ],
 )
 def test_program(project, name):

@@ -34,6 +34,7 @@ def test_inside_a_script(project):
     assert re.search(r"^\d+ passed", result.stdout, re.MULTILINE)
 
 
+@pytest.mark.thorough
 def test_a_draw_of_pytorchs_own_samples(project):
     result = project.execute(*RUNNER, INSIDE / "opinfo.py", "--samples=1", env={"OMP_NUM_THREADS": 1})
     assert re.search(r"(\d{3}) of \1 operators agree", result.stdout)
@@ -47,6 +48,7 @@ def test_the_example(project, repository):
     assert re.search(r"library +aten.convolution", result.stderr)
 
 
+@pytest.mark.thorough
 def test_two_ranks_give_the_gradients_of_one_process(project):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
