@@ -9,8 +9,9 @@ import torch
 
 from unwarp import toolchain
 from unwarp.build import cache as caching
-from unwarp.build import identity, inputs
+from unwarp.build import identity, inputs, precompiled
 from unwarp.build.cache import Cache, Entry, open_cache
+from unwarp.frontend import clang
 
 _SOURCES = Path(__file__).parent / "src"
 _PRELUDE = _SOURCES / "prelude.h"
@@ -54,9 +55,8 @@ def library() -> Path:
     with cache.lock("torch-device"), ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         if found := cache.lookup(step):
             return found.file
-        as_header = ("-fpch-instantiate-templates", "-xc++-header", _PRELUDE)
-        prelude = _make(_key(_PRELUDE), [*_FLAGS, *as_header], cache)
-        flags = (*_FLAGS, "-Xclang", "-fno-validate-pch", "-include-pch", prelude, "-c")
+        prelude = precompiled.header(_PRELUDE, (*_FLAGS, "-xc++-header"), cache)
+        flags = (*_FLAGS, *clang.starting_from([prelude]), "-c")
         parts = pool.map(lambda source: _make(_key(source, *headers), [*flags, source], cache), sources)
         # PyTorch has loaded its libraries, so they are found by their names.
         libraries = (f"-L{_TORCH / 'lib'}", "-lc10", "-ltorch_cpu", "-Wl,-z,nodelete,-z,defs")
