@@ -9,6 +9,7 @@ from unwarp.dialects import build, types
 from unwarp.dialects.ir import Op, Type, Value, attribute
 
 INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+EXTENSIONS = ("arith.extsi", "arith.extui")
 FLOAT_PREDICATES = (
     *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
     *("ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true"),

@@ -41,13 +41,10 @@ def is_pure(op: Op) -> bool:
 
 
 def access(op: Op) -> Access | None:
-    name = op.name
-    if name == "llvm.load":
-        return Access(op.operands[0], types.size(op.result.type), False, llvm.is_volatile(op))
-    if name == "llvm.store":
-        return Access(op.operands[1], types.size(op.operands[0].type), True, llvm.is_volatile(op))
-    if name in ATOMICS:
-        return Access(op.operands[0], types.size(op.result.type), True, True)
+    if op.name in ATOMICS:
+        return Access(llvm.address(op), accessed_size(op), True, True)
+    if llvm.is_load_or_store(op):
+        return Access(llvm.address(op), accessed_size(op), llvm.is_store(op), llvm.is_volatile(op))
     return None
 
 
@@ -66,9 +63,9 @@ def only_reads(op: Op) -> bool:
     return is_pure(op) or is_plain_load(op)
 
 
-def accessed_type(load_or_store: Op) -> Type:
-    return (load_or_store.result if load_or_store.name == "llvm.load" else load_or_store.operands[0]).type
+def accessed_type(op: Op) -> Type:
+    return (llvm.stored(op) if llvm.is_store(op) else op.result).type
 
 
-def accessed_size(load_or_store: Op) -> int:
-    return types.size(accessed_type(load_or_store))
+def accessed_size(op: Op) -> int:
+    return types.size(accessed_type(op))

@@ -49,6 +49,40 @@ def store(value: Value, address: Value, alignment: int | None = None, volatile: 
     return build.op("llvm.store", [value, address], [], _access_attributes(value.type, alignment, volatile))
 
 
+def is_load(op: Op) -> bool:
+    return bool(op.name == "llvm.load")
+
+
+def is_store(op: Op) -> bool:
+    return bool(op.name == "llvm.store")
+
+
+def is_load_or_store(op: Op) -> bool:
+    return op.name in ("llvm.load", "llvm.store")
+
+
+def loads(root: Op) -> list[Op]:
+    return ir.find(root, "llvm.load")
+
+
+def stores(root: Op) -> list[Op]:
+    return ir.find(root, "llvm.store")
+
+
+def loads_and_stores(root: Op) -> list[Op]:
+    return ir.find(root, "llvm.load", "llvm.store")
+
+
+def address(access: Op) -> Value:
+    """Of a load, a store or an atomic."""
+    return access.operands[1 if is_store(access) else 0]
+
+
+def stored(write: Op) -> Value:
+    """What a store writes, or an atomic's last operand."""
+    return write.operands[0 if is_store(write) else -1]
+
+
 def alignment_of(access: Op) -> int:
     found = ir.attribute(access, "alignment")
     return 1 if found is None else int(found.value)

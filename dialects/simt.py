@@ -115,13 +115,27 @@ def shared_alloc(size: Value | int) -> Value:
     )
 
 
-def pad(allocation: Op, margin: int) -> None:
-    """Lets code touch that many bytes on either side, as long as it leaves them as they were."""
-    allocation.attributes[_MARGIN] = build.number(max(margin, margin_of(allocation)))
+@dataclass(frozen=True)
+class Array:
+    """A `shared_alloc`. Sizes are in bytes."""
 
+    op: Op
 
-def margin_of(allocation: Op) -> int:
-    return 0 if (found := ir.attribute(allocation, _MARGIN)) is None else int(found.value)
+    @property
+    def size(self) -> Value:
+        return self.op.operands[0]
+
+    @property
+    def known_size(self) -> int | None:
+        return ir.constant_of(self.size)
+
+    @property
+    def margin(self) -> int:
+        """How much code may touch on either side, as long as it leaves that as it was."""
+        return 0 if (found := ir.attribute(self.op, _MARGIN)) is None else int(found.value)
+
+    def pad(self, margin: int) -> None:
+        self.op.attributes[_MARGIN] = build.number(max(margin, self.margin))
 
 
 def dynamic_shared_bytes() -> Value:
@@ -170,9 +184,14 @@ class ThreadLoop:
         return ir.arguments(self.body)[::-1]
 
     @property
+    def sizes(self) -> list[Value]:
+        """Where x, y and z end."""
+        return ir.operands(self.shape)
+
+    @property
     def extents(self) -> list[int | None]:
-        """Where x, y and z end, if that is known."""
-        return [ir.constant_of(extent) for extent in ir.operands(self.shape)]
+        """The sizes that are known."""
+        return [ir.constant_of(size) for size in self.sizes]
 
     @property
     def starts(self) -> list[Value]:

@@ -15,9 +15,9 @@ def spell_out_thread_ids(loop: simt.ThreadLoop, row_length: Value | None = None)
             arith.i32(0) if extent == 1 else arith.cast("index_cast", coordinate, types.integer(32))
             for coordinate, extent in zip(loop.coordinates, loop.extents, strict=True)
         )
-        row = arith.without_overflow("addi", y, arith.without_overflow("muli", z, loop.shape.operands[1]))
+        row = arith.without_overflow("addi", y, arith.without_overflow("muli", z, loop.sizes[1]))
         linear = arith.without_overflow(
-            "addi", x, arith.without_overflow("muli", row, row_length or loop.shape.operands[0])
+            "addi", x, arith.without_overflow("muli", row, row_length or loop.sizes[0])
         )
     for op in ids:
         ir.replace(op, [linear])
@@ -47,13 +47,13 @@ def rebuild(
 def reorder(loop: simt.ThreadLoop, order: Sequence[int]) -> simt.ThreadLoop:
     """`order` names the axes that become x, y and z. Warps do not stay whole."""
     spell_out_thread_ids(loop)
-    extents = [loop.shape.operands[each] for each in order]
+    extents = [loop.sizes[each] for each in order]
     return rebuild(loop, extents, lambda new: [new[order.index(each)] for each in range(3)])
 
 
 def flatten(loop: simt.ThreadLoop) -> simt.ThreadLoop:
     """Makes x run over linear thread ids, so that a vector may span several rows."""
-    x, y, z = ir.operands(loop.shape)
+    x, y, z = loop.sizes
     with build.before(loop.op):
         total = arith.i32(loop.max_threads) if all(loop.extents) else arith.multiply(arith.multiply(x, y), z)
         extents = [total, arith.i32(1), arith.i32(1)]
@@ -70,7 +70,7 @@ def flatten(loop: simt.ThreadLoop) -> simt.ThreadLoop:
 
 
 def _whole_warps_or_flat(loop: simt.ThreadLoop) -> list[simt.ThreadLoop]:
-    x, y, z = ir.operands(loop.shape)
+    x, y, z = loop.sizes
     copies: list[simt.ThreadLoop] = []
 
     def copy() -> None:

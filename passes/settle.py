@@ -26,7 +26,7 @@ class Settler:
 
     def visit(self, ops: list[Op]) -> None:
         for op in ops:
-            if op.name == "scf.if" and (taken := ir.constant_of(op.operands[0])) is not None:
+            if op.name == "scf.if" and (taken := ir.constant_of(scf.condition_of(op))) is not None:
                 self.visit(self._inline(op, 0 if taken else 1))
             elif len(op.regions):
                 for block in ir.blocks(op):

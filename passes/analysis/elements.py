@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from unwarp.dialects import effects, ir, scf, simt
+from unwarp.dialects import effects, ir, llvm, scf, simt
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.forms import Form
 from unwarp.passes.analysis.indices import Indices
@@ -67,8 +67,8 @@ def _describe(array: Op, indices: Indices, loops: dict[Op, Tables]) -> list[Acce
     (size,) = sizes
     for step in (each for each in ir.ops(first.block) if each in ops or (each in around and each in loops)):
         tables = loops.get(step, loops[first])
-        for op in filter(ops.__contains__, ir.find(step, "llvm.load", "llvm.store")):
-            offsets = tables.coefficients(indices.modular(op.operands[-1]) - Form.of(array.result))
+        for op in filter(ops.__contains__, llvm.loads_and_stores(step)):
+            offsets = tables.coefficients(indices.modular(llvm.address(op)) - Form.of(array.result))
             if len(offsets) > 1 or (
                 op != step and any(each.name in scf.LOOPS for each in ir.between(op, step))
             ):

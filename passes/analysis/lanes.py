@@ -74,7 +74,6 @@ UNIFORM = Shape(0, True)
 VARYING = Shape(None, False)
 QUAD = 4
 _LONGEST_FORMULA = 12
-_EXTENSIONS = ("arith.extsi", "arith.extui")
 _CHOICES = ("arith.select", "arith.minsi", "arith.maxsi", "arith.minui", "arith.maxui")
 
 
@@ -143,7 +142,7 @@ class Lanes:
 
     def small_index(self, offset: Op) -> Value | None:
         """The 32-bit index of an address in shared or local memory: too small an array for it to wrap."""
-        extension = ir.defined_by(offset.operands[-1], *_EXTENSIONS)
+        extension = ir.defined_by(offset.operands[-1], *arith.EXTENSIONS)
         if extension is None or types.width(extension.operands[0].type) != 32:
             return None
         index: Value = extension.operands[0]
@@ -216,7 +215,7 @@ class Lanes:
             return UNIFORM
         if name in _CHOICES:
             return self._of_choice(op, inputs[-2:])
-        if name in _EXTENSIONS and self._marks_edge(op.operands[0]):
+        if name in arith.EXTENSIONS and self._marks_edge(op.operands[0]):
             return Shape(0, False, Base.SAMPLE)
         if VARYING in inputs:
             return VARYING
@@ -266,7 +265,7 @@ class Lanes:
             name == "llvm.inttoptr" and types.width(op.operands[0].type) == 64
         ):
             return Shape(first, exact)
-        if op.name in _EXTENSIONS:
+        if op.name in arith.EXTENSIONS:
             return Shape(first, self._widens_exactly(op.operands[0], name == "extsi"), Base.EXTENSION)
         if name == "llvm.getelementptr":
             _, index, scale = llvm.offset_parts(op)
@@ -365,7 +364,7 @@ class Lanes:
         pending, count = [value], 0
         while pending and count <= _LONGEST_FORMULA:
             if not self[each := pending.pop()].exact:
-                if (op := ir.defined_by(each, "llvm.getelementptr", *_EXTENSIONS, *RING)) is None:
+                if (op := ir.defined_by(each, "llvm.getelementptr", *arith.EXTENSIONS, *RING)) is None:
                     return False
                 pending, count = [*pending, *op.operands], count + 1
         return not pending

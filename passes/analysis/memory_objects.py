@@ -92,7 +92,7 @@ def derived_uses(root: Value) -> list[tuple[Op, int]]:
 
 
 def is_address(user: Op, operand: int) -> bool:
-    return effects.access(user) is not None and operand == (1 if user.name == "llvm.store" else 0)
+    return effects.access(user) is not None and operand == (1 if llvm.is_store(user) else 0)
 
 
 def plain_accesses(allocation: Op) -> list[Op] | None:
@@ -100,7 +100,7 @@ def plain_accesses(allocation: Op) -> list[Op] | None:
     uses = derived_uses(allocation.result)
     for user, operand in uses:
         is_plain = effects.is_plain_load(user) or effects.is_plain_store(user)
-        if not (is_plain and is_address(user, operand) and len(origins(user.operands[operand])) == 1):
+        if not (is_plain and is_address(user, operand) and len(origins(llvm.address(user))) == 1):
             return None
     return [user for user, _ in uses]
 

@@ -126,7 +126,7 @@ class Paths:
         return facts
 
     def _arm(self, branch: Op, taken: bool, facts: Facts) -> Facts | None:
-        test, arms = Test(branch.operands[0], taken), ir.blocks(branch)[not taken :]
+        test, arms = Test(scf.condition_of(branch), taken), ir.blocks(branch)[not taken :]
         if not facts.allows(test):
             return None
         if not arms:

@@ -74,7 +74,7 @@ class Spans:
         if ir.definition(atom) is None and holder.name == "scf.for" and ir.position(atom) == 0:
             count = scf.Counted(holder).count
         elif ir.definition(atom) is None and simt.is_thread_loop(holder):
-            count = simt.ThreadLoop(holder).shape.operands[2 - ir.position(atom)]
+            count = simt.ThreadLoop(holder).sizes[2 - ir.position(atom)]
         if count is not None and self.is_shared(count):
             number = ir.constant_of(count)
             return Form(), (Form.of(count) if number is None else Form(constant=number)) - 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from unwarp.dialects import effects, ir, simt
+from unwarp.dialects import effects, ir, scf, simt
 from unwarp.dialects.ir import Op
 from unwarp.passes.analysis.conditions import Test, conjuncts
 
@@ -20,4 +20,4 @@ def requirements(loop: simt.ThreadLoop) -> Iterator[Test]:
         if len(filled) != 1:
             return
         block = filled[0]
-        yield from conjuncts(Test(branch.operands[0], block == ir.body(branch)))
+        yield from conjuncts(Test(scf.condition_of(branch), block == ir.body(branch)))

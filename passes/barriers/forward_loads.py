@@ -7,7 +7,7 @@ becomes
 This is legal when no op between the two may write that place. Volatile accesses take no part.
 """
 
-from unwarp.dialects import effects, ir, simt
+from unwarp.dialects import effects, ir, llvm, simt
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes.analysis.effects import Effects
 from unwarp.passes.analysis.places import Place
@@ -37,7 +37,7 @@ def _scan(block: Block, known: _Contents, analysis: Effects, found: dict[Op, tup
         for inner in ir.blocks(op):
             _scan(inner, before if op.name == "scf.if" else known, analysis, found)
         if effects.is_plain_store(op):
-            known[analysis.places.of(op)] = (op.operands[0], "stored")
+            known[analysis.places.of(op)] = (llvm.stored(op), "stored")
         elif effects.is_plain_load(op):
             place = analysis.places.of(op)
             if place in known and known[place][0].type == op.result.type:

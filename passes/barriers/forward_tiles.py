@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unwarp.dialects import build, effects, ir, simt, types
+from unwarp.dialects import arith, build, effects, ir, llvm, simt, types
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes.analysis.effects import Effects
 from unwarp.passes.analysis.forms import Form, Monomial
@@ -29,8 +29,7 @@ _MOST_BYTES, _MOST_ACCESSES = 1 << 17, 400
 _MOST_ROWS, _ROW_BYTES = 12, 512
 """More rows than this may evict each other from the cache, which a tile's never do."""
 _MOST_CONVERTED_LOADS = 9
-_WIDENINGS = ("arith.extsi", "arith.extui")
-_CONVERSIONS = (*_WIDENINGS, "arith.sitofp", "arith.uitofp", "arith.extf", "arith.bitcast")
+_CONVERSIONS = (*arith.EXTENSIONS, "arith.sitofp", "arith.uitofp", "arith.extf", "arith.bitcast")
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class _Copy:
 
     @staticmethod
     def of(store: Op) -> "_Copy | None":
-        value, conversions = store.operands[0], list[Op]()
+        value, conversions = llvm.stored(store), list[Op]()
         while (op := ir.defined_by(value, *_CONVERSIONS)) is not None:
             value = op.operands[0]
             conversions.insert(0, op)
@@ -74,8 +73,8 @@ class _Tile:
         self.array, self.analysis, self.indices = array, analysis, analysis.places.indices
         self.scope = _common_block(accesses)
         self.tables = Tables(analysis.loop, self.scope)
-        self.stores = [op for op in accesses if op.name == "llvm.store"]
-        self.loads = [op for op in accesses if op.name == "llvm.load"]
+        self.stores = [op for op in accesses if llvm.is_store(op)]
+        self.loads = [op for op in accesses if llvm.is_load(op)]
         self.copy: _Copy | None = None
         self._is_copied = np.zeros(_MOST_BYTES, bool)
         self._sources: dict[Monomial, Table] = {}
@@ -100,7 +99,7 @@ class _Tile:
         return found
 
     def _offsets(self, access: Op) -> Table | None:
-        found = self.tables.coefficients(self.indices.modular(access.operands[-1]) - Form.of(self.array))
+        found = self.tables.coefficients(self.indices.modular(llvm.address(access)) - Form.of(self.array))
         return found[()] if len(found) == 1 else None
 
     def _is_steady(self, atom: Value) -> bool:
@@ -119,7 +118,7 @@ class _Tile:
         ):
             return False
         self.copy, place = copy, self.analysis.places.of(copy.load)
-        source = self.tables.coefficients(self.indices.modular(copy.load.operands[0]))
+        source = self.tables.coefficients(self.indices.modular(llvm.address(copy.load)))
         if any(each.kind in (Kind.SHARED, Kind.LOCAL) for each in place.objects):
             return False
         if self.analysis.may_write(self.analysis.own(self.analysis.loop.op), Place(place.objects)):
@@ -128,7 +127,7 @@ class _Tile:
             return False
         source = {**dict.fromkeys(self._sources, filled(0)), **source}
         starts, *coefficients = presence.pick(offsets, *source.values())
-        size = types.size(effects.accessed_type(store))
+        size = effects.accessed_size(store)
         if starts.size and (
             starts.min() < 0 or starts.max() + size > _MOST_BYTES or (copy.kind and (starts % size).any())
         ):
@@ -164,7 +163,7 @@ class _Tile:
             if (known[where] != known[where[:, :1]] + np.arange(size) * (not monomial)).any():
                 return None
         within = np.clip(offsets, 0, _MOST_BYTES - 1)
-        atoms = self.indices.in_order(self.indices.modular(load.operands[0]).atoms)
+        atoms = self.indices.in_order(self.indices.modular(llvm.address(load)).atoms)
         return self.tables.fit(
             {each: known[within] for each, known in self._sources.items()}, presence, atoms
         )
@@ -190,7 +189,7 @@ class _Tile:
                 for m, t in zip(self._sources, tables, strict=True)
             ]
             rows.update(map(tuple, np.stack(first, 1).tolist()) if any(step.any() for step in steps) else ())
-        is_free = all(op.name in _WIDENINGS for op in self.copy.conversions)
+        is_free = all(op.name in arith.EXTENSIONS for op in self.copy.conversions)
         return len(rows) <= _MOST_ROWS and (is_free or len(plan) <= _MOST_CONVERTED_LOADS)
 
     def forward(self, plan: dict[Op, Form]) -> None:
@@ -198,7 +197,7 @@ class _Tile:
         for load, address in plan.items():
             with build.before(load):
                 model = self.copy.load if self.copy.kind else load
-                value = ir.clone(model, {model.operands[0]: self.indices.build(address)}).result
+                value = ir.clone(model, {llvm.address(model): self.indices.build(address)}).result
                 for op in self.copy.conversions:
                     value = ir.clone(op, {op.operands[0]: value}).result
                 load.result.replace_all_uses_with(value)

@@ -9,7 +9,7 @@ It may leave the thread loop if every thread performs it and nothing *ahead of i
 threads may run in step, so all of them can load before any goes further.
 """
 
-from unwarp.dialects import build, effects, ir, scf, simt, types
+from unwarp.dialects import build, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.effects import Effect, Effects, Summary
 from unwarp.passes.analysis.forms import Form
@@ -55,7 +55,7 @@ def _parallel_invariants(loop: simt.ThreadLoop, analysis: Effects) -> list[Op]:
 
 def _hoist(ops: list[Op], loop: Op, description: str, context: PassContext) -> None:
     for op in ops:
-        if op.name == "llvm.load":
+        if llvm.is_load(op):
             context.remark(op, f"load hoisted out of {description}")
         op.move_before(loop)
 
@@ -74,15 +74,15 @@ def _hoist_fields(kernel: Op, blocks: Op) -> None:
     indices, objects, found = Indices(), MemoryObjects(), dict[tuple[Form, ir.Type], Value]()
     fields = [
         (op, address)
-        for op in filter(effects.is_plain_load, ir.find(blocks, "llvm.load"))
-        if not types.is_float(op.result.type) and objects.is_only(op.operands[0], Kind.CONSTANT)
-        if (address := indices.modular(op.operands[0])).atoms
+        for op in filter(effects.is_plain_load, llvm.loads(blocks))
+        if not types.is_float(op.result.type) and objects.is_only(llvm.address(op), Kind.CONSTANT)
+        if (address := indices.modular(llvm.address(op))).atoms
         <= {address.pointer} & {*ir.body(kernel).arguments}
     ]
     for op, address in fields:
         if (key := (address, op.result.type)) not in found:
             with build.before(blocks):
-                found[key] = ir.clone(op, {op.operands[0]: indices.build(address)}).result
+                found[key] = ir.clone(op, {llvm.address(op): indices.build(address)}).result
         ir.replace(op, [found[key]])
 
 

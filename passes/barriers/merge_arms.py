@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from unwarp.dialects import build, effects, ir, scf, simt
+from unwarp.dialects import build, effects, ir, llvm, scf, simt
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.analysis.tables import Coefficients, Tables, filled
@@ -44,7 +44,7 @@ class _Merger:
         first, *others = ops = [ir.definition(each) for each in values]
         if first is None or not all(op is not None and _are_alike(op, first) for op in others):
             return None
-        if first.name == "llvm.load":
+        if llvm.is_load(first):
             return self._one_load([op for op in ops if op is not None], branch)
         if not effects.is_pure(first):
             return None
@@ -66,7 +66,7 @@ class _Merger:
         everyone, atoms, merged = self.tables.presence(branch), list(self.loop.coordinates), Coefficients()
         takers = filled(0)
         for load in loads:
-            presence, form = self.tables.presence(load), self.indices.modular(load.operands[0])
+            presence, form = self.tables.presence(load), self.indices.modular(llvm.address(load))
             if any(ir.is_inside(atom, branch) for atom in form.atoms) or branch not in ir.ancestors(load):
                 return None
             atoms += self.indices.in_order(form.atoms)
@@ -77,12 +77,12 @@ class _Merger:
             address := self.tables.fit(merged, everyone, atoms)
         ) is None:
             return None
-        return lambda: ir.clone(loads[0], {loads[0].operands[0]: self.indices.build(address)}).result
+        return lambda: ir.clone(loads[0], {llvm.address(loads[0]): self.indices.build(address)}).result
 
     def is_candidate(self, branch: Op) -> bool:
         inside = ir.walk(branch)
         return len(inside) <= _MOST_OPS and all(
-            self.tables[op.operands[0]] is not None
+            self.tables[scf.condition_of(op)] is not None
             if op.name == "scf.if"
             else effects.is_pure(op) or effects.is_plain_load(op) or op.name == "scf.yield"
             for op in inside

@@ -9,7 +9,7 @@ at one address that is different for each thread and never changes. An array tha
 barriers stays, since splitting that loop would only make another.
 """
 
-from unwarp.dialects import arith, build, effects, ir, scf, simt
+from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes.analysis.memory_objects import plain_accesses
 from unwarp.passes.analysis.places import Places
@@ -27,7 +27,7 @@ def _is_one_private_slot(accesses: list[Op], places: Places, holders: set[Op]) -
             if each.name in scf.LOOPS and simt.RUN not in each.attributes
         }
     )
-    stored_in = (each for access in accesses if access.name == "llvm.store" for each in ir.ancestors(access))
+    stored_in = (each for access in accesses if llvm.is_store(access) for each in ir.ancestors(access))
     carried = any(each in holders and each in loops for each in stored_in)
     return len(slots) == 1 and not carried and places.are_private(place, place, loops)
 
@@ -41,10 +41,10 @@ def _thread_through(
         return _thread_through(inner, start, accesses, storing, holding)
 
     for op in [each for each in ir.body_ops(block) if each in holding]:
-        if op in accesses and op.name == "llvm.load":
+        if op in accesses and llvm.is_load(op):
             op.result.replace_all_uses_with(current)
         elif op in accesses:
-            current = op.operands[0]
+            current = llvm.stored(op)
         elif op not in storing:
             for inner in ir.blocks(op):
                 inside(inner, current)
@@ -65,7 +65,7 @@ def _thread_through(
 
 def _promote(accesses: list[Op], loop: simt.ThreadLoop) -> None:
     holding = {each for access in accesses for each in (access, *ir.ancestors(access))}
-    storing = {each for access in accesses if access.name == "llvm.store" for each in ir.ancestors(access)}
+    storing = {each for access in accesses if llvm.is_store(access) for each in ir.ancestors(access)}
     with build.at_start(loop.body), loop.op.location:
         initial = arith.zero(effects.accessed_type(accesses[0]))
     _thread_through(loop.body, initial, set(accesses), storing, holding)
@@ -77,7 +77,7 @@ def _run(loop: simt.ThreadLoop, context: PassContext) -> None:
         accesses = plain_accesses(allocation)
         if not accesses or not all(loop.op in ir.ancestors(access) for access in accesses):
             continue
-        is_read = any(access.name == "llvm.load" for access in accesses)
+        is_read = any(llvm.is_load(access) for access in accesses)
         if not is_read or _is_one_private_slot(accesses, places, holders):
             doomed.append((accesses, is_read))
     for accesses, is_read in doomed:

@@ -19,7 +19,7 @@ def _promotable(loop: Op, analysis: Effects) -> list[list[Op]]:
     ops, found = [op for op in ir.body_ops(ir.body(loop)) if not effects.is_pure(op)], {}
     for store in filter(effects.is_plain_store, ops):
         place, type = analysis.places.of(store), effects.accessed_type(store)
-        if place in found or ir.is_inside(store.operands[1], loop):
+        if place in found or ir.is_inside(llvm.address(store), loop):
             continue
         plain = (op for op in ops if effects.is_plain_load(op) or effects.is_plain_store(op))
         own = [op for op in plain if analysis.places.of(op) == place and effects.accessed_type(op) == type]
@@ -33,8 +33,8 @@ def _carry(accesses: list[Op], loop: Op, initial: Value) -> Value:
     """Gives the place's value after the loop, which is rebuilt."""
     current = ir.body(loop).add_argument(initial.type, loop.location)
     for op in accesses:
-        if op.name == "llvm.store":
-            current = op.operands[0]
+        if llvm.is_store(op):
+            current = llvm.stored(op)
         ir.replace(op, [current] * len(op.results))
     if loop.name == "scf.for":
         return ir.results(scf.count_with_more(scf.Counted(loop), [initial], [current]).op)[-1]
@@ -43,7 +43,7 @@ def _carry(accesses: list[Op], loop: Op, initial: Value) -> Value:
 
 
 def _promote(accesses: list[Op], loop: Op) -> Op:
-    store = next(op for op in accesses if op.name == "llvm.store" and not ir.is_inside(op.operands[1], loop))
+    store = next(op for op in accesses if llvm.is_store(op) and not ir.is_inside(llvm.address(op), loop))
     (stored, address), alignment = store.operands, llvm.alignment_of(store)
     if len(accesses) == 1 and loop.name == "scf.for" and stored in scf.Counted(loop).carried:
         final = loop.results[scf.Counted(loop).carried.index(stored)]

@@ -45,13 +45,13 @@ def _reloads(block: Block, analysis: Effects, loaded: set[Value]) -> list[tuple[
 def run(kernel: Op, context: PassContext) -> None:
     for loop in (each for each in simt.thread_loops(kernel) if each.arrays):
         # What follows from coordinates alone is computed again, and so stays known.
-        analysis, loaded = Effects(loop), uniformity.spread(op.result for op in ir.find(loop.op, "llvm.load"))
+        analysis, loaded = Effects(loop), uniformity.spread(op.result for op in llvm.loads(loop.op))
         blocks = dict.fromkeys(op.block for op in ir.find(loop.op, "simt.barrier"))
         found = [
-            (*each, each[0].operands[0]) for block in blocks for each in _reloads(block, analysis, loaded)
+            (*each, llvm.stored(each[0])) for block in blocks for each in _reloads(block, analysis, loaded)
         ]
         for store, barrier, users, value in found:
             with build.after(barrier):
-                reloaded = llvm.load(value.type, store.operands[1], llvm.alignment_of(store))
+                reloaded = llvm.load(value.type, llvm.address(store), llvm.alignment_of(store))
             for user in users:
                 ir.substitute(user, {value: reloaded})

@@ -69,7 +69,7 @@ def _flatten(blocks: Op, threads: simt.ThreadLoop, heap: _Heap, launch: list[Val
         for axis, coordinate in enumerate(ir.arguments(ir.body(blocks))[::-1]):
             coordinate.replace_all_uses_with(arith.cast("index_cast", _placeholder(axis), types.index()))
         for op in threads.arrays:
-            size = heap.element_size(op.operands[0], _ALIGNMENT)
+            size = heap.element_size(simt.Array(op).size, _ALIGNMENT)
             own = arith.multiply(_wide(_placeholder(_BLOCK_NUMBER)), size)
             ir.replace(op, [llvm.offset(heap.array(launch[:3], size), own)])
         for op in ir.find(threads.op, "llvm.alloca"):
@@ -87,7 +87,7 @@ def _flatten(blocks: Op, threads: simt.ThreadLoop, heap: _Heap, launch: list[Val
 def _wrap(part: simt.ThreadLoop, bounds: list[Value], launch: list[Value]) -> None:
     """Puts a block loop around one of the thread loops."""
     with build.before(part.op), scf.parallel(bounds) as (z, y, x):
-        shape = simt.block_shape(ir.operands(part.shape))
+        shape = simt.block_shape(part.sizes)
         number = arith.add(x, arith.multiply(launch[0], arith.add(y, arith.multiply(launch[1], z))))
         width, height, depth = shape.operands
         first = arith.without_overflow("muli", number, arith.multiply(width, arith.multiply(height, depth)))
@@ -113,7 +113,7 @@ def _split(blocks: Op, threads: simt.ThreadLoop, context: PassContext) -> None:
     _flatten(blocks, threads, heap, launch)
     split.cut(threads, _MEETINGS, 1, context)
     for op in ir.find(blocks, "simt.shared_alloc"):
-        ir.replace(op, [heap.array(launch, heap.element_size(op.operands[0], 1))])
+        ir.replace(op, [heap.array(launch, heap.element_size(simt.Array(op).size, 1))])
     parts, bounds = simt.thread_loops(blocks), scf.parallel_bounds(blocks)
     with build.before(blocks):
         for op in ir.body_ops(ir.body(blocks)):

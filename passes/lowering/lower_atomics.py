@@ -42,7 +42,7 @@ def mark_uncontended(atomic: Op) -> None:
 def mark(kernel: Op, context: PassContext) -> None:
     objects = MemoryObjects()
     for op in ir.find(kernel, *effects.ATOMICS):
-        if objects.is_only(op.operands[0], Kind.SHARED, Kind.LOCAL):
+        if objects.is_only(llvm.address(op), Kind.SHARED, Kind.LOCAL):
             mark_uncontended(op)
 
 
@@ -65,8 +65,8 @@ def run(kernel: Op, context: PassContext) -> None:
     for op in ir.find(kernel, *effects.ATOMICS):
         with build.before(op):
             if _UNCONTENDED in op.attributes:
-                old = llvm.load(op.result.type, op.operands[0])
-                llvm.store(_updated(op, old), op.operands[0])
+                old = llvm.load(op.result.type, llvm.address(op))
+                llvm.store(_updated(op, old), llvm.address(op))
                 ir.replace(op, [old])
             elif op.name == "simt.compare_exchange":
                 ir.replace(op, [llvm.compare_exchange(*op.operands)])

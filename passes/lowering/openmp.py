@@ -28,14 +28,14 @@ def _scratch(slot: int, size: Value) -> Value:
 
 
 def _allocate(loop: Op) -> None:
-    sizes = {op: ir.constant_of(op.operands[0]) for op in ir.find(loop, "simt.shared_alloc")}
+    sizes = {op: simt.Array(op).known_size for op in ir.find(loop, "simt.shared_alloc")}
     fixed = sorted(
         ((size % 2**32, op) for op, size in sizes.items() if size is not None), key=lambda each: each[0]
     )
     on_stack, overflow, offsets = 0, 0, {}
     for size, op in fixed:
         alignment = min(1 << max(size - 1, 15).bit_length(), _ALIGNMENT)
-        margin = -(-simt.margin_of(op) // alignment) * alignment
+        margin = -(-simt.Array(op).margin // alignment) * alignment
         on_stack += size + 2 * margin
         if on_stack <= _STACK_BYTES:
             ir.replace(op, [llvm.offset(llvm.alloca(size + 2 * margin, alignment), margin)])
@@ -48,7 +48,7 @@ def _allocate(loop: Op) -> None:
             ir.replace(op, [llvm.offset(memory, offset)])
     if dynamic := [op for op, size in sizes.items() if size is None]:
         # Each body of a kernel has one, and they never run at once.
-        wanted = (hoisted(op.operands[0], loop, {}) or op.operands[0] for op in dynamic)
+        wanted = (hoisted(size, loop, {}) or size for size in (simt.Array(op).size for op in dynamic))
         memory = _scratch(_DYNAMIC_SLOT, functools.reduce(functools.partial(arith.binary, "maxui"), wanted))
         for op in dynamic:
             ir.replace(op, [memory])

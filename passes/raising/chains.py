@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from unwarp.dialects import effects, ir, scf
+from unwarp.dialects import effects, ir, llvm, scf
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.forms import Form
 from unwarp.passes.analysis.indices import Indices
@@ -71,7 +71,7 @@ class Chains:
     def _factor(self, value: Value) -> tuple[Factor, Op] | None:
         op = ir.definition(value)
         if op is not None and effects.is_plain_load(op):
-            return Factor(self._indices.modular(op.operands[0])), op
+            return Factor(self._indices.modular(llvm.address(op))), op
         if op is not None and op.name == "arith.negf" and (found := self._factor(op.operands[0])):
             return replace(found[0], is_negated=not found[0].is_negated), found[1]
         if op is not None and op.name == "arith.mulf":

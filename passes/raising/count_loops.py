@@ -91,7 +91,7 @@ def _inductions(loop: scf.Loop, uniformity: Uniformity) -> list[Value]:
 
 def _step_of(test: Comparison, counter: Value, loop: Op) -> int | None:
     """What each iteration adds to a test's left side, if the test then ends the loop where a sum would."""
-    indices, extension = Indices(), ir.defined_by(test.left, "arith.extsi", "arith.extui")
+    indices, extension = Indices(), ir.defined_by(test.left, *arith.EXTENSIONS)
     value = test.left if extension is None else extension.operands[0]
     stride = indices.modular(value).stride(counter, lambda atom: ir.is_inside(atom, loop))
     width = types.width(value.type)

@@ -36,7 +36,7 @@ def _raise(result: Value, branch: Op) -> None:
         choices = [
             arith.boolean(each) if isinstance(each, bool) else each for each in truths if each is not None
         ]
-        flag = arith.select(branch.operands[0], *choices)
+        flag = arith.select(scf.condition_of(branch), *choices)
         result.replace_all_uses_with(arith.resize(flag, types.width(result.type), signed=False))
 
 

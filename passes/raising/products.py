@@ -176,7 +176,7 @@ class _Raiser:
     def _product(
         self, sums: Value, row_bytes: int, rows: _Side, columns: _Side, depth: Form, type: ir.Type
     ) -> Op:
-        blocks = arith.resize(self.threads.shape.operands[1], 64, True) if self.blocks else arith.i64(1)
+        blocks = arith.resize(self.threads.sizes[1], 64, True) if self.blocks else arith.i64(1)
         operands = [sums, arith.i64(row_bytes), arith.i64(rows.count), arith.multiply(blocks, columns.count)]
         operands.append(self.indices.build(depth))
         for side in (rows, columns):

@@ -69,7 +69,7 @@ class _Follower:
         self._contents = {each: np.full((2, elements.MOST_ELEMENTS), _UNKNOWN) for each in arrays}
         for store in first:
             rank = np.searchsorted(self.places, store.elements)
-            self.runs[store.op.operands[0]] = _Runs(rank, rank + 1).where(
+            self.runs[llvm.stored(store.op)] = _Runs(rank, rank + 1).where(
                 store.presence.table, _NOTHING_KNOWN
             )
 
@@ -110,7 +110,7 @@ class _Follower:
             if access.op.result.type == self.type:
                 self.runs.setdefault(access.op.result, held)
             return
-        stored = self._of(access.op.operands[0]) if access.presence.is_certain else _NOTHING_KNOWN
+        stored = self._of(llvm.stored(access.op)) if access.presence.is_certain else _NOTHING_KNOWN
         contents[:, access.touched] = access.presence.pick(access.elements, stored.start, stored.end)[1:]
 
     def _computed(self, op: Op, result: Value, tables: Tables) -> _Runs | None:
@@ -167,7 +167,7 @@ def _raise(follower: _Follower, indices: Indices, context: PassContext) -> bool:
         for value, (tables, end) in follower.prefixes.items()
         if (form := fit(end, tables, ir.defining_op(value)))
     }
-    ranks = [fit(follower.runs[each.op.operands[0]].end, each.tables, each.op) for each in follower.first]
+    ranks = [fit(follower.runs[llvm.stored(each.op)].end, each.tables, each.op) for each in follower.first]
     dead, used = follower.needs(ends)
     count, type = len(follower.places), follower.type
     if None in ranks or not used or len(dead) < _FEWEST_STEPS:
@@ -183,7 +183,7 @@ def _raise(follower: _Follower, indices: Indices, context: PassContext) -> bool:
         llvm.store(neutral, llvm.offset(values, -size))
     for store, rank in zip(follower.first, filter(None, ranks), strict=True):
         with build.before(store.op):
-            llvm.store(store.op.operands[0], llvm.offset(values, indices.build(rank - 1), size))
+            llvm.store(llvm.stored(store.op), llvm.offset(values, indices.build(rank - 1), size))
     with build.after(start):
         marks = {simt.COMBINER: mlir.StringAttr.get(follower.combiner)}
         build.op("simt.reduce" if is_total else "simt.scan", [values, arith.i32(count), neutral], [], marks)
@@ -203,7 +203,7 @@ def _first_stores(accesses: list[Access]) -> list[Access]:
     if not all(not each.is_load and each.presence.is_certain for each in first):
         return []
     values, touched = (
-        {each.op.operands[0] for each in first},
+        {llvm.stored(each.op) for each in first},
         np.concatenate([each.touched for each in first]),
     )
     is_plain = all(

@@ -12,7 +12,7 @@ lane has stored since the last barrier.
 import functools
 from collections.abc import Iterable, Iterator
 
-from unwarp.dialects import effects, ir, llvm, simt, types
+from unwarp.dialects import effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes.analysis.forms import Form, Monomial
 from unwarp.passes.analysis.influence import Influences
@@ -94,24 +94,22 @@ def _exchanges(loop: simt.ThreadLoop) -> dict[Op, Op]:
         is_open = op.name != "llvm.store" or effects.is_plain_store(op)
         if access and is_open and objects.is_only(access.address, Kind.SHARED):
             by_array.setdefault(objects[access.address], []).append(op)
-    local_stores = [
-        op for op in ir.find(loop.op, "llvm.store") if objects.is_only(op.operands[1], Kind.LOCAL)
-    ]
+    local_stores = [op for op in llvm.stores(loop.op) if objects.is_only(llvm.address(op), Kind.LOCAL)]
 
     def causes(stores: Iterable[Op]) -> Iterator[Value]:
         for store in stores:
-            yield store.operands[0 if store.name == "llvm.store" else 1]
-            yield from (op.operands[0] for op in ir.between(store, loop.op) if op.name == "scf.if")
+            yield llvm.stored(store)
+            yield from (scf.condition_of(op) for op in ir.between(store, loop.op) if op.name == "scf.if")
 
     def through_local_memory(op: Op) -> Iterable[Value]:
-        is_local = op.name == "llvm.load" and objects.is_only(op.operands[0], Kind.LOCAL)
-        return (each.operands[0] for each in local_stores) if is_local else ()
+        is_local = llvm.is_load(op) and objects.is_only(llvm.address(op), Kind.LOCAL)
+        return map(llvm.stored, local_stores) if is_local else ()
 
     loads = {
         op
         for array, stores in by_array.items()
         for op in influences.on(causes(stores), through_local_memory)
-        if effects.is_plain_load(op) and objects[op.operands[0]] == array
+        if effects.is_plain_load(op) and objects[llvm.address(op)] == array
     }
     search = _Search(loop, places, {op for stores in by_array.values() for op in stores}, loads)
     if loads:
@@ -124,5 +122,5 @@ def run(kernel: Op, context: PassContext) -> None:
         for load, store in _exchanges(loop).items():
             context.remark(load, "warp kept in step: this may read what another lane stored, with no barrier")
             llvm.make_volatile(load)
-            if store.name == "llvm.store":
+            if llvm.is_store(store):
                 llvm.make_volatile(store)

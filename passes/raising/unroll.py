@@ -41,7 +41,9 @@ def _repeats(loop: scf.Loop, most: int) -> list[bool] | None:
 def _picks_threads(loop: scf.Loop, uniformity: Uniformity) -> bool:
     """Whether the counter decides which threads work in an iteration."""
     counted = Formulas(filter(uniformity.is_uniform, loop.before.arguments))
-    return any(uniformity.diverges(op) and op.operands[0] in counted for op in ir.find(loop.op, "scf.if"))
+    return any(
+        uniformity.diverges(op) and scf.condition_of(op) in counted for op in ir.find(loop.op, "scf.if")
+    )
 
 
 def _plan(op: Op, threads: simt.ThreadLoop) -> list[bool] | None:

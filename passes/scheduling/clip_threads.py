@@ -65,7 +65,7 @@ def _narrow(loop: simt.ThreadLoop) -> simt.ThreadLoop | None:
     with build.before(loop.op):
         extents = [
             arith.i32(len(each)) if known else old
-            for each, known, old in zip(kept, loop.extents, loop.shape.operands, strict=True)
+            for each, known, old in zip(kept, loop.extents, loop.sizes, strict=True)
         ]
 
     def coordinates(new: list[Value]) -> list[Value]:
@@ -136,13 +136,13 @@ def _clip(loop: simt.ThreadLoop, context: PassContext) -> None:
     axes.spell_out_thread_ids(loop)
     known: dict[Value, Value | None] = {}
     with build.before(loop.op):
-        starts, ends = [arith.i32(0)] * 3, ir.operands(loop.shape)
+        starts, ends = [arith.i32(0)] * 3, loop.sizes
         for axis, is_start, form in bounds:
             bound = reader.spans.least(form, known)
             # Saying again what is known of it lets later passes see the coordinate's range.
             low, high = (min(max(end, 0), loop.max_threads) for end in reader.indices.span(form))
             bound = arith.binary("minsi", arith.binary("maxsi", bound, low), high)
-            bound = arith.binary("minsi", arith.resize(bound, 32, signed=True), loop.shape.operands[axis])
+            bound = arith.binary("minsi", arith.resize(bound, 32, signed=True), loop.sizes[axis])
             limits = starts if is_start else ends
             limits[axis] = arith.binary("maxsi" if is_start else "minsi", limits[axis], bound)
     _take_as_passed(passed, loop)

@@ -20,7 +20,7 @@ from unwarp.passes.formulas import Formulas
 def _formulas(loop: simt.ThreadLoop, indices: Indices) -> dict[Value, Form] | None:
     """Each value that is computed from x and y and then put to another use, with its form at y = 0."""
     x, y, _ = loop.coordinates
-    derived, width = Formulas([x, y]), indices.exact(loop.shape.operands[0])
+    derived, width = Formulas([x, y]), indices.exact(loop.sizes[0])
 
     def is_seen_through(value: Value) -> bool:
         return value in derived and (value in (x, y) or value not in indices.modular(value).atoms)
@@ -49,7 +49,7 @@ def _collapse(loop: simt.ThreadLoop, formulas: dict[Value, Form], indices: Indic
             rebuilt[value] = new
     for old, new in rebuilt.items():
         old.replace_all_uses_with(new)
-    width, height, depth = loop.shape.operands
+    width, height, depth = loop.sizes
     with build.before(loop.op):
         length = (
             arith.i32(x * y)

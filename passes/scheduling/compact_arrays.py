@@ -44,7 +44,7 @@ def _compact(array: Op, accesses: list[Access], indices: Indices) -> bool:
             ranks = np.searchsorted(kept, each.elements)
             atoms = [
                 *elements.coordinates(each.step),
-                *indices.in_order(indices.modular(each.op.operands[-1]).atoms),
+                *indices.in_order(indices.modular(llvm.address(each.op)).atoms),
             ]
             if (offset := each.tables.fit({(): ranks}, each.presence, atoms)) is None:
                 return False

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unwarp.dialects import arith, build, effects, ir, scf, simt
+from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes import simplify
 from unwarp.passes.analysis import induction
@@ -94,8 +94,8 @@ def _is_legal(fill: _Fill, places: Places) -> bool:
     if not all(effects.is_pure(op) and op.name != "simt.thread_id" for op in others):
         return False
     for store in stores:
-        place, address = places.of(store), store.operands[1]
-        meeting = (op for op in (*loads, *stores) if places.objects.may_alias(op.operands[-1], address))
+        place, address = places.of(store), llvm.address(store)
+        meeting = (op for op in (*loads, *stores) if places.objects.may_alias(llvm.address(op), address))
         if not places.objects.is_only(address, Kind.SHARED) or any(places.of(op) != place for op in meeting):
             return False
         if not _is_one_to_one(places.indices.likely(address), place.size, fill):

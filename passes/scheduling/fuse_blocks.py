@@ -45,9 +45,7 @@ class Fusion:
 
 
 def _footprint(threads: simt.ThreadLoop) -> int:
-    arrays = sum(
-        ir.constant_of(each.operands[0]) or _SLOT_BYTES * threads.max_threads for each in threads.arrays
-    )
+    arrays = sum(simt.Array(each).known_size or _SLOT_BYTES * threads.max_threads for each in threads.arrays)
     return arrays + _SLOT_BYTES * threads.max_threads * bool(simt.barrier_holders(threads.op))
 
 
@@ -72,7 +70,7 @@ def _meet_alike(run: scf.Counted, threads: simt.ThreadLoop) -> bool:
 def _gains(run: scf.Counted, threads: simt.ThreadLoop) -> bool:
     """Whether the next block goes on where this one's rows end, and that makes for longer streams."""
     walks = Walks(threads)
-    width, going_on = walks.indices.likely(threads.shape.operands[0]), {}
+    width, going_on = walks.indices.likely(threads.sizes[0]), {}
     for access in walks.global_accesses(threads.op):
         step, lane = walks.address(access).stride(run.counter), walks.lane_stride(access)
         if step is not None and lane is not None and step != Form():
@@ -86,7 +84,7 @@ def _gains(run: scf.Counted, threads: simt.ThreadLoop) -> bool:
         return bool(going_on) or threads.extents[0] == 1
     of_row = uniformity.Uniformity(threads, threads.coordinates[1:])
     has_short_rows = any(
-        step.constant < _SHORT_ROW_BYTES and not of_row.is_uniform(op.operands[-1])
+        step.constant < _SHORT_ROW_BYTES and not of_row.is_uniform(llvm.address(op))
         for op, step in going_on.items()
     )
     return has_short_rows or (bool(going_on) and any(map(walks.columns, ir.find(threads.op, *scf.LOOPS))))
@@ -117,10 +115,10 @@ def _in_lanes(run: scf.Counted, threads: simt.ThreadLoop, target: Target) -> Fus
     if _footprint(threads) * target.lanes > _FOOTPRINT_IN_LANES or ir.find(threads.op, *effects.ATOMICS):
         return None
     rounds = [op for op in simt.barrier_holders(threads.op) if op.name in scf.LOOPS]
-    if not (repeated := [op for loop in rounds for op in ir.find(loop, "llvm.load")]):
+    if not (repeated := [op for loop in rounds for op in llvm.loads(loop)]):
         return None
     own = Plan.at(natural_width(threads, target), threads, target)
-    shared = (op for op in repeated if own.lanes.objects.is_only(op.operands[-1], Kind.SHARED))
+    shared = (op for op in repeated if own.lanes.objects.is_only(llvm.address(op), Kind.SHARED))
     if not any(memory.pattern(op, own.lanes, target) == memory.Pattern.SCATTERED for op in shared):
         return None
     fusion = Fusion(target.lanes, in_lanes=True)
@@ -136,9 +134,9 @@ def _own_array(array: Op, block: Value, shape: Op, fusion: Fusion) -> Value:
     """Makes room for all the blocks' copies of an array, and gives this block's."""
     with build.after(shape):
         # An odd number of lines, so that the copies fall into different sets of the cache.
-        lines = arith.binary("divui", arith.add(array.operands[0], _LINE_BYTES - 1), _LINE_BYTES)
+        lines = arith.binary("divui", arith.add(simt.Array(array).size, _LINE_BYTES - 1), _LINE_BYTES)
         size = arith.multiply(arith.binary("ori", lines, 1), _LINE_BYTES)
-        if (known := ir.constant_of(array.operands[0])) is not None:
+        if (known := simt.Array(array).known_size) is not None:
             size = arith.i32((-(-known // _LINE_BYTES) | 1) * _LINE_BYTES)
         start = simt.shared_alloc(arith.multiply(size, fusion.count))
     if fusion.in_lanes:
@@ -154,7 +152,7 @@ def _fuse(run: scf.Counted, fusion: Fusion) -> Op:
         for op in (threads.shape, *threads.arrays):
             ir.substitute(op, {each: hoisted(each, run.op, {}) or each for each in op.operands})
         groups = arith.binary("divui", arith.add(run.count, most - 1), most)
-    width, height, depth = threads.shape.operands
+    width, height, depth = threads.sizes
     with build.before(run.op), scf.for_(groups) as group:
         first = arith.without_overflow("muli", group, arith.i64(most))
         left = arith.binary("maxsi", arith.binary("subi", run.count, first), 1)

@@ -31,7 +31,7 @@ def _joint_trips(loop: scf.Loop, counter: Value, walks: Walks) -> Value | None:
     if test is None or test.relation not in ("lt", "le") or ir.body_ops(loop.after):
         return None
     extension, spans = (
-        ir.defined_by(test.left, "arith.extsi", "arith.extui"),
+        ir.defined_by(test.left, *arith.EXTENSIONS),
         Spans(walks.threads.op, indices),
     )
     index = test.left if extension is None else extension.operands[0]

@@ -8,7 +8,7 @@ What does not depend on the row is done once, and the rows' chains of dependent 
 two barriers may run in step, so this is legal wherever they need not form warps.
 """
 
-from unwarp.dialects import arith, build, effects, ir, scf, simt, types
+from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes import axes
 from unwarp.passes.analysis.indices import Indices
@@ -66,7 +66,7 @@ class _Jam:
         return self._passed(scf.yielded(arm), results)
 
     def _branch(self, op: Op) -> list[Value]:
-        arms, results, condition = ir.blocks(op), ir.results(op), op.operands[0]
+        arms, results, condition = ir.blocks(op), ir.results(op), scf.condition_of(op)
         otherwise = (lambda: self._arm(arms[1], results)) if len(arms) > 1 else None
         return scf.if_(self.rows[0].get(condition, condition), lambda: self._arm(arms[0], results), otherwise)
 
@@ -74,10 +74,8 @@ class _Jam:
         """The rows go together if all of them take the arm with the loop, and one by one otherwise."""
         arms, results = ir.blocks(op), ir.results(op)
         main = max(arms, key=lambda arm: len(arm.operations))
-        taking = [
-            row[op.operands[0]] if main == arms[0] else arith.invert(row[op.operands[0]]) for row in self.rows
-        ]
-        everyone = arith.conjunction(taking)
+        conditions = [row[scf.condition_of(op)] for row in self.rows]
+        everyone = arith.conjunction(conditions if main == arms[0] else map(arith.invert, conditions))
 
         def one_by_one() -> list[Value]:
             self._separately(op)
@@ -120,9 +118,9 @@ def _loads_that_rows_combine(loop: simt.ThreadLoop, y: Value, along_x: Uniformit
     indices, x = Indices(), loop.coordinates[0]
     accesses = (op for op in ir.body_ops(loop.body) if effects.access(op) is not None)
     places = {
-        op: indices.modular(op.operands[-1]) for op in accesses if not along_x.is_uniform(op.operands[-1])
+        op: indices.modular(llvm.address(op)) for op in accesses if not along_x.is_uniform(llvm.address(op))
     }
-    loaded, saved = {place for op, place in places.items() if op.name == "llvm.load"}, 0
+    loaded, saved = {place for op, place in places.items() if llvm.is_load(op)}, 0
     for op, place in places.items():
         down, along = place.stride(y), place.stride(x)
         if (
@@ -131,7 +129,7 @@ def _loads_that_rows_combine(loop: simt.ThreadLoop, y: Value, along_x: Uniformit
             and along.number != down.number == effects.accessed_size(op)
         ):
             saved += _FEWEST_SHARED_LOADS
-        elif down is not None and y in place.atoms and op.name == "llvm.load":
+        elif down is not None and y in place.atoms and llvm.is_load(op):
             saved += place + down in loaded
     return saved
 
@@ -155,7 +153,7 @@ def _row_count(loop: simt.ThreadLoop, axis: int) -> int:
     shared = [
         op
         for op in ops
-        if op.name == "llvm.load" and sameness.is_uniform(op.result) and not along_x.is_uniform(op.result)
+        if llvm.is_load(op) and sameness.is_uniform(op.result) and not along_x.is_uniform(op.result)
     ]
     in_loops = {each for op in shared for each in ir.between(op, loop.op) if each.name in scf.LOOPS}
     if any(sameness.diverges(each) for each in in_loops) or (
@@ -175,7 +173,7 @@ def _row_count(loop: simt.ThreadLoop, axis: int) -> int:
 
 
 def _jam(loop: simt.ThreadLoop, axis: int, count: int) -> None:
-    extents = ir.operands(loop.shape)
+    extents = loop.sizes
     extents[axis] = arith.i32((loop.extents[axis] or 0) // count)
     with simt.thread_loop(simt.block_shape(extents, loop.max_threads)) as coordinates:
         first, rows = arith.without_overflow("muli", coordinates[axis], arith.i32(count)), []

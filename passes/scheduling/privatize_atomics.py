@@ -70,7 +70,7 @@ def _privatize(blocks: Op, buffer: Value, buffers: dict[Value, list[Op]], mergin
 
         def plain(op: Op = op) -> None:
             lower_atomics.mark_uncontended(
-                ir.clone(op, {op.operands[0]: llvm.offset(op.operands[0], distance)})
+                ir.clone(op, {llvm.address(op): llvm.offset(llvm.address(op), distance)})
             )
 
         with build.after(op):
@@ -88,7 +88,7 @@ def run(kernel: Op, context: PassContext) -> None:
                 for each in ir.ancestors(op)
                 if simt.is_thread_loop(each)
             ]
-            is_alone = all(len(origins(op.operands[0])) == 1 for op in accesses if merging)
+            is_alone = all(len(origins(llvm.address(op))) == 1 for op in accesses if merging)
             if merging and not others and is_alone and any(each.max_threads > 1 for each in loops):
                 context.remark(accesses[0], "each worker may add to a copy of its own")
                 _privatize(blocks, buffer, buffers, merging)

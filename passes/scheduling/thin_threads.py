@@ -72,13 +72,13 @@ class _Thinner:
             first = arith.binary(
                 "remui", arith.binary("subi", arith.multiply(step, offset), arith.i32(offset)), step
             )
-            count = self._count(arith.binary("subi", self.loop.shape.operands[0], first), step)
+            count = self._count(arith.binary("subi", self.loop.sizes[0], first), step)
 
         def coordinates(new: list[Value]) -> list[Value]:
             offset = arith.without_overflow("muli", new[0], step)
             return [arith.without_overflow("addi", offset, first), *new[1:]]
 
-        axes.rebuild(self.loop, [count, *ir.operands(self.loop.shape)[1:]], coordinates)
+        axes.rebuild(self.loop, [count, *self.loop.sizes[1:]], coordinates)
         return True
 
     def leading(self, found: Comparison) -> bool:
@@ -93,13 +93,13 @@ class _Thinner:
             step, start, end = map(self._built, (*line, self.indices.exact(found.right)))
             small = [arith.compare("ult", each, _SMALL) for each in (arith.add(step, -1), start, end)]
             count = self._count(arith.binary("subi", end, start), step)
-            count = arith.select(arith.conjunction(small), count, self.loop.shape.operands[0])
-        axes.rebuild(self.loop, [count, *ir.operands(self.loop.shape)[1:]])
+            count = arith.select(arith.conjunction(small), count, self.loop.sizes[0])
+        axes.rebuild(self.loop, [count, *self.loop.sizes[1:]])
         return True
 
     def _count(self, length: Value, step: Value) -> Value:
         steps = arith.binary("divui", arith.add(arith.binary("maxsi", length, 0), arith.add(step, -1)), step)
-        return arith.binary("minui", steps, self.loop.shape.operands[0])
+        return arith.binary("minui", steps, self.loop.sizes[0])
 
 
 def run(kernel: Op, context: PassContext) -> None:

@@ -41,7 +41,7 @@ def _row_and_column(offset: Form, pitch: int, size: int, indices: Indices) -> tu
 
 
 def _transpose(array: Op, walks: Walks, context: PassContext) -> None:
-    accesses, total, indices = plain_accesses(array) or [], ir.constant_of(array.operands[0]), walks.indices
+    accesses, total, indices = plain_accesses(array) or [], simt.Array(array).known_size, walks.indices
     sizes = set(map(effects.accessed_size, accesses))
     if len(sizes) != 1 or total is None or not all(walks.threads.op in ir.ancestors(op) for op in accesses):
         return
@@ -53,7 +53,7 @@ def _transpose(array: Op, walks: Walks, context: PassContext) -> None:
     others = sum(weight for each, weight in strides.items() if each not in (0, pitch))
     if pitch < _SHORTEST_ROW * size or pitch % size or strides[pitch] < _LEAST_GAIN * others:
         return
-    offsets = {op: indices.modular(op.operands[-1]) - Form.of(array.result) for op in accesses}
+    offsets = {op: indices.modular(llvm.address(op)) - Form.of(array.result) for op in accesses}
     places = {op: found for op in accesses if (found := _row_and_column(offsets[op], pitch, size, indices))}
     if len(places) < len(accesses):
         return

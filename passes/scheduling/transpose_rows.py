@@ -11,7 +11,7 @@ Where the iterations hardly depend on each other, the lanes run along the loop i
 time. LLVM's loop vectorizer does that, and tests what it must.
 """
 
-from unwarp.dialects import arith, build, effects, ir, scf, simt
+from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.forms import Form
 from unwarp.passes.analysis.uniformity import Uniformity
@@ -41,7 +41,7 @@ def _suits_lanes(loop: scf.Counted, walks: Walks) -> bool:
     def is_simple(op: Op) -> bool:
         if effects.is_plain_load(op) or effects.is_plain_store(op):
             step = walks.address(op).stride(loop.counter, lambda atom: ir.is_inside(atom, loop.op))
-            is_fixed_load = step == Form() and op.name == "llvm.load"
+            is_fixed_load = step == Form() and llvm.is_load(op)
             return is_fixed_load or step == Form(constant=effects.accessed_size(op))
         return effects.is_pure(op) and op.name != "llvm.call"
 

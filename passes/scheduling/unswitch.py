@@ -25,7 +25,7 @@ def _unswitch(loop: simt.ThreadLoop) -> None:
         return
     with build.before(loop.op):
         ids = {op.result: None for op in ir.find(loop.op, "simt.thread_id")}
-        if (condition := hoisted(branch.operands[0], loop.op, dict(ids), keeps_flags=True)) is None:
+        if (condition := hoisted(scf.condition_of(branch), loop.op, dict(ids), keeps_flags=True)) is None:
             return
     made: list[simt.ThreadLoop] = []
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from unwarp.dialects import effects, ir, scf, simt
+from unwarp.dialects import effects, ir, llvm, scf, simt
 from unwarp.dialects.ir import Op
 from unwarp.passes.analysis import induction
 from unwarp.passes.analysis.forms import Form
@@ -21,11 +21,11 @@ class Walks:
         self._along_x = Uniformity(threads, threads.coordinates[:1])
 
     def global_accesses(self, root: Op) -> list[Op]:
-        found = ir.find(root, "llvm.load", "llvm.store")
-        return [op for op in found if self.objects.is_only(op.operands[-1], *GLOBAL_MEMORY)]
+        found = llvm.loads_and_stores(root)
+        return [op for op in found if self.objects.is_only(llvm.address(op), *GLOBAL_MEMORY)]
 
     def address(self, access: Op) -> Form:
-        return self.indices.likely(access.operands[-1])
+        return self.indices.likely(llvm.address(access))
 
     def lane_stride(self, access: Op) -> Form | None:
         x = self.threads.coordinates[0]

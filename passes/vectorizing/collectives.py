@@ -109,10 +109,10 @@ def emit_poll(op: Op, values: Values) -> list[Value]:
 
 def is_combinable(op: Op, lanes: Lanes) -> bool:
     """Whether one atomic can stand for those of all lanes."""
-    if op.name != "llvm.atomicrmw" or not lanes.is_uniform(op.operands[0]):
+    if op.name != "llvm.atomicrmw" or not lanes.is_uniform(llvm.address(op)):
         return False
     operation = llvm.atomic_operation(op)
-    counts = operation == "add" and lanes.is_uniform(op.operands[1])
+    counts = operation == "add" and lanes.is_uniform(llvm.stored(op))
     return (
         operation in _REDUCTIONS
         and types.width(op.result.type) >= 32
@@ -125,7 +125,7 @@ def _exclusive_sums(terms: Value) -> Value:
 
 
 def emit_combined_atomic(op: Op, values: Values) -> list[Value]:
-    operation, terms = llvm.atomic_operation(op), values.vector(op.operands[1])
+    operation, terms = llvm.atomic_operation(op), values.vector(llvm.stored(op))
     if values.mask is not None:
         if operation in ("add", "sub", "fadd", "xor"):
             neutral = arith.constant(-0.0, terms.type)
@@ -133,7 +133,7 @@ def emit_combined_atomic(op: Op, values: Values) -> list[Value]:
             neutral = vector.splat(vector.extract(terms, first_lane(vector.bits(values.mask))), values.width)
         terms = blend(values.mask, terms, neutral)
     total = vector.reduce(_REDUCTIONS[operation], terms)
-    combined = ir.clone(op, {op.operands[0]: values.scalar(op.operands[0])})
+    combined = ir.clone(op, {llvm.address(op): values.scalar(llvm.address(op))})
     ir.set_operand(combined, 1, total)
     spread = vector.splat(combined.result, values.width)
     return [arith.add(spread, _exclusive_sums(terms)) if ir.is_used(op.result) else spread]

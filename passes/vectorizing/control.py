@@ -144,13 +144,13 @@ class Emitter:
         arms, results, mask = ir.blocks(op), ir.results(op), self.values.mask
         otherwise = (lambda: self._nested(arms[1], results, mask)) if len(arms) > 1 else None
         return scf.if_(
-            self.values.scalar(op.operands[0]), lambda: self._nested(arms[0], results, mask), otherwise
+            self.values.scalar(scf.condition_of(op)), lambda: self._nested(arms[0], results, mask), otherwise
         )
 
     def _divergent_branch(self, op: Op) -> list[Value]:
         values, arms = self.values, ir.blocks(op)
         main = max(arms, key=lambda arm: len(arm.operations))
-        test = Test(op.operands[0], main == arms[0])
+        test = Test(scf.condition_of(op), main == arms[0])
         if not self._affords_copy(op, test):
             return self._masked_branch(op)
 
@@ -164,7 +164,7 @@ class Emitter:
     def _masked_branch(self, op: Op) -> list[Value]:
         """Each arm with work to do blends its results into those of the other."""
         results = ir.results(op)
-        tests = {arm: Test(op.operands[0], number == 0) for number, arm in enumerate(ir.blocks(op))}
+        tests = {arm: Test(scf.condition_of(op), number == 0) for number, arm in enumerate(ir.blocks(op))}
         idle = next((arm for arm in tests if not ir.body_ops(arm)), None)
         outcome = self._zeros(results) if idle is None else self._passed(scf.yielded(idle), results)
         for arm in (each for each in tests if each is not idle):

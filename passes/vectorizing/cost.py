@@ -44,7 +44,7 @@ def needs_lockstep(op: Op) -> bool:
     """Collectives need a warp in one vector. Volatile code may rely on one, and printed output shows it."""
     if op.name == "llvm.call":
         return llvm.callee_of(op) == "__unwarp_vprintf"
-    return op.name in simt.WARP_OPS or (op.name in ("llvm.load", "llvm.store") and llvm.is_volatile(op))
+    return op.name in simt.WARP_OPS or (llvm.is_load_or_store(op) and llvm.is_volatile(op))
 
 
 def is_slow(op: Op) -> bool:
@@ -102,7 +102,7 @@ class CostModel:
                 self.scalar_parts.add(op)
                 return Cost(cost.scalar / self.target.lanes, cost.scalar / self.target.lanes * active)
             return cost if keeps_uniform_result else self._cheaper(op, cost, active)
-        if op.name in ("llvm.load", "llvm.store"):
+        if llvm.is_load_or_store(op):
             return Cost(self._scalar_access(op), self._access(op), needs_lockstep(op))
         if op.name in (*_FREE_OPS, *simt.BARRIERS):
             return Cost()
@@ -130,7 +130,7 @@ class CostModel:
         diverges = self.lanes.diverges(op)
         total = Cost(_SCALAR_BRANCH if diverges else _SCALAR_OP, _VECTOR_OP)
         for number, block in enumerate(ir.blocks(op)):
-            share = self._share(Test(op.operands[0], number == 0)) if diverges else _TAKEN
+            share = self._share(Test(scf.condition_of(op), number == 0)) if diverges else _TAKEN
             taking = max(active * share, 1) if diverges else active
             arm = self._block(block, taking)
             arm = self._cheaper(block, arm, taking) if diverges else arm
@@ -145,8 +145,8 @@ class CostModel:
 
     def _scalar_access(self, op: Op) -> float:
         """A thread that runs a loop alone gets a new cache line each time, where lanes would share one."""
-        address = op.operands[-1]
-        is_dense = self.lanes[address].stride == types.size(effects.accessed_type(op))
+        address = llvm.address(op)
+        is_dense = self.lanes[address].stride == effects.accessed_size(op)
         is_coalesced = is_dense and self.lanes.objects.is_only(address, *GLOBAL_MEMORY)
         in_loop = is_coalesced and any(
             each.name in scf.LOOPS
@@ -156,7 +156,7 @@ class CostModel:
 
     def _access(self, op: Op) -> float:
         found = memory.pattern(op, self.lanes, self.target)
-        address = self.lanes[op.operands[-1]]
+        address = self.lanes[llvm.address(op)]
         if len(self._records.get(op, ())) in (2, 4):
             self.transposes = True
             return self.lanes.width * _STRIDED_LANE / len(self._records[op])
@@ -166,9 +166,9 @@ class CostModel:
             return self.lanes.width / QUAD * _GATHERED_LANE
         if found == Pattern.SCATTERED or address.doubtful:
             self.gathers += 1
-            if self.lanes.follows_from_lane(op.operands[-1]) and op.name == "llvm.load":
+            if self.lanes.follows_from_lane(llvm.address(op)) and llvm.is_load(op):
                 return self.lanes.width * _STRIDED_LANE
-            per_lane = _GATHERED_LANE if op.name == "llvm.load" else _SCATTERED_LANE
+            per_lane = _GATHERED_LANE if llvm.is_load(op) else _SCATTERED_LANE
             return self.lanes.width * per_lane * (_GOOD_GUESSES if found != Pattern.SCATTERED else 1)
         if found == Pattern.UNIFORM:
             return _SCALAR_ACCESS + (not address.exact)

@@ -8,7 +8,7 @@ The last steps of a tree reduction are a chain of these, and a load that straddl
 them to reach the cache. It is legal when nothing between may write those bytes.
 """
 
-from unwarp.dialects import build, effects, ir, types, vector
+from unwarp.dialects import build, effects, ir, llvm, types, vector
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes.analysis.forms import Form
 from unwarp.passes.analysis.indices import Indices
@@ -24,9 +24,9 @@ def _lane_at(
 ) -> tuple[Op, Value, int] | None:
     size = types.size(element)
     for access, contents in reversed(recent):
-        start, count = indices.modular(access.operands[-1]), types.lane_count(contents.type)
+        start, count = indices.modular(llvm.address(access)), types.lane_count(contents.type)
         if start.terms != place.terms:
-            if access.name == "llvm.store":
+            if llvm.is_store(access):
                 return None
         elif -size < (distance := place.constant - start.constant) < (count or 1) * types.size(contents.type):
             fits = count and types.element(contents.type) == element and distance % size == 0
@@ -36,13 +36,13 @@ def _lane_at(
 
 def _forwarded(load: Op, recent: _Recent, indices: Indices) -> Value | None:
     element, count = types.element(load.result.type), types.lane_count(load.result.type)
-    place, found = indices.modular(load.operands[0]), []
+    place, found = indices.modular(llvm.address(load)), []
     for lane in range(count or 1):
         if (source := _lane_at(place + lane * types.size(element), element, recent, indices)) is None:
             return None
         found.append(source)
     first, *others = dict.fromkeys(contents for _, contents, _ in found)
-    if all(access.name == "llvm.load" for access, _, _ in found) or [each.type for each in others] not in (
+    if all(llvm.is_load(access) for access, _, _ in found) or [each.type for each in others] not in (
         [],
         [first.type],
     ):
@@ -60,8 +60,8 @@ def _scan(block: Block, indices: Indices) -> None:
         is_plain = effects.is_plain_store(op) or effects.is_plain_load(op)
         if not is_plain or types.width(effects.accessed_type(op)) not in (8, 16, 32, 64):
             recent = []
-        elif op.name == "llvm.store":
-            recent.append((op, op.operands[0]))
+        elif llvm.is_store(op):
+            recent.append((op, llvm.stored(op)))
         elif _follows_store(op, recent) and (value := _forwarded(op, recent, indices)) is not None:
             ir.replace(op, [value])
         else:
@@ -76,14 +76,14 @@ def _root(address: Value) -> Value:
 
 
 def _follows_store(load: Op, recent: _Recent) -> bool:
-    store = next((op for op, _ in reversed(recent) if op.name == "llvm.store"), None)
+    store = next((op for op, _ in reversed(recent) if llvm.is_store(op)), None)
     return (
         store is not None
-        and types.lane_count(store.operands[0].type) is not None
-        and _root(store.operands[1]) == _root(load.operands[0])
+        and types.lane_count(llvm.stored(store).type) is not None
+        and _root(llvm.address(store)) == _root(llvm.address(load))
     )
 
 
 def run(kernel: Op, context: PassContext) -> None:
-    for block in dict.fromkeys(op.block for op in ir.find(kernel, "llvm.store")):
+    for block in dict.fromkeys(op.block for op in llvm.stores(kernel)):
         _scan(block, Indices())

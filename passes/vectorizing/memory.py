@@ -33,7 +33,7 @@ class Pattern(enum.Enum):
 
 def can_blend(access: Op, lanes: Lanes) -> bool:
     """Whether inactive lanes may touch memory too: it is the block's own, and near an active lane's."""
-    address = access.operands[-1]
+    address = llvm.address(access)
     return lanes[address].exact and lanes.objects.is_only(address, Kind.SHARED)
 
 
@@ -62,8 +62,8 @@ class _Access:
 
     def __init__(self, op: Op, values: Values) -> None:
         self.op, self.values, self.width = op, values, values.width
-        self.stored = op.operands[0] if op.name == "llvm.store" else None
-        self.address = op.operands[-1]
+        self.stored = llvm.stored(op) if llvm.is_store(op) else None
+        self.address = llvm.address(op)
         element = effects.accessed_type(op)
         self.type, self.size = types.vector(self.width, element), types.size(element)
         self.alignment = min(llvm.alignment_of(op), self.size & -self.size)
@@ -173,7 +173,7 @@ class _Access:
         )
         for array in self.values.lanes.objects[self.address] if limiting is not mask else ():
             assert not isinstance(array.identity, str | None)
-            simt.pad(ir.defining_op(array.identity), abs(self.stride) * width)
+            simt.Array(ir.defining_op(array.identity)).pad(abs(self.stride) * width)
         if self.stored is None:
             whole = vector.load(type, base, limiting, self.alignment)
             return [whole if in_order else vector.shuffle(whole, places)]
@@ -282,13 +282,13 @@ def one_by_one(
     fields: Sequence[Op], start: Callable[[Value], Value], mask: Mask, others: list[Value], values: Values
 ) -> list[Value]:
     """Makes accesses to consecutive addresses for each lane in turn. Loads keep `others` in other lanes."""
-    stored = {op: values.by_lane(op.operands[0]) for op in fields if op.name == "llvm.store"}
+    stored = {op: values.by_lane(llvm.stored(op)) for op in fields if llvm.is_store(op)}
 
     def one(lane: Value) -> list[Value]:
         loaded = []
         for number, op in enumerate(fields):
             size, manner = (
-                types.size(effects.accessed_type(op)),
+                effects.accessed_size(op),
                 (llvm.alignment_of(op), llvm.is_volatile(op)),
             )
             address = llvm.offset(start(lane), number * size)

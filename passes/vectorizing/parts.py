@@ -111,7 +111,7 @@ def is_sparse(arm: Block, test: Test, lanes: Lanes) -> bool:
     """Whether the arm gathers along a row that may be shorter than a warp, or only stores such a row."""
     ops = [each for op in ir.body_ops(arm) for each in ir.walk(op)]
     if any(op.name == "scf.while" and lanes.diverges(op) for op in ir.body_ops(arm)):
-        is_costly = any(_is_indirect(lanes[op.operands[0]]) for op in ops if op.name == "llvm.load")
+        is_costly = any(_is_indirect(lanes[llvm.address(op)]) for op in ops if llvm.is_load(op))
     else:
         limited = (each.left for part in conjuncts(test) if (each := bounds.as_bound(part, lanes)))
         is_costly = not scf.yielded(arm) and any(lanes.ranges[each].high < lanes.width for each in limited)

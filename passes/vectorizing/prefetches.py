@@ -24,8 +24,8 @@ class Prefetches:
         self._lanes, self._loop = lanes, loop
         self._distances: dict[Op, Value] = {}
         streams: dict[Form, Op] = {}
-        for op in ir.find(loop.op, "llvm.load", "llvm.store"):
-            shape = lanes[address := op.operands[-1]]
+        for op in llvm.loads_and_stores(loop.op):
+            shape = lanes[address := llvm.address(op)]
             if (
                 (shape.stride or 0) > 0
                 and not shape.doubtful
@@ -36,7 +36,7 @@ class Prefetches:
                     streams[form] = op
         for form, op in streams.items():
             if not self._is_fetched_by_earlier_row(form, streams):
-                distance = self._distance(form, lanes[op.operands[-1]].stride or 0)
+                distance = self._distance(form, lanes[llvm.address(op)].stride or 0)
                 self._distances[op] = lanes.ranges.build(distance)
 
     def _is_fetched_by_earlier_row(self, address: Form, streams: Collection[Form]) -> bool:
@@ -54,7 +54,7 @@ class Prefetches:
     def emit(self, access: Op, base: Value) -> None:
         if (distance := self._distances.get(access)) is not None:
             for start in range(
-                0, (self._lanes[access.operands[-1]].stride or 0) * self._lanes.width, _LINE_BYTES
+                0, (self._lanes[llvm.address(access)].stride or 0) * self._lanes.width, _LINE_BYTES
             ):
                 llvm.prefetch(llvm.offset(llvm.offset(base, start), distance))
 

@@ -21,11 +21,11 @@ Record = tuple[Op, ...]
 
 
 def _records_among(run: list[Op], indices: Indices) -> list[Record]:
-    by_offset = {indices.modular(op.operands[-1]).constant: op for op in run}
-    size, found = types.size(effects.accessed_type(run[0])), []
+    by_offset = {indices.modular(llvm.address(op)).constant: op for op in run}
+    size, found = effects.accessed_size(run[0]), []
     # A record's stores are made in the place of its last, and so may pass the others of the run.
     closest = min((high - low for low, high in itertools.pairwise(sorted(by_offset))), default=size)
-    if len(by_offset) < len(run) or (closest < size and run[0].name == "llvm.store"):
+    if len(by_offset) < len(run) or (closest < size and llvm.is_store(run[0])):
         return []
     for start in sorted(by_offset):
         for count in _FIELD_COUNTS:
@@ -36,15 +36,15 @@ def _records_among(run: list[Op], indices: Indices) -> list[Record]:
 
 
 def _may_be_field(access: Op, lanes: Lanes) -> bool:
-    size, stride = types.size(effects.accessed_type(access)), lanes[access.operands[-1]].stride
+    size, stride = effects.accessed_size(access), lanes[llvm.address(access)].stride
     return size in (1, 2, 4, 8) and (stride is None or abs(stride) > size)
 
 
 def _may_overlap(first: Op, second: Op, lanes: Lanes) -> bool:
     """Within one thread. Accesses of different threads that overlap would race."""
-    one, other = (lanes.ranges.modular(op.operands[-1]) for op in (first, second))
+    one, other = (lanes.ranges.modular(llvm.address(op)) for op in (first, second))
     if one.terms != other.terms:
-        return lanes.objects.may_alias(first.operands[-1], second.operands[-1])
+        return lanes.objects.may_alias(llvm.address(first), llvm.address(second))
     return -effects.accessed_size(second) < other.constant - one.constant < effects.accessed_size(first)
 
 
@@ -66,13 +66,13 @@ def find(block: Block, lanes: Lanes) -> dict[Op, Record]:
             finished += runs.values()
             runs = {}
             continue
-        key = (op.name, effects.accessed_type(op), lanes.ranges.modular(op.operands[-1]).terms)
+        key = (op.name, effects.accessed_type(op), lanes.ranges.modular(llvm.address(op)).terms)
         for other, run in list(runs.items()):
-            if run.members[0].name == "llvm.store":
+            if llvm.is_store(run.members[0]):
                 crossed = [] if other == key else run.members
             else:
                 crossed = run.stores_passed if other == key else []
-                run.stores_passed += [op] * (op.name == "llvm.store")
+                run.stores_passed += [op] * (llvm.is_store(op))
             is_long = len(run.members) + len(run.stores_passed) > _LONGEST_RUN
             if is_long or any(_may_overlap(op, each, lanes) for each in crossed):
                 finished.append(runs.pop(other))
@@ -83,9 +83,7 @@ def find(block: Block, lanes: Lanes) -> dict[Op, Record]:
 
 
 def is_dense(record: Record, lanes: Lanes) -> bool:
-    return bool(
-        lanes[record[0].operands[-1]].stride == len(record) * types.size(effects.accessed_type(record[0]))
-    )
+    return bool(lanes[llvm.address(record[0])].stride == len(record) * effects.accessed_size(record[0]))
 
 
 def is_worthwhile(record: Record, values: Values) -> bool:
@@ -104,11 +102,11 @@ def turn(record: Record) -> Op:
             op if op.is_before_in_block(first) else first,
             op if last.is_before_in_block(op) else last,
         )
-    return first if first.name == "llvm.load" else last
+    return first if llvm.is_load(first) else last
 
 
 def _interleaved(record: Record, values: Values) -> Value:
-    fields, width = [values.vector(op.operands[0]) for op in record], values.width
+    fields, width = [values.vector(llvm.stored(op)) for op in record], values.width
     padded = vector.concatenate([*fields, *fields[:1] * (len(fields) % 2)])
     return vector.shuffle(
         padded, [field * width + lane for lane in range(width) for field in range(len(record))]
@@ -123,7 +121,7 @@ def _dense(record: Record, start: Value, values: Values) -> list[Value]:
     count, mask, alignment = len(record), values.mask, llvm.alignment_of(record[0])
     if mask is not None:
         mask = vector.shuffle(mask, [place // count for place in range(count * values.width)])
-    if record[0].name == "llvm.load":
+    if llvm.is_load(record[0]):
         type = types.vector(count * values.width, effects.accessed_type(record[0]))
         return _fields(vector.load(type, start, mask, alignment), count)
     vector.store(_interleaved(record, values), start, mask, alignment)
@@ -146,11 +144,11 @@ def _transposed(rows: list[Value]) -> list[Value]:
 def _by_squares(record: Record, starts: list[Value], values: Values) -> list[Value]:
     """For a record that fills one piece of a register."""
     count, alignment = len(record), llvm.alignment_of(record[0])
-    if record[0].name == "llvm.load":
+    if llvm.is_load(record[0]):
         pieces = [llvm.load(types.vector(count, record[0].result.type), each, alignment) for each in starts]
         return _transposed([vector.concatenate(pieces[row::count]) for row in range(count)])
     rows = [
-        vector.chunks(each, count) for each in _transposed([values.vector(op.operands[0]) for op in record])
+        vector.chunks(each, count) for each in _transposed([values.vector(llvm.stored(op)) for op in record])
     ]
     for lane, start in enumerate(starts):
         llvm.store(rows[lane % count][lane // count], start, alignment)
@@ -170,7 +168,7 @@ def _sparse(record: Record, starts: list[Value], values: Values) -> list[Value]:
                 values,
             )
         ]
-    if record[0].name == "llvm.load":
+    if llvm.is_load(record[0]):
         type = types.vector(count, effects.accessed_type(record[0]))
         return _fields(vector.concatenate([llvm.load(type, start, alignment) for start in starts]), count)
     for piece, start in zip(vector.chunks(_interleaved(record, values), count), starts, strict=True):
@@ -181,7 +179,7 @@ def _sparse(record: Record, starts: list[Value], values: Values) -> list[Value]:
 def emit(record: Record, values: Values) -> list[Value]:
     """Gives one vector for each load."""
     anchor = turn(record)
-    address, size = anchor.operands[-1], types.size(effects.accessed_type(anchor))
+    address, size = llvm.address(anchor), effects.accessed_size(anchor)
     back = -record.index(anchor) * size
     if not is_dense(record, values.lanes):
         of_lane = values.by_lane(address)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from unwarp.dialects import arith, effects, ir, scf, simt, types, vector
+from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types, vector
 from unwarp.dialects.ir import Value
 from unwarp.passes.analysis.conditions import Test, conjuncts
 from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY, Kind
@@ -130,7 +130,7 @@ class _Row:
         )
         others = sum(effects.is_pure(op) or op.name in effects.STRUCTURE for op in self.ops)
         return len(loads) + len(stores) + others == len(self.ops) and not any(
-            self._may_meet(load.operands[0], store.operands[1]) for load in loads for store in stores
+            self._may_meet(llvm.address(load), llvm.address(store)) for load in loads for store in stores
         )
 
     def _may_meet(self, *addresses: Value) -> bool:
@@ -146,7 +146,9 @@ class _Row:
             op.name in scf.LOOPS for op in self.ops
         ):
             return False
-        tests = (part for op in self.ops if op.name == "scf.if" for part in conjuncts(Test(op.operands[0])))
+        tests = (
+            part for op in self.ops if op.name == "scf.if" for part in conjuncts(Test(scf.condition_of(op)))
+        )
         return ir.constant_of(self.loop.starts[0]) == 0 and any(
             not self.plan.lanes.is_uniform(each.value) and follows_from(each.value, x) for each in tests
         )
@@ -156,7 +158,7 @@ def emit(loop: simt.ThreadLoop, plan: Plan | None, context: PassContext) -> None
     """With no plan, the threads run as scalar code."""
     starts, ends = (
         [arith.cast("index_cast", each, types.integer(32)) for each in loop.starts],
-        ir.operands(loop.shape),
+        loop.sizes,
     )
     row = _Row(loop, plan, context).emit if plan else lambda *arguments: _one_by_one(loop, *arguments)
     _over(starts[2], ends[2], lambda z: _over(starts[1], ends[1], lambda y: row(starts[0], ends[0], [y, z])))

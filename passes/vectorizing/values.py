@@ -14,7 +14,7 @@ from unwarp.passes.vectorizing import functions
 from unwarp.passes.vectorizing.masks import Mask, both, first_lane
 from unwarp.passes.vectorizing.prefetches import Prefetches
 
-_ADDRESS_OPS = ("llvm.getelementptr", "arith.extsi", "arith.extui")
+_ADDRESS_OPS = ("llvm.getelementptr", *arith.EXTENSIONS)
 """Free in scalar code, and twice the registers in vector code."""
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from unwarp.dialects import effects, ir, scf, simt, types
+from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op
 from unwarp.passes.analysis.influence import Influences
 from unwarp.passes.analysis.lanes import Lanes
@@ -62,10 +62,8 @@ def _is_closed(loop: Op) -> bool:
 
 def is_search(loop: Op) -> bool:
     """Whether it only reads, and each load's address follows from the one before."""
-    loads, influences = ir.find(loop, "llvm.load"), Influences(loop)
-    return (
-        len(loads) == 1 and not ir.find(loop, "llvm.store") and loads[0] in influences.on(loads[0].operands)
-    )
+    loads, influences = llvm.loads(loop), Influences(loop)
+    return len(loads) == 1 and not llvm.stores(loop) and loads[0] in influences.on(loads[0].operands)
 
 
 def _carried_registers(loop: simt.ThreadLoop, plan: Plan) -> int:
@@ -98,7 +96,7 @@ def _streaming_factor(loop: simt.ThreadLoop, plan: Plan, target: Target) -> int:
     if plan.cost.gathers or any(len(op.regions) and lanes.diverges(op) for op in ops[1:]):
         return 1
     # An extension costs nothing until a wide value is computed from it.
-    data = (each for op in ops if op.name not in ("arith.extsi", "arith.extui") for each in op.results)
+    data = (each for op in ops if op.name not in arith.EXTENSIONS for each in op.results)
     widths = {types.width(each.type) for each in data if lanes[each].stride is None} - {1} or {32}
     registers = 2 if len(ops) <= _LIGHT_LOOP_OPS else 1
     return min(_LINE_BITS // min(widths), registers * target.vector_bits // max(widths)) // lanes.width

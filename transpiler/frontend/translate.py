@@ -129,7 +129,7 @@ class _Translator:
             size = dynamic_bytes if variable.is_declaration else module.size_of(variable.value_type)
             self.operands.known[variable] = [array := simt.shared_alloc(size)]
             if variable.is_declaration and self.version.shared_bytes:
-                simt.pad(ir.defining_op(array), _DYNAMIC_SLACK)
+                simt.Array(ir.defining_op(array)).pad(_DYNAMIC_SLACK)
 
     def _thread_body(self) -> None:
         blocks = self.version.function.blocks

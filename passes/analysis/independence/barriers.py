@@ -5,7 +5,7 @@ taken to be the same for all. Programs also give warps roles by their coordinate
 off whichever barriers they reach. Splitting does that only for plain barriers in the two arms of one branch.
 """
 
-from unwarp.dialects import effects, ir, llvm, simt
+from unwarp.dialects import effects, ir, llvm, scf, simt
 from unwarp.dialects.ir import Op
 from unwarp.passes.analysis.influence import Influences
 from unwarp.passes.analysis.paths import Paths
@@ -20,7 +20,7 @@ def find_partial_wait(threads: simt.ThreadLoop) -> Op | None:
     for point in points:
         around = list(ir.between(point, threads.op))
         in_loop = ir.ops(point.block) if around and around[0].name == "scf.while" else []
-        polled = [op.operands[0] for op in in_loop if op.name == "llvm.load" and llvm.is_volatile(op)][:1]
+        polled = [llvm.address(op) for op in in_loop if llvm.is_load(op) and llvm.is_volatile(op)][:1]
         if not all(map(uniformity.is_uniform, polled)) or any(
             map(uniformity.diverges, around[len(polled) :])
         ):
@@ -41,7 +41,7 @@ def _branches_by_role(threads: simt.ThreadLoop, holders: set[Op]) -> list[Op]:
     return [
         op
         for op in branches
-        if uniformity.diverges(op) and all(map(effects.is_pure, influences.on([op.operands[0]])))
+        if uniformity.diverges(op) and all(map(effects.is_pure, influences.on([scf.condition_of(op)])))
     ]
 
 

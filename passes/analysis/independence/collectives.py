@@ -80,7 +80,7 @@ class _Analysis:
         if not (self.whole_warps or y == z == 1 or (x is not None and x % width == 0)):
             return None
         blocks = ir.arguments(ir.body(next(ir.ancestors(self.threads.op))))
-        multiples = [self.threads.shape.operands[0]] if self.whole_warps else []
+        multiples = [self.threads.sizes[0]] if self.whole_warps else []
         return Lanes(self.threads, width, {blocks[-1]: _LOW_BLOCKS}, multiples)
 
     def _tile(self, mask: Value) -> Lanes | None:

@@ -22,15 +22,7 @@ from unwarp.passes.analysis.paths import Facts, Paths
 
 _COUNTING = ("add", "sub", "uinc_wrap", "udec_wrap")
 _MONOTONIC = ("max", "min", "umax", "umin", "fmax", "fmin")
-_CASTS = ("arith.bitcast", "arith.extsi", "arith.extui")
-
-
-def _address(access: Op) -> Value:
-    return access.operands[1 if access.name == "llvm.store" else 0]
-
-
-def _written(write: Op) -> Value:
-    return write.operands[0 if write.name == "llvm.store" else -1]
+_CASTS = ("arith.bitcast", *arith.EXTENSIONS)
 
 
 def _operation(op: Op) -> str | None:
@@ -67,9 +59,9 @@ class _Memory:
 
     def may_meet(self, first: Op, second: Op) -> bool:
         """Whether they are known to use one array, and not known to use different fields of its elements."""
-        if not self.objects[_address(first)] & self.objects[_address(second)]:
+        if not self.objects[llvm.address(first)] & self.objects[llvm.address(second)]:
             return False
-        sums = [self.ranges.modular(_address(op)) for op in (first, second)]
+        sums = [self.ranges.modular(llvm.address(op)) for op in (first, second)]
         pointers = [each.pointer for each in sums]
         steps = (step for each in sums for term, step in each.terms if not types.is_pointer(term[0].type))
         period = math.gcd(*steps) or 2**64
@@ -79,30 +71,32 @@ class _Memory:
 
     def is_private_to_block(self, access: Op) -> bool:
         """Whether all that can write the place is in sight."""
-        found = self.objects[_address(access)]
+        found = self.objects[llvm.address(access)]
         return all(each.kind == Kind.SHARED and not self.objects.escapes(each) for each in found)
 
     def rivals(self, read: Op) -> list[Op]:
         """The writes to a read's place that no barrier keeps away from it."""
-        found = [each for each in self.writes if self.objects.may_alias(_address(read), _address(each))]
+        found = [
+            each for each in self.writes if self.objects.may_alias(llvm.address(read), llvm.address(each))
+        ]
         if not self.is_private_to_block(read):
             return found
         return [each for each in found if not _is_parted(read, each, self.threads.op)]
 
     def _claim(self, write: Op) -> object | None:
         """How an atomic takes something. Nobody gains by waiting for that, unless another kind undoes it."""
-        if write.name == "llvm.store" or not ir.is_used(write.result):
+        if llvm.is_store(write) or not ir.is_used(write.result):
             return None
         if write.name == "simt.compare_exchange":
             return None if ir.is_inside(free := write.operands[1], self.threads.op) else free
-        operation, mark = _operation(write), ir.constant_of(_written(write))
+        operation, mark = _operation(write), ir.constant_of(llvm.stored(write))
         if operation in ("xchg", "or", "and") and mark is not None:
             return (operation, mark) if operation == "xchg" else operation
         return operation if operation in _MONOTONIC else None
 
     def _sets_flag(self, write: Op) -> bool:
-        sets = write.name == "llvm.store" or _operation(write) == "xchg"
-        return sets and self.accesses[write].ordered and ir.constant_of(_written(write)) is not None
+        sets = llvm.is_store(write) or _operation(write) == "xchg"
+        return sets and self.accesses[write].ordered and ir.constant_of(llvm.stored(write)) is not None
 
     def is_answered(self, poll: Op) -> bool:
         """Whether some thread may write what a poll waits for. A flag may also be set under another name."""
@@ -122,17 +116,17 @@ class _Loop:
     def _through_memory(self, op: Op) -> list[Value]:
         """What decides the loop's own writes to the place that a load reads."""
         found = []
-        for write in self.writes if op.name == "llvm.load" else ():
+        for write in self.writes if llvm.is_load(op) else ():
             if self.memory.may_meet(op, write):
                 around = list(ir.ancestors(write))
                 found += [*write.operands, *map(scf.condition_of, around[: around.index(self.loop.op)])]
         return found
 
     def _stays(self, access: Op) -> bool:
-        return self.influences.is_invariant(_address(access))
+        return self.influences.is_invariant(llvm.address(access))
 
     def _is_poll(self, op: Op) -> bool:
-        if op.name == "llvm.store" or self.memory.objects.is_only(_address(op), Kind.LOCAL, Kind.CONSTANT):
+        if llvm.is_store(op) or self.memory.objects.is_only(llvm.address(op), Kind.LOCAL, Kind.CONSTANT):
             return False
         if self.memory.is_private_to_block(op) and not self.memory.rivals(op):
             return False
@@ -141,7 +135,7 @@ class _Loop:
         if not self.memory.has_fences or not self.memory.is_answered(op):
             return False
         is_link = any(op.result in copied_from(each) for each in self.loop.before.arguments)
-        return self._stays(op) or (op in self.influences.on([_address(op)]) and not is_link)
+        return self._stays(op) or (op in self.influences.on([llvm.address(op)]) and not is_link)
 
     def _takes_ticket(self, op: Op) -> bool:
         """Whether it advances a counter by its own efforts, and not in the hope that another sets it back."""
@@ -149,16 +143,20 @@ class _Loop:
             return False
         step = self.memory.ranges[op.operands[1]]
         undoing = [each for each in self.memory.rivals(op) if self._may_undo(each, op)]
-        if step == (0, 0) or any(each in self.writes and _address(each) == _address(op) for each in undoing):
+        if step == (0, 0) or any(
+            each in self.writes and llvm.address(each) == llvm.address(op) for each in undoing
+        ):
             return False
-        if self._stays(op) and op in self.influences.on(map(_address, self.accesses), self._through_memory):
+        if self._stays(op) and op in self.influences.on(
+            map(llvm.address, self.accesses), self._through_memory
+        ):
             return True
         is_reset = self._stays(op) and any(self.memory.may_meet(op, each) for each in undoing)
         return (step.low > 0 or step.high < 0) and not is_reset
 
     @staticmethod
     def _may_undo(write: Op, ticket: Op) -> bool:
-        return _operation(write) != _operation(ticket) or bool(_written(write) != _written(ticket))
+        return _operation(write) != _operation(ticket) or bool(llvm.stored(write) != llvm.stored(ticket))
 
     def _next(self, value: Value) -> set[Value]:
         """What a value is a copy of, in any iteration but the first."""
@@ -172,11 +170,11 @@ class _Loop:
         op = ir.defined_by(found, "simt.compare_exchange", "llvm.load")
         if op is None or op not in self.accesses:
             return False
-        if op.name == "llvm.load":
-            stores = (each for each in self.writes if each.name == "llvm.store" and each.block == op.block)
+        if llvm.is_load(op):
+            stores = (each for each in self.writes if llvm.is_store(each) and each.block == op.block)
             return any(
-                _address(each) == _address(op)
-                and _uncast(_written(each)) == expected
+                llvm.address(each) == llvm.address(op)
+                and _uncast(llvm.stored(each)) == expected
                 and each.is_before_in_block(op)
                 for each in stores
             )
@@ -217,8 +215,10 @@ class _Loop:
 
     def _may_linger(self, poll: Op) -> bool:
         """Whether a search may look at one place again and again, and leave it to others to change it."""
-        arguments, computing = ir.arguments(self.loop.before), self.influences.on([_address(poll)])
-        moving = {_address(poll), *(each for op in computing for each in op.operands)}.intersection(arguments)
+        arguments, computing = ir.arguments(self.loop.before), self.influences.on([llvm.address(poll)])
+        moving = {llvm.address(poll), *(each for op in computing for each in op.operands)}.intersection(
+            arguments
+        )
         return (
             all(each in copies(scf.sources(each)[1], stop=arguments) for each in moving)
             and not any(self.memory.may_meet(poll, each) for each in self.writes)
@@ -231,8 +231,10 @@ class _Loop:
 
         So is a search among places that no thread gives back, such as the slots of a hash table.
         """
-        is_own = sum(_address(each) == _address(poll) for each in self.writes) > 1
-        if (is_own or self.memory.objects.is_only(_address(poll), Kind.SHARED)) and self._iterates_with_block:
+        is_own = sum(llvm.address(each) == llvm.address(poll) for each in self.writes) > 1
+        if (
+            is_own or self.memory.objects.is_only(llvm.address(poll), Kind.SHARED)
+        ) and self._iterates_with_block:
             return True
         return not (self._stays(poll) or self.memory.is_answered(poll) or self._may_linger(poll))
 

@@ -127,7 +127,7 @@ class _Builder:
             return self._passed(scf.yielded(arm), results)
 
         otherwise = (lambda: lower(arms[1])) if len(arms) > 1 else None
-        self._receive(results, scf.if_(branch.operands[0], lambda: lower(arms[0]), otherwise))
+        self._receive(results, scf.if_(scf.condition_of(branch), lambda: lower(arms[0]), otherwise))
 
     def _loop(self, loop: scf.Loop, guards: Guards) -> None:
         entering, leaving = ir.arguments(loop.before), ir.arguments(loop.after)

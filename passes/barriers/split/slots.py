@@ -177,7 +177,7 @@ def _demote_counted(loop: scf.Counted, storage: Storage) -> None:
 
 def _guard_branch(branch: Op, storage: Storage) -> None:
     with build.before(branch):
-        conditions = (branch.operands[0], arith.invert(branch.operands[0]))
+        conditions = (scf.condition_of(branch), arith.invert(scf.condition_of(branch)))
     storage.guards.update(zip(ir.blocks(branch), conditions, strict=False))
 
 

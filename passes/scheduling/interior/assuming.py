@@ -75,7 +75,7 @@ class Assuming(Settler):
     def settled(self, op: Op) -> Value | None:
         if (found := super().settled(op)) is not None:
             return found
-        if op.name in ("arith.extsi", "arith.extui") and types.width(op.result.type) == 64:
+        if op.name in arith.EXTENSIONS and types.width(op.result.type) == 64:
             return self._widened(op)
         if self._guesses.wraps_around(op):
             found = self._unwrapped(op)

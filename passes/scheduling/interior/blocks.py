@@ -15,7 +15,7 @@ which no thread has work are skipped. The copy only runs where those tests prove
 
 from collections.abc import Callable
 
-from unwarp.dialects import arith, build, effects, ir, scf, simt, types
+from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis import workers
 from unwarp.passes.context import PassContext
@@ -34,8 +34,8 @@ def _hoist_row_loads(blocks: Op) -> list[Op]:
     known: dict[Value, Value | None] = {z: z, y: y}
     with build.before(body[0]):
         for op in filter(effects.is_plain_load, body):
-            if (address := hoisted(op.operands[0], blocks, known)) is not None:
-                known[op.result] = early = ir.clone(op, {op.operands[0]: address}).result
+            if (address := hoisted(llvm.address(op), blocks, known)) is not None:
+                known[op.result] = early = ir.clone(op, {llvm.address(op): address}).result
                 op.result.replace_all_uses_with(early)
     return body
 

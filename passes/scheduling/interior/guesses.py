@@ -45,7 +45,7 @@ class Guesses:
         self._wanted: dict[Value, bool] = {}
         for op in ir.find(spans.scope, "scf.if"):
             weights = [*map(_weight, ir.blocks(op)), 0]
-            main_path = conjuncts(Test(op.operands[0], weights[0] >= weights[1]))
+            main_path = conjuncts(Test(scf.condition_of(op), weights[0] >= weights[1]))
             self._wanted.update((part.value, part.expected) for part in main_path)
 
     def wraps_around(self, op: Op) -> bool:

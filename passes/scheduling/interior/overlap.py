@@ -13,7 +13,7 @@ Buffers = dict[Value, bool]
 
 def _may_meet(first: list[Op], second: list[Op], objects: MemoryObjects) -> bool:
     """Whether nothing but a test tells some address of the first from some address of the second."""
-    ones, others = ({frozenset(origins(op.operands[-1])) for op in each} for each in (first, second))
+    ones, others = ({frozenset(origins(llvm.address(op))) for op in each} for each in (first, second))
     return any(
         not one & other and any(objects.may_alias(a, b) for a in one for b in other)
         for one, other in itertools.product(ones, others)
@@ -24,13 +24,13 @@ def _gains(threads: simt.ThreadLoop, objects: MemoryObjects) -> bool:
     """Tiles could be read from their source, or a loop's loads could pass its stores."""
 
     def in_global(root: Op, name: str) -> list[Op]:
-        return [op for op in ir.find(root, name) if objects.is_only(op.operands[-1], *GLOBAL_MEMORY)]
+        return [op for op in ir.find(root, name) if objects.is_only(llvm.address(op), *GLOBAL_MEMORY)]
 
     copied = [
         load
         for load in in_global(threads.op, "llvm.load")
         if any(
-            user.name == "llvm.store" and objects.is_only(user.operands[1], Kind.SHARED)
+            llvm.is_store(user) and objects.is_only(llvm.address(user), Kind.SHARED)
             for user in _stores_of(load)
         )
     ]
