@@ -26,7 +26,7 @@ def _opaque(value: Value, target: Target) -> Value:
 
 
 def _shield_store(store: Op, target: Target) -> None:
-    value = llvm.stored(store)
+    value = store.operands[0]
     if (
         target.name == "avx512"
         and types.is_integer(types.element(value.type))
