@@ -101,7 +101,7 @@ void CopyCommand::run() {
 
 void CopyCommand::keep_inputs() {
   if (!reads_at_call || is_empty(extent)) return;
-  staged = static_cast<char*>(malloc(extent.width * extent.height * extent.depth));
+  staged = static_cast<char*>(malloc(kept_bytes = extent.width * extent.height * extent.depth));
   if (!staged) abort();
   const Strided dense{staged, extent.width, extent.width * extent.height};
   Unlocked unlocked;

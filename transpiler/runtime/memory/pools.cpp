@@ -139,6 +139,7 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
   if (!found || found->start != pointer || !found->is_live) return fail(cudaErrorInvalidValue);
   if (found->kind != Memory::Device && found->kind != Memory::Managed) return fail(cudaErrorInvalidValue);
   const Made command = new MemoryCommand(cudaGraphNodeTypeMemFree, found);
+  command.command->kept_bytes = found->bytes;
   found->end_life();
   return submit(handle, command);
 }

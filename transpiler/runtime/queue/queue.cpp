@@ -20,8 +20,8 @@ Observer* observer;
 namespace {
 
 constexpr int64_t kMillisecond = 1000000, kSettlingTime = 500 * kMillisecond;
-// Beyond this, a launch waits for room, unless the queues stand still.
-constexpr uint64_t kUsualDepth = 4096;
+// A queued task takes a place, and more for the memory that it keeps. Beyond the depth, a call waits for room.
+constexpr uint64_t kUsualDepth = 4096, kBytesInPlace = 64 << 10;
 constexpr size_t kWorkerStackBytes = 16 << 20;
 
 // Threads that take ready tasks one at a time. Another joins in when the one at work is stuck.
@@ -38,7 +38,7 @@ Crew engines{0}, callers{50 * kMillisecond};
 bool are_dismissed;
 Condition progress;
 uint32_t generation;
-uint64_t queued, finished, depth_limit = kUsualDepth;
+uint64_t queued, finished, places_taken, depth_limit = kUsualDepth;
 
 void execute(Task& task);
 
@@ -132,6 +132,8 @@ void hand_over(Task& task) {
 
 bool has_work(const Task& task) { return task.runner != Runner::None; }
 
+bool is_half_full() { return places_taken > depth_limit / 2; }
+
 void mark_finished(Task& task) {
   task.is_finished = true;
   if (observer) observer->finished(task);
@@ -140,8 +142,9 @@ void mark_finished(Task& task) {
   if (task.is_watched) progress.wake_all();
   if (!task.is_queued) return;
   task.device.queued--, queued--, finished++;
+  places_taken -= task.places;
   if (!queued) depth_limit = kUsualDepth;
-  if (!queued || queued == depth_limit / 2) progress.wake_all();
+  if (!queued || (!is_half_full() && places_taken + task.places > depth_limit / 2)) progress.wake_all();
 }
 
 void finish(Task& task) {
@@ -192,12 +195,20 @@ void execute(Task& task) {
   task.command->run();
 }
 
+// Whether a queued task will begin or end, whatever the host does.
+bool is_sure_to_move() {
+  if (callers.first && !callers.current) return true;
+  return engines.current ? engines.current->runner == Runner::Any : engines.first != nullptr;
+}
+
+// Queues that stand still may be waiting for this thread, so they get deeper. Each doubling takes twice as long
+// a standstill as the last, so that slow host functions do not let the host run ever further ahead.
 void wait_for_room() {
-  while (queued > depth_limit) {
-    const uint64_t seen = finished;
-    const int64_t deadline = nanoseconds() + 50 * kMillisecond;
-    while (queued > depth_limit / 2 && progress.wait_until(deadline)) {}
-    if (finished == seen) depth_limit *= 2;
+  while (places_taken > depth_limit && !running) {
+    const uint64_t seen = finished, limit = depth_limit;
+    const int64_t deadline = nanoseconds() + limit / kUsualDepth * 50 * kMillisecond;
+    while (is_half_full() && progress.wait_until(deadline)) {}
+    if (finished == seen && depth_limit == limit && is_half_full() && !is_sure_to_move()) depth_limit *= 2;
   }
 }
 
@@ -231,6 +242,7 @@ void start_later(Task& task) {
   if (task.runner == Runner::Any || task.runner == Runner::Patient) task.team_size = omp_get_max_threads();
   task.is_queued = true;
   task.device.queued++, queued++;
+  places_taken += task.places = 1 + (task.command ? task.command->kept_bytes / kBytesInPlace : 0);
   if (--task.obstacles == 0) hand_over(task);
 }
 
@@ -286,7 +298,7 @@ bool let_queues_settle() {
 
 void drop_tasks() {
   generation++;
-  queued = 0;
+  queued = places_taken = 0;
   engines.first = callers.first = nullptr;
   for (int ordinal = 0; ordinal < device_count(); ordinal++) device_at(ordinal).queued = 0;
   progress.wake_all();

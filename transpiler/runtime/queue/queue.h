@@ -35,6 +35,7 @@ struct Command : Counted {
   Runner runner;
   bool takes_turn = true;  // it needs the cores to itself, or the device's variables
   bool runs_after_fault = false;
+  size_t kept_bytes = 0;  // of memory that comes free when it has run
 };
 
 // A command, or why there is none.
@@ -60,6 +61,7 @@ struct Task : Counted {
   List<Ref<Task>> followers;
   uint32_t obstacles = 1;  // the tasks that it follows, and its holder
   uint32_t generation;
+  uint64_t places = 0;  // that it takes in the queues
   int team_size = 0;
   bool is_finished = false, is_queued = false, is_watched = false, is_timed = false;
   bool has_stalled = false, is_out_of_turn = false;
