@@ -106,6 +106,8 @@ __host__ __device__ void statements(u32 a, u32 b, u32 c, Result* out) {
        "{ .reg .b64 t; sub.cc.u32 %0, %1, %2; subc.cc.u64 t, %3, %4; subc.u32 %0, 0, 0; }", AB, "l"(ba), "l"(ac));
   WORD((u64(a) + c + (u64(a) + b >> 32)) >> 32, "add.cc.u32 %0, %1, %2; addc.cc.u32 %0, %1, %3; addc.u32 %0, 0, 0;",
        ABC);
+  WORD(a >= b, "sub.cc.u32 %0, %1, %2; addc.u32 %0, 0, 0;", AB);
+  WORD(63 + (u64(a) + b >> 32), "add.cc.u32 %0, %1, %2; subc.u32 %0, 64, 0;", AB);
   WORD(clamp(s64(x) - y, INT32_MIN, INT32_MAX), "sub.sat.s32 %0, %1, %2;", AB);
   WORD(clamp((s64(x) * y >> 32) + z, INT32_MIN, INT32_MAX), "mad.hi.sat.s32 %0, %1, %2, %3;", ABC);
   LONG(s64(x) * y + ac, "mad.wide.s32 %0, %1, %2, %3;", AB, "l"(ac));

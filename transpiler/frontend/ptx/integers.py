@@ -29,15 +29,18 @@ def _elementwise(count: int, compute: Callable[..., Term]) -> Rule:
 
 
 def _with_carry(it: Operation, a: Term, b: Term, subtracts: bool = False) -> Term:
-    """`addc`, `subc` and `madc` read the flag, and `.cc` sets it. It is a borrow in a subtraction."""
+    """`addc`, `subc` and `madc` read the flag, and `.cc` sets it.
+
+    A GPU subtracts by adding the complement, so there the flag is set when nothing is borrowed.
+    """
     if it.take("sat"):
         return a.call("ssub.sat" if subtracts else "sadd.sat", b)
     result, overflows = a.as_unsigned(), a.code.integer(0, 1)
-    for term in (b, it.carry.get().to(a.width)) if it.name.endswith("c") else (b,):
+    for term in (b, (it.carry.get() ^ subtracts).to(a.width)) if it.name.endswith("c") else (b,):
         before, result = result, result - term if subtracts else result + term
         overflows |= before < term if subtracts else result < before
     if it.take("cc"):
-        it.carry.set(overflows)
+        it.carry.set(overflows ^ subtracts)
     return result
 
 
