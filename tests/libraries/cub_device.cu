@@ -53,8 +53,9 @@ int main() {
   CALL(DeviceScan::ExclusiveSum, out, kCount);
   same("ExclusiveSum", out, want);
   size_t too_few = 8;
-  expect("too little memory", 0, cub::DeviceScan::ExclusiveSum(more, too_few, out, kCount),
-         cudaErrorInvalidValue);
+  std::copy(ALL(x), out);
+  expect("little memory", 0, cub::DeviceScan::ExclusiveSum(more, too_few, out, kCount), cudaSuccess);
+  finish(), same("little memory", out, want), same("past the memory", more + 2, Ints(kCount - 2));
   CALL(DeviceScan::ExclusiveSumByKey, in, cub::ConstantInputIterator<int>(2), out, kCount);
   for (int i = 0; i < kCount; ++i) want[i] = i && x[i] == x[i - 1] ? want[i - 1] + 2 : 0;
   same("ExclusiveSumByKey", out, want);

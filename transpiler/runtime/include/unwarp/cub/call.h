@@ -31,15 +31,19 @@ template <class Iterator> auto raw(Iterator iterator) {
 }
 template <class Iterator> auto read(Iterator first) { return on_cpu::reader<Value<Iterator>>(first); }
 
-// Without memory, a call only says how much it needs.
+// Without memory, a call only says how much it needs. What is enough on a GPU may be too little here, as when a
+// program asks once for several algorithms, so a call that is given too little finds its own.
 template <class Algorithm>
 cudaError_t call(void* memory, size_t& bytes, cudaStream_t stream, Algorithm algorithm) {
   Job needs;
   algorithm(needs);
   if (!memory) return bytes = needs.bytes() + 1, cudaSuccess;
-  if (bytes < needs.bytes()) return cudaErrorInvalidValue;
+  const bool is_short = bytes < needs.bytes();
+  if (is_short)
+    if (const cudaError_t error = cudaMallocAsync(&memory, needs.bytes(), stream)) return error;
   Job job(stream, memory);
   algorithm(job);
+  if (is_short) cudaFreeAsync(memory, stream);
   return job.error();
 }
 
