@@ -1,7 +1,6 @@
 // Thrust's algorithms against the standard library's, at sizes around the edges of a chunk.
 #include <thrust/binary_search.h>
 #include <thrust/device_vector.h>
-#include <thrust/iterator/discard_iterator.h>
 #include <thrust/merge.h>
 #include <thrust/partition.h>
 #include <thrust/remove.h>
@@ -102,8 +101,10 @@ void orders(Ints x, Ints y) {
   for (size_t i = 0; i < x.size(); ++i)
     (i && x[i] == x[i - 1] ? want.back() : want.emplace_back()) += order[i] % 9;
   const auto digits = thrust::make_transform_iterator(places.begin(), thrust::placeholders::_1 % 9);
-  same("reduce_by_key", out.begin(),
-       thrust::reduce_by_key(ALL(d), digits, thrust::make_discard_iterator(), out.begin()).second, want);
+  const auto ends = thrust::reduce_by_key(ALL(d), digits, d.begin(), places.begin());
+  same("reduce_by_key in place", places.begin(), ends.second, want);
+  x.erase(std::unique(ALL(x)), x.end());
+  same("its keys", d.begin(), ends.first, x);
 }
 
 __global__ void in_device_code(int* rows) {
@@ -139,6 +140,7 @@ int main() {
       if (range <= 1000) totals(numbers(count, range / 3 + 1), stream);
       selections(x), orders(x, numbers(count / 2 + 5, range));
     }
+  for (int count : {256 * 4096, 256 * 4096 + 1, 514 * 4096 + 7}) totals(numbers(count, 4), stream);
   values();
   return pass();
 }

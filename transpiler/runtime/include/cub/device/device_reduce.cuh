@@ -2,7 +2,7 @@
 #pragma once
 
 #include <unwarp/algorithms/reduce.h>
-#include <unwarp/algorithms/scan.h>
+#include <unwarp/algorithms/select.h>
 #include <unwarp/cub/call.h>
 
 CUB_NAMESPACE_BEGIN

@@ -1,7 +1,6 @@
 // cub::DeviceRunLengthEncode, on our algorithms.
 #pragma once
 
-#include <unwarp/algorithms/scan.h>
 #include <unwarp/algorithms/select.h>
 #include <unwarp/cub/call.h>
 

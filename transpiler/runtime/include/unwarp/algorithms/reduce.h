@@ -17,10 +17,13 @@ void reduce(Job& job, Index count, Get get, Op op, Finish finish) {
     const int size = lesser(count - begin, kBlock);
     if (lane >= size) return;
     T total = get(begin + lane);
-    for (int i = kLanes + lane; i < size; i += kLanes) {
-      T next = get(begin + i);
+    const auto add = [&](Index row) {
+      T next = get(begin + row * kLanes + lane);
       total = op(total, next);
-    }
+    };
+    // Whole rows need no mask.
+    for (Index row = 1; row < size / kLanes; ++row) add(row);
+    if (size > kLanes && lane < size % kLanes) add(size / kLanes);
     partial[block * kLanes + lane] = total;
   });
   job.tasks(1, 0, __UNWARP_STEP(Index, Index) {

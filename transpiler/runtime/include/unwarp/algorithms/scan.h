@@ -11,20 +11,24 @@ namespace __unwarp::algorithms {
 template <class T, class Get, class Op, class Start, class Put>
 void scan(Job& job, Index count, Get get, Op op, Start start, Put put) {
   constexpr bool kStarts = !std::is_same_v<Start, Nothing>;
+  // So many chunks go through the three launches together, and are still in a cache when they are read again.
+  constexpr Index kBatch = 256;
   const Index chunks = parts_of(count, kChunk);
   T* const totals = job.take<T>(chunks - 1);
-  const auto body = __UNWARP_STEP(Index chunk, Index phase) {
+  const auto body = __UNWARP_STEP(Index task, Index launch) {
+    const Index phase = launch % 3, batch = launch / 3 * kBatch;
     if (phase == 1) {
       if constexpr (kStarts) {
         T first = start();
-        totals[0] = op(first, totals[0]);
+        if (batch == 0) totals[0] = op(first, totals[0]);
       }
-      for (Index i = 1; i < chunks - 1; ++i) totals[i] = op(totals[i - 1], totals[i]);
+      for (Index i = batch ? batch : 1; i < lesser(batch + kBatch, chunks - 1); ++i)
+        totals[i] = op(totals[i - 1], totals[i]);
       return;
     }
     if (phase == 0) {
       // Two chunks at a time, so that each step need not wait for the one before.
-      const Index left = 2 * chunk, right = lesser(left + 1, chunks - 2);
+      const Index left = batch + 2 * task, right = lesser(left + 1, chunks - 2);
       T first = get(left * kChunk), second = get(right * kChunk);
       for (Index i = 1; i < kChunk; ++i) {
         T a = get(left * kChunk + i), b = get(right * kChunk + i);
@@ -33,7 +37,7 @@ void scan(Job& job, Index count, Get get, Op op, Start start, Put put) {
       totals[left] = first, totals[right] = second;
       return;
     }
-    const Index begin = chunk * kChunk, end = lesser(begin + kChunk, count);
+    const Index chunk = batch + task, begin = chunk * kChunk, end = lesser(begin + kChunk, count);
     T own = get(begin);
     const bool carries = kStarts || chunk > 0;
     T carry = chunk > 0 ? totals[chunk - 1] : own;
@@ -41,7 +45,7 @@ void scan(Job& job, Index count, Get get, Op op, Start start, Put put) {
       if (chunk == 0) carry = start();
     T after = carries ? T(op(carry, own)) : own;
     put(begin, carry, after);
-    for (Index i = begin + 1; i < end; ++i) {
+    const auto step = [&](Index i) {
       T before = after, next = get(i);
       if constexpr (std::is_integral_v<T>) {
         after = op(before, next);
@@ -51,23 +55,29 @@ void scan(Job& job, Index count, Get get, Op op, Start start, Put put) {
         after = carries ? T(op(carry, own)) : own;
       }
       put(i, before, after);
-    }
+    };
+    // A loop of a known length is unrolled, which makes a sum of integers twice as fast.
+    if (std::is_integral_v<T> && end - begin == kChunk)
+      for (Index i = 1; i < kChunk; ++i) step(begin + i);
+    else
+      for (Index i = begin + 1; i < end; ++i) step(i);
   };
-  job.tasks(chunks / 2, 0, body);
-  job.tasks(chunks > 1, 1, body);
-  job.tasks(chunks, 2, body);
+  for (Index left = chunks, launch = 0; left > 0; left -= kBatch) {
+    job.tasks(lesser(left, kBatch) / 2, launch++, body);
+    job.tasks(left > 1, launch++, body);
+    job.tasks(lesser(left, kBatch), launch++, body);
+  }
 }
 
-// The total of the last run so far, and the number of runs.
+// The total of the last run so far, and whether that run has its start among those items.
 template <class T> struct Running {
   T value;
-  Index runs;
+  bool has_start;
 };
 
-// Scans each run of equal keys, and calls `put(i, before, after, is_first, is_last)`. It may overwrite the
-// keys.
-template <class T, class GetKey, class Equal, class Get, class Op, class Put>
-void scan_runs(Job& job, Index count, GetKey key, Equal equal, Get get, Op op, Put put) {
+// Scans each run of equal keys, and may overwrite the keys. It is exclusive if there is an `initial` value.
+template <class T, class GetKey, class Equal, class Get, class Op, class Initial, class Out>
+void scan_by_key(Job& job, Index count, GetKey key, Equal equal, Get get, Op op, Initial initial, Out out) {
   bool* const starts = job.take<bool>(count);
   job.items(count, __UNWARP_STEP(Index i) {
     bool is_first = i == 0;
@@ -80,43 +90,17 @@ void scan_runs(Job& job, Index count, GetKey key, Equal equal, Get get, Op op, P
   algorithms::scan<Running<T>>(
       job, count, __UNWARP_STEP(Index i) { return Running<T>{get(i), starts[i]}; },
       __UNWARP_STEP(Running<T> a, Running<T> b) {
-        return Running<T>{b.runs ? b.value : T(op(a.value, b.value)), a.runs + b.runs};
+        return Running<T>{b.has_start ? b.value : T(op(a.value, b.value)), a.has_start || b.has_start};
       },
       Nothing(),
       __UNWARP_STEP(Index i, Running<T> before, Running<T> after) {
-        put(i, before, after, starts[i], i + 1 == count || starts[i + 1]);
+        if constexpr (std::is_same_v<Initial, Nothing>) {
+          *(out + i) = after.value;
+        } else {
+          T first = initial;
+          *(out + i) = starts[i] ? first : T(op(first, before.value));
+        }
       });
-}
-
-// Exclusive if there is an `initial` value.
-template <class T, class GetKey, class Equal, class Get, class Op, class Initial, class Out>
-void scan_by_key(Job& job, Index count, GetKey key, Equal equal, Get get, Op op, Initial initial, Out out) {
-  algorithms::scan_runs<T>(job, count, key, equal, get, op,
-                           __UNWARP_STEP(Index i, Running<T> before, Running<T> after, bool is_first, bool) {
-                             if constexpr (std::is_same_v<Initial, Nothing>) {
-                               *(out + i) = after.value;
-                             } else {
-                               T first = initial;
-                               *(out + i) = is_first ? first : T(op(first, before.value));
-                             }
-                           });
-}
-
-template <class Out> void write_count(Job& job, Index count, Out out) {
-  job.tasks(1, 0, __UNWARP_STEP(Index, Index) { *out = count; });
-}
-
-// Writes the first key and the total of each run, and the number of runs.
-template <class T, class GetKey, class Equal, class Get, class Op, class Keys, class Totals, class Count>
-void reduce_by_key(Job& job, Index count, GetKey key, Equal equal, Get get, Op op, Keys keys, Totals totals,
-                   Count runs) {
-  if (count <= 0) return algorithms::write_count(job, 0, runs);
-  algorithms::scan_runs<T>(job, count, key, equal, get, op,
-                           __UNWARP_STEP(Index i, Running<T>, Running<T> after, bool is_first, bool is_last) {
-                             if (is_first) *(keys + (after.runs - 1)) = key(i);
-                             if (is_last) *(totals + (after.runs - 1)) = after.value;
-                             if (i + 1 == count) *runs = after.runs;
-                           });
 }
 
 }  // namespace __unwarp::algorithms

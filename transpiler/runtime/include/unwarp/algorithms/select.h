@@ -1,4 +1,4 @@
-// Selections and partitions. Each chunk packs its own items into spare memory without a branch, and a later
+// Selections, partitions and totals of runs. Each chunk packs its own items into spare memory, and a later
 // launch moves them to their places. All is read before anything is written, so the output may be the input.
 #pragma once
 
@@ -89,6 +89,51 @@ void unique(Job& job, Index count, Keys keys, Values values, Equal equal, KeysOu
         if constexpr (kHasValues) *(values_out + rank) = item.value;
       },
       Nothing(), kept_count);
+}
+
+// Writes the first key and the total of each run of equal keys, and the number of runs. The operation need not
+// commute.
+template <class T, class Key, class In, class Equal, class Get, class Op, class Keys, class Totals, class Count>
+void reduce_by_key(Job& job, Index count, Reader<Key, In> key, Equal equal, Get get, Op op, Keys keys,
+                   Totals totals, Count runs) {
+  const Index chunks = parts_of(count, kChunk);
+  Key* const packed_keys = job.take<Key>(count);
+  T* const packed = job.take<T>(count);
+  Index* const before = job.take<Index>(chunks + 1);
+  bool* const continues = job.take<bool>(chunks);  // a run of an earlier chunk's, with its first total
+  const auto body = __UNWARP_STEP(Index chunk, Index phase) {
+    const Index begin = chunk * kChunk, end = lesser(begin + kChunk, count);
+    if (phase == 0) {
+      Key earlier = key(begin - (chunk > 0)), first = key(begin);
+      continues[chunk] = chunk > 0 && equal(earlier, first);
+      Index last = begin;
+      T total = get(begin);
+      packed_keys[last] = earlier = first;
+      for (Index i = begin + 1; i < end; ++i) {
+        Key own = key(i);
+        T next = get(i);
+        if (equal(earlier, own)) total = op(total, next);
+        else packed[last++] = total, packed_keys[last] = own, total = next;
+        earlier = own;
+      }
+      packed[last] = total;
+      before[chunk] = last + 1 - begin - continues[chunk];
+    } else if (phase == 1) {
+      for (Index each = 0, open = 0; each < chunks; ++each) {
+        if (continues[each]) packed[open] = op(packed[open], packed[each * kChunk]);
+        if (before[each]) open = each * kChunk + continues[each] + before[each] - 1;
+      }
+      algorithms::accumulate(before, chunks);
+      *runs = before[chunks];
+    } else {
+      const Index first = before[chunk], own = before[chunk + 1] - first, start = begin + continues[chunk];
+      for (Index i = 0; i < own; ++i)
+        *(keys + (first + i)) = packed_keys[start + i], *(totals + (first + i)) = packed[start + i];
+    }
+  };
+  job.tasks(chunks, 0, body);
+  job.tasks(1, 1, body);
+  job.tasks(chunks, 2, body);
 }
 
 }  // namespace __unwarp::algorithms

@@ -4,6 +4,7 @@
 #include <cuda/std/__functional/invoke.h>
 #include <unwarp/algorithms/reduce.h>
 #include <unwarp/algorithms/scan.h>
+#include <unwarp/algorithms/select.h>
 
 #include "run.h"
 
