@@ -73,6 +73,22 @@ template <class T> void check() {
   for (int i = 0; i < 320 * kIdioms; i++) expect("known", i, same_result(full[i], masked[i]), true);
 }
 
+// Cubes and fourth powers take a way of their own.
+template <class T> __global__ void small_powers(const T* x, T* out) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  out[3 * i] = pow(x[i], T(3)), out[3 * i + 1] = pow(x[i], T(4)), out[3 * i + 2] = pow(x[i], T(i % 5 + 1));
+}
+
+template <class T> void check_small_powers() {
+  T *x = sample_arguments<T>(kCount, 3), *out = managed<T>(3 * kCount);
+  small_powers<<<kCount / 64, 64>>>(x, out);
+  finish();
+  for (int i = 0; i < kCount; i++) {
+    for (int n : {3, 4}) expect_within<T>("pow", x[i], n, out[3 * i + n - 3], powl(x[i], n), 2);
+    if (i % 5 == 2 || i % 5 == 3) expect("mixed", i, same_result(out[3 * i + 2], out[3 * i + i % 5 - 2]), true);
+  }
+}
+
 // Results that programs rely on being exact.
 __global__ void exact(int* wrong) {
   int base = blockIdx.x + 1, n = threadIdx.x;
@@ -89,6 +105,8 @@ __global__ void exact(int* wrong) {
 int main() {
   check<float>();
   check<double>();
+  check_small_powers<float>();
+  check_small_powers<double>();
   int* wrong = managed<int>(1);
   exact<<<100, 64>>>(wrong);
   finish();

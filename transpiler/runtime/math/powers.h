@@ -58,16 +58,26 @@ template <class V> UNWARP_INLINE V with_special_powers(V result, V x, V y) {
   return (x < 0) & ~is_extreme & ~is_whole ? V(kNan) : result;
 }
 
-// A square is one multiplication, and nothing else is left of this where the exponent is a constant 2.
+// For exponents of 2, 3 and 4. What the square lost in rounding is added back.
+template <class V> UNWARP_INLINE V small_power(V x, V y) {
+  Pair<V> square = exact_product(x, x);
+  V other = y == 3 ? x : square.high, plain = square.high * other;
+  V corrected = mad(square.high, other, square.low * (y == 3 ? x : other + other));
+  return y == 2 ? x * x : (abs(plain) < kInfinity) & (plain != 0) ? corrected : plain;
+}
+
+// Where the exponent is a small constant, only its few multiplications are left of this.
 template <class V> UNWARP_INLINE V pow(V x, V y) {
-  if (!any(y != 2)) return x * x;
+  auto is_small = (y == 2) | (y == 3) | (y == 4);
+  if (!any((y != 2) & (y != 3) & (y != 4))) return small_power(x, y);
   bool has_unusual = any(is_unusual(x) | ~(abs(y) < kInfinity));
   Factored<V> base(abs(x), has_unusual);
   V result;
   if constexpr (kIsFloat<V>) result = float_power(base, y);
   else result = double_power(base, y);
   if (UNWARP_RARELY(has_unusual)) result = with_special_powers(result, x, y);
-  return y == 2 ? x * x : result;
+  if (UNWARP_RARELY(any(is_small))) result = is_small ? small_power(x, y) : result;
+  return result;
 }
 
 // __powf is exp2(y log2(x)) on a GPU, and so is NaN wherever that is.
