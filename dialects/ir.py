@@ -28,6 +28,11 @@ def _identity_hash(op: Op) -> int:
 ir.Operation.__hash__ = _identity_hash
 
 
+def _items(sequence: Any) -> list[Any]:
+    """The bindings end an iteration with a C++ exception, which takes longer than several items."""
+    return [sequence[index] for index in range(len(sequence))]
+
+
 def ops(block: Block) -> list[Op]:
     return [view.operation for view in block]
 
@@ -43,7 +48,7 @@ def terminator(block: Block) -> Op:
 
 def blocks(op: Op) -> list[Block]:
     """The blocks of an op's regions. An `scf.if` with no else has one."""
-    return [block for region in op.regions for block in region.blocks]
+    return [block for region in _items(op.regions) for block in _items(region.blocks)]
 
 
 def body(op: Op) -> Block:

@@ -1,10 +1,14 @@
 """The types that kernels compute with: integers, floats, pointers, and vectors of them."""
 
+import functools
+
 from mlir import ir
 
 from unwarp.dialects.ir import Type
 
 POINTER_BYTES = 8
+_INTEGERS, _SIZED = (ir.IntegerType, ir.IndexType), (ir.IntegerType, ir.FloatType)
+_NUMBERS = (*_INTEGERS, ir.FloatType, ir.VectorType)
 
 
 def integer(width: int) -> Type:
@@ -23,6 +27,7 @@ def byte_array(count: int) -> Type:
     return integer(8) if count == 1 else ir.Type.parse(f"!llvm.array<{count} x i8>")
 
 
+@functools.lru_cache(64)
 def byte_count(array: Type) -> int:
     """The inverse of `byte_array`."""
     return 1 if is_integer(array) else int(str(array).removeprefix("!llvm.array<").split()[0])
@@ -47,7 +52,7 @@ def like(shape: Type, scalar: Type) -> Type:
 
 
 def is_integer(type: Type) -> bool:
-    return isinstance(type, ir.IntegerType | ir.IndexType)
+    return isinstance(type, _INTEGERS)
 
 
 def is_float(type: Type) -> bool:
@@ -55,13 +60,13 @@ def is_float(type: Type) -> bool:
 
 
 def is_pointer(type: Type) -> bool:
-    return not isinstance(type, ir.IntegerType | ir.IndexType | ir.FloatType | ir.VectorType)
+    return not isinstance(type, _NUMBERS)
 
 
 def width(type: Type) -> int:
     """The bits in a scalar, or in one lane of a vector."""
     scalar = element(type)
-    return scalar.width if isinstance(scalar, ir.IntegerType | ir.FloatType) else 8 * POINTER_BYTES
+    return scalar.width if isinstance(scalar, _SIZED) else 8 * POINTER_BYTES
 
 
 def size(type: Type) -> int:

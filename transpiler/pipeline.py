@@ -1,5 +1,6 @@
 """Takes one CUDA file through the stages: parallel, optimized, openmp, llvm. Any stage can be resumed."""
 
+import gc
 import hashlib
 import sys
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -30,6 +31,7 @@ SWITCHABLE_PASSES = stages.SWITCHES
 _FAULTS = (mlir.MLIRError, ArithmeticError, AssertionError, LookupError, RuntimeError, TypeError, ValueError)
 _RECURSION_LIMIT = 200_000
 """Analyses follow chains of definitions by recursion."""
+_OBJECTS_PER_COLLECTION = 200_000
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,15 @@ class Emitted:
 
 @contextmanager
 def _compiling() -> Iterator[None]:
-    limit = sys.getrecursionlimit()
+    limit, thresholds = sys.getrecursionlimit(), gc.get_threshold()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         with simt.new_context(), mlir.Location.unknown():
             yield
     finally:
         sys.setrecursionlimit(limit)
+        gc.set_threshold(*thresholds)
 
 
 def _read(parsed: Parsed, options: Options) -> tuple[Module, Module, str]:

@@ -51,14 +51,22 @@ class Form:
     def __add__(self, other: "Form | int") -> "Form":
         if isinstance(other, int):
             return Form(self.terms, self.constant + other)
+        if not (self.terms and other.terms):
+            return Form(self.terms or other.terms, self.constant + other.constant)
         return Form.summing((*self.all_terms, *other.all_terms))
 
     def __sub__(self, other: "Form | int") -> "Form":
         return self + other * -1
 
     def __mul__(self, other: "Form | int") -> "Form":
-        factors = [((), other)] if isinstance(other, int) else other.all_terms
-        return Form.summing((a + b, c * d) for a, c in self.all_terms for b, d in factors)
+        if isinstance(other, Form) and other.terms:
+            return Form.summing((a + b, c * d) for a, c in self.all_terms for b, d in other.all_terms)
+        factor = other if isinstance(other, int) else other.constant
+        if factor in (0, 1):
+            return self if factor else Form()
+        return Form(
+            frozenset((monomial, each * factor) for monomial, each in self.terms), self.constant * factor
+        )
 
     def where(self, wanted: Callable[[Value], bool]) -> "Form":
         """The terms that have such an atom."""

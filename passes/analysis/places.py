@@ -1,8 +1,9 @@
 """Whether two accesses may touch the same bytes: in one thread, or in two threads of a block."""
 
+import functools
 from dataclasses import dataclass, field
 
-from unwarp.dialects import effects, ir, simt, types
+from unwarp.dialects import effects, ir, llvm, simt, types
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.forms import Form
 from unwarp.passes.analysis.indices import Indices
@@ -27,21 +28,28 @@ class Place:
 
 class Places:
     def __init__(self, loop: simt.ThreadLoop) -> None:
-        self.loop, self.objects, self.uniformity = loop, MemoryObjects(), Uniformity(loop)
+        self.loop, self.objects = loop, MemoryObjects()
         self._is_one_thread = loop.max_threads == 1
         self._axes = loop.coordinates
         self.indices = Indices()
+        self._known: dict[tuple[Value, int], Place] = {}
+
+    @functools.cached_property
+    def uniformity(self) -> Uniformity:
+        return Uniformity(self.loop)
 
     def of(self, op: Op) -> Place:
-        access = effects.access(op)
-        assert access is not None
-        address = self.indices.modular(access.address)
+        key = llvm.address(op), effects.accessed_size(op)
+        if (found := self._known.get(key)) is None:
+            found = self._known[key] = self._at(*key)
+        return found
+
+    def _at(self, value: Value, size: int) -> Place:
+        address = self.indices.modular(value)
         pointer, (low, high) = address.pointer, self.indices.span(address)
-        span = Range(low, high + access.size - 1)
+        span = Range(low, high + size - 1)
         is_bounded = span.within(_PLAUSIBLE_OFFSETS) and not ir.is_inside(pointer, self.loop.op)
-        return Place(
-            self.objects[access.address], address, access.size, pointer if is_bounded else None, span
-        )
+        return Place(self.objects[value], address, size, pointer if is_bounded else None, span)
 
     def is_changeable_by_others(self, place: Place) -> bool:
         """Whether a fence, an atomic or a call may let a thread see a new value here."""
