@@ -76,8 +76,8 @@ irdl.dialect @simt {
   irdl.operation @reduce {
     %pointer = irdl.is !llvm.ptr
     %i32 = irdl.is i32
-    %integer = irdl.any
-    irdl.operands(values: %pointer, count: %i32, neutral: %integer)
+    %number = irdl.any
+    irdl.operands(values: %pointer, count: %i32, neutral: %number)
   }
   irdl.operation @scan {
     %pointer = irdl.is !llvm.ptr

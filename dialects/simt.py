@@ -22,6 +22,7 @@ this one, its worker may run next, and `blocks_done` how many of those it did ru
 into an allocation that, if it is written, no other `separate` pointer leads to. At `product` the block's
 threads wait while it adds a matrix product to `sums`, with the arguments of `runtime/kernels/products.cpp`.
 `scan` replaces each of some integers by the combination of all up to it, and `reduce` only the last.
+`reduce` takes floats too, and adds them in pairs of neighbours, then in pairs of pairs, and so on.
 `poll` gives the first answer of the threads that happen to run together, and whether they all gave it.
 
 Inside a kernel, `arith` has the GPU's semantics: division never traps, shifts clamp their distance, and
@@ -58,12 +59,14 @@ FLUSHES = "simt.flushes"
 """Marks a kernel whose arithmetic takes subnormal operands and results for zero."""
 INTEGER_COMBINERS = ("addi", "ori", "xori", "andi", "minsi", "maxsi", "minui", "maxui")
 """The `arith` ops that give the same bits in any order."""
+COMBINERS = (*INTEGER_COMBINERS, "minnumf", "maxnumf", "addf")
 IN_PARTS = "simt.in_parts"
 """Marks a kernel whose block loop has been cut at its grid barriers."""
 COMBINER = "combiner"
 """Names the `arith` op of a `reduce` or a `scan`."""
 RUN = "simt.run"
 """Marks the loop over a run of neighbouring blocks."""
+IN_COLUMN = "in_column"
 _MOST_THREADS, _MARGIN = "most_threads", "margin"
 _UPSTREAM_DIALECTS = ["arith", "cf", "func", "irdl", "llvm", "math", "omp", "scf", "ub", "vector"]
 
@@ -144,6 +147,13 @@ def dynamic_shared_bytes() -> Value:
         op for op in ir.ancestors(ir.owner(mlir.InsertionPoint.current.block)) if KERNEL in op.attributes
     )
     return ir.arguments(ir.body(kernel))[6]
+
+
+def blocks_left(in_column: bool) -> Value:
+    """The blocks of a column only follow one another in a grid that is one block wide."""
+    return build.value(
+        "simt.blocks_left", [], types.integer(32), {IN_COLUMN: build.unit()} if in_column else {}
+    )
 
 
 def thread_id() -> Value:

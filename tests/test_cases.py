@@ -20,6 +20,7 @@ ON_EVERY_CPU = (
     "math_one_result",
     "rows_of_four_lanes",
     "products_near_misses",
+    "trees_of_floats",
     "warp_collectives",
 )
 

@@ -1,4 +1,4 @@
-"""Finds trees and scans of integers, and computes them directly.
+"""Finds trees and scans, and computes them directly.
 
     threads { s[%t] = %v }; threads { s[%t] += s[%t - 1] }; ... s[%t - 2] ...; threads { out[%t] = s[%t] }
 becomes
@@ -6,10 +6,12 @@ becomes
 
 For each thread, the pass follows which run of the first values each later value combines. One that starts at
 the first is a prefix, by whatever steps it was reached, and is read from the scan. The steps that nothing
-reads then go. Integers give the same bits in any order, so this is always legal. Floats keep their trees.
+reads then go. Integers give the same bits in any order, and so do the least and the greatest of floats.
+A sum of floats is only raised if it joins neighbours in pairs, as `simt.reduce` does.
 """
 
 import functools
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,8 +34,10 @@ _MULTIPLE = 16
 """Of the number of values, so that vectors of any width cover them."""
 
 
-def _neutral(combiner: str, width: int) -> int:
-    low, high = Range.of_width(width)
+def _neutral(combiner: str, type: ir.Type) -> float:
+    if types.is_float(type):
+        return -0.0 if combiner == "addf" else math.nan
+    low, high = Range.of_width(types.width(type))
     return {"andi": -1, "minui": -1, "minsi": high, "maxsi": low}.get(combiner, 0)
 
 
@@ -54,6 +58,12 @@ class _Runs:
         return other.where(self.end == 0, self.where(other.end == 0, touching)).where(
             is_known, _NOTHING_KNOWN
         )
+
+    def paired(self, other: "_Runs") -> "_Runs":
+        """Joins the two halves of a run that starts at a multiple of its length."""
+        both, half = self.joined(other), self.end - self.start
+        is_even = (half > 0) & (half == other.end - other.start)
+        return both.where(is_even & (both.start % np.maximum(2 * half, 1) == 0), _NOTHING_KNOWN)
 
 
 _NOTHING_KNOWN = _Runs(filled(_UNKNOWN), filled(_UNKNOWN))
@@ -95,9 +105,7 @@ class _Follower:
             visit(op)
 
     def _of(self, value: Value) -> _Runs:
-        if value.type == self.type and ir.constant_of(value) == _neutral(
-            self.combiner, types.width(self.type)
-        ):
+        if value.type == self.type and ir.constant_of(value) == _neutral(self.combiner, self.type):
             return _Runs(filled(0), filled(0))
         return self.runs.get(value, _NOTHING_KNOWN)
 
@@ -118,7 +126,8 @@ class _Follower:
         if not any(each in self.runs for each in inputs):
             return None
         if op.name == f"arith.{self.combiner}":
-            return self._of(inputs[0]).joined(self._of(inputs[1]))
+            one, other = map(self._of, inputs)
+            return one.paired(other) if self.combiner == "addf" else one.joined(other)
         if op.name in ("scf.if", "arith.select") and (condition := tables[op.operands[0]]) is not None:
             return self._of(inputs[0]).where(condition != 0, self._of(inputs[1]))
         return None
@@ -170,15 +179,14 @@ def _raise(follower: _Follower, indices: Indices, context: PassContext) -> bool:
     ranks = [fit(follower.runs[llvm.stored(each.op)].end, each.tables, each.op) for each in follower.first]
     dead, used = follower.needs(ends)
     count, type = len(follower.places), follower.type
-    if None in ranks or not used or len(dead) < _FEWEST_STEPS:
-        return False
     is_total, size = all(ends[each].number == count for each in used), types.size(type)
-    context.remark(
-        follower.first[0].op, f"{'tree' if is_total else 'scan'} of {count} integers, computed directly"
-    )
+    if None in ranks or not used or len(dead) < _FEWEST_STEPS or (types.is_float(type) and not is_total):
+        return False
+    what = f"{'tree' if is_total else 'scan'} of {count} {'floats' if types.is_float(type) else 'integers'}"
+    context.remark(follower.first[0].op, f"{what}, computed directly")
     with build.before(start):
         # The empty prefix lies just ahead of the values.
-        neutral = arith.constant(_neutral(follower.combiner, 8 * size), type)
+        neutral = arith.constant(_neutral(follower.combiner, type), type)
         values = llvm.offset(simt.shared_alloc((count + _MULTIPLE) * size), _MULTIPLE * size)
         llvm.store(neutral, llvm.offset(values, -size))
     for store, rank in zip(follower.first, filter(None, ranks), strict=True):
@@ -207,7 +215,7 @@ def _first_stores(accesses: list[Access]) -> list[Access]:
         np.concatenate([each.touched for each in first]),
     )
     is_plain = all(
-        types.is_integer(each.type)
+        not types.is_pointer(each.type)
         and types.width(each.type) in (32, 64)
         and ir.is_inside(each, first[0].step)
         for each in values
@@ -232,7 +240,7 @@ def _raise_one(kernel: Op, context: PassContext) -> bool:
         in_order = [op for op in ir.ops(block) if op in steps]
         users = {user.name for each in accesses if each.is_load for user in ir.users(each.op.result)}
         for combiner in (
-            (each for each in simt.INTEGER_COMBINERS if f"arith.{each}" in users)
+            (each for each in simt.COMBINERS if f"arith.{each}" in users)
             if (first := _first_stores(accesses))
             else ()
         ):

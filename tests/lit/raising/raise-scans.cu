@@ -7,3 +7,12 @@
 // CHECK: "simt.scan"({{.*}}) {combiner = "xori"}
 // CHECK: "simt.scan"({{.*}}) {combiner = "minsi"}
 // CHECK: "simt.reduce"({{.*}}) {combiner = "addi"}
+
+// RUN: unwarp emit --stage optimized %S/../../cases/trees_of_floats.cu > %t.floats.mlir
+// RUN: unwarp opt --passes unroll,simplify,split,simplify,clip-threads,simplify,raise-scans %t.floats.mlir \
+// RUN:   | FileCheck %s --check-prefix FLOATS --implicit-check-not simt.reduce
+
+// The sum that ends in a chain keeps its steps.
+// FLOATS-COUNT-3: "simt.reduce"({{.*}}) {combiner = "addf"}
+// FLOATS: "simt.reduce"({{.*}}) {combiner = "maxnumf"}
+// FLOATS: "simt.reduce"({{.*}}) {combiner = "minnumf"}
