@@ -54,6 +54,8 @@ class Storage:
     """Of each thread's slot."""
     homes: dict[Value, Slot] = field(default_factory=dict)
     """Values that were loaded from a slot which keeps them for as long as they can be used."""
+    destinations: dict[Value, Slot] = field(default_factory=dict)
+    """Where a branch will put what it passes on. A loop that computes such a value can work there."""
     guards: dict[Block, Value] = field(default_factory=dict)
     """Whether a thread takes part in a block of a divergent branch or loop."""
     counters: dict[Op, Value] = field(default_factory=dict)
@@ -97,15 +99,19 @@ def _needs_slot(value: Value, storage: Storage) -> bool:
     return value not in storage.uniform and ir.is_used(value)
 
 
-def _demote_branch(branch: Op, storage: Storage) -> None:
+def _demote_branch(branch: Op, storage: Storage) -> list[tuple[Block, int, Slot]]:
+    """Gives what each arm must save, once the loops in it have taken their slots."""
+    unsaved = []
     for index, result in enumerate(ir.results(branch)):
         if _needs_slot(result, storage):
             slot = storage.slot(result.type)
             for block in ir.blocks(branch):
-                with build.before(ir.terminator(block)):
-                    storage.save(scf.yielded(block)[index], slot)
+                if ir.defining_block(passed := scf.yielded(block)[index]) == block:
+                    storage.destinations[passed] = slot
+                unsaved.append((block, index, slot))
             with build.after(branch):
                 result.replace_all_uses_with(storage.reload(slot))
+    return unsaved
 
 
 def _demote_loop(loop: scf.Loop, storage: Storage) -> None:
@@ -117,7 +123,7 @@ def _demote_loop(loop: scf.Loop, storage: Storage) -> None:
         wanted = [value for value in (result, argument) if _needs_slot(value, storage)]
         if not wanted:
             continue
-        slot = leaving[index] = storage.slot(result.type)
+        slot = leaving[index] = storage.destinations.get(result) or storage.slot(result.type)
         for value in wanted:
             with build.after(loop.op) if value == result else build.before(ir.ops(loop.after)[0]):
                 value.replace_all_uses_with(storage.reload(slot))
@@ -161,7 +167,7 @@ def _demote_counted(loop: scf.Counted, storage: Storage) -> None:
     slots: dict[int, tuple[Slot, Value]] = {}
     for index, (argument, result) in enumerate(zip(loop.arguments, loop.op.results, strict=True)):
         if _needs_slot(argument, storage) or _needs_slot(result, storage):
-            slot = storage.slot(result.type)
+            slot = storage.destinations.get(result) or storage.slot(result.type)
             with build.before(ir.ops(loop.body)[0]):
                 slots[index] = slot, storage.reload(slot)
                 argument.replace_all_uses_with(slots[index][1])
@@ -218,9 +224,10 @@ def demote(loop: simt.ThreadLoop, meetings: Sequence[str], copies: int) -> Stora
         for block in ir.blocks(op)
         if (barrier := _closing_barrier(block, storage.holders))
     ]
+    unsaved = []
     for op in holders:
         if op.name == "scf.if":
-            _demote_branch(op, storage)
+            unsaved += _demote_branch(op, storage)
         elif op.name == "scf.while":
             _demote_loop(scf.Loop(op), storage)
         elif op.name == "scf.for":
@@ -229,6 +236,9 @@ def demote(loop: simt.ThreadLoop, meetings: Sequence[str], copies: int) -> Stora
             counter = storage.counters[op] = storage.counter()
             with build.before(op):
                 count(op.operands[0], counter)
+    for block, index, slot in unsaved:
+        with build.before(ir.terminator(block)):
+            storage.save(scf.yielded(block)[index], slot)
     for op in (each for each in holders if each in divergent):
         if op.name == "scf.if":
             _guard_branch(op, storage)
