@@ -61,11 +61,11 @@ def _joint_trips(loop: scf.Loop, counter: Value, walks: Walks) -> Value | None:
         return arith.select(arith.conjunction(tests), trips, arith.i64(0))
 
 
-def _peel(loop: scf.Loop, walks: Walks) -> scf.Counted | None:
-    """The loop stays, for what each thread has left, which is at least one iteration."""
+def _peel(loop: scf.Loop, strip: int, walks: Walks) -> bool:
+    """The loop stays, for what each thread has left after the whole strips. That is never nothing."""
     counter = induction.counter_of(loop.op)
     if counter is None or (trips := _joint_trips(loop, counter, walks)) is None:
-        return None
+        return False
     arguments = [each for each in loop.before.arguments if each != counter]
 
     def iteration(number: Value, state: list[Value]) -> list[Value]:
@@ -76,12 +76,22 @@ def _peel(loop: scf.Loop, walks: Walks) -> scf.Counted | None:
         )
         return [copies.get(each, each) for each in (scf.sources(argument)[1] for argument in arguments)]
 
+    def together(number: Value, state: list[Value]) -> list[Value]:
+        first = arith.without_overflow("muli", number, length)
+        state = scf.counted(
+            length, state, lambda step, inner: iteration(arith.without_overflow("addi", first, step), inner)
+        )
+        simt.barrier()
+        return state
+
     with build.before(loop.op):
-        resumed = scf.counted(trips, [scf.sources(each)[0] for each in arguments], iteration)
-    joint = ir.ops(loop.op.block)[ir.ops(loop.op.block).index(loop.op) - 1]
-    for argument, value in zip((counter, *arguments), (trips, *resumed), strict=True):
+        length = arith.i64(strip)
+        strips = arith.binary("divui", arith.binary("maxsi", trips, 0), length)
+        resumed = scf.counted(strips, [scf.sources(each)[0] for each in arguments], together)
+        done = arith.without_overflow("muli", strips, length)
+    for argument, value in zip((counter, *arguments), (done, *resumed), strict=True):
         ir.set_operand(loop.op, ir.position(argument), value)
-    return scf.Counted(joint)
+    return True
 
 
 def _interchange(loop: scf.Counted, strip: int) -> None:
@@ -113,10 +123,10 @@ def _run(threads: simt.ThreadLoop, context: PassContext) -> None:
                 carries = len(ir.body(op).arguments) > 1
                 plans[op] = 1 << max(_MOST_STREAMS // streams, 1).bit_length() - 1 if carries else 1
     for op, strip in plans.items():
-        loop = scf.Counted(op) if op.name == "scf.for" else _peel(scf.Loop(op), Walks(threads))
-        if loop is not None:
+        if op.name == "scf.for" or _peel(scf.Loop(op), strip, Walks(threads)):
             context.remark(op, "the block runs this loop together, in address order")
-            _interchange(loop, strip)
+        if op.name == "scf.for":
+            _interchange(scf.Counted(op), strip)
 
 
 def run(kernel: Op, context: PassContext) -> None:
