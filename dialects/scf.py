@@ -83,11 +83,12 @@ def counted(count: Value, initial: Values, body: Callable[[Value, list[Value]], 
 
 
 @contextmanager
-def for_(count: Value, unrolled: bool = False) -> Iterator[Value]:
-    """Counts from zero. `unrolled` asks LLVM to write out every iteration."""
+def for_(count: Value, unrolled: bool | None = None) -> Iterator[Value]:
+    """Counts from zero. `unrolled` asks LLVM to write out every iteration, or none."""
     loop = build.op("scf.for", [arith.zero(count.type), count, arith.constant(1, count.type)], regions=1)
-    if unrolled:
-        loop.attributes[_HINTS] = mlir.Attribute.parse("#llvm.loop_annotation<unroll = <full = true>>")
+    if unrolled is not None:
+        hint = "full" if unrolled else "disable"
+        loop.attributes[_HINTS] = mlir.Attribute.parse(f"#llvm.loop_annotation<unroll = <{hint} = true>>")
     block = build.new_block(loop, 0, [count.type])
     with build.at_end(block):
         yield block.arguments[0]

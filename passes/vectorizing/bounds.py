@@ -67,8 +67,8 @@ def parts_of(test: Test, values: Values) -> tuple[Value | None, list[Value]]:
     return uniform, vectors
 
 
-def passing_bits(test: Test, values: Values) -> Value | None:
-    """The lanes below one bound, from scalars: a branch that waits for a vector is slower to correct."""
+def passing_count(test: Test, values: Values) -> Value | None:
+    """How many lanes are below one bound. A branch that waits for a vector is slower to correct."""
     bound, *others = (as_bound(each, values.lanes) for each in conjuncts(test))
     if others or bound is None or values.mask is not None or types.width(bound.left.type) != 32:
         return None
@@ -76,5 +76,4 @@ def passing_bits(test: Test, values: Values) -> Value | None:
     if is_ordered is not None or (values.lanes[bound.left].stride, bound.relation) != (1, "lt"):
         return None
     room = arith.binary("subi", arith.resize(values.scalar(bound.right), 64, bound.signed), base)
-    count = arith.binary("minsi", arith.binary("maxsi", room, 0), values.width)
-    return arith.resize(arith.add(arith.binary("shli", arith.i64(1), count), -1), 32, signed=False)
+    return arith.resize(arith.binary("minsi", arith.binary("maxsi", room, 0), values.width), 32, signed=False)

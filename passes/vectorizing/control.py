@@ -19,6 +19,7 @@ from unwarp.passes.vectorizing.masks import (
     explicit,
     for_each_lane,
     from_carried,
+    lowest_bits,
     narrowed_carried,
     to_carried,
 )
@@ -28,7 +29,7 @@ from unwarp.passes.vectorizing.width import Plan
 
 _COPY_BUDGET = 1200
 """How many ops of one thread loop may be emitted a second time."""
-_LIGHT_ARM_OPS = 12
+_LIGHT_ARM_OPS, _SHORT_ARM_OPS = 12, 16
 
 
 def _is_cheaper_than_a_test(arm: Block) -> bool:
@@ -104,8 +105,10 @@ class Emitter:
             self.explained.add(op)
             self.values.context.remark(op, text)
 
-    def _by_lane(self, ops: list[Op], outputs: list[Value], mask: Mask) -> list[Value]:
-        """Runs ops as they are, for each lane in turn."""
+    def _by_lane(
+        self, ops: list[Op], outputs: list[Value], lanes: Mask, others: list[Value] | None = None
+    ) -> list[Value]:
+        """Runs ops as they are, for each of some lanes in turn. The rest get `others`."""
         inner = ir.defined_values(ops)
         inputs = dict.fromkeys([*ir.free_values(ops), *(each for each in outputs if each not in inner)])
         parts = {value: self.values.by_lane(value) for value in inputs}
@@ -115,7 +118,7 @@ class Emitter:
             ir.clone_all(ops, known)
             return [known[each] for each in outputs]
 
-        return for_each_lane(mask, self.values.width, one, self._zeros(outputs))
+        return for_each_lane(lanes, self.values.width, one, others or self._zeros(outputs))
 
     def _zeros(self, like: list[Value]) -> list[Value]:
         return [arith.zero(types.vector(self.values.width, each.type)) for each in like]
@@ -177,40 +180,44 @@ class Emitter:
         if uniform is None and _is_cheaper_than_a_test(arm):
             return [blend(mask, *pair) for pair in zip(self._nested(arm, results, mask), others, strict=True)]
 
+        count = bounds.passing_count(test, self.values)
+        if count is None:
+            has_any = vector.any_of(explicit(mask, self.values.width))
+        else:
+            has_any = arith.compare("sgt", count, 0)
+
         def run() -> list[Value]:
-            if mask is not None and (found := self._in_parts(arm, test, mask, others)) is not None:
-                return found
-            if arm in self.scalar_parts:
+            is_live_only = "live-lanes" not in self.values.context.disabled
+            width = (
+                parts.live_width(arm, test, self.lanes, self.values.context.target) if is_live_only else None
+            )
+            if width == 1 or (width is None and arm in self.scalar_parts):
                 self._remark(
                     ir.ops(arm)[0], "scalar: this branch is mostly gathers and scatters, so lanes take turns"
                 )
                 with self.values.scope(mask):
-                    mine = self._by_lane(ir.body_ops(arm), scf.yielded(arm), mask)
-            else:
-                mine = self._nested(arm, results, mask)
-            return [blend(mask, *pair) for pair in zip(mine, others, strict=True)]
+                    return self._by_lane(ir.body_ops(arm), scf.yielded(arm), count or mask, others)
+            if width is not None and mask is not None:
+                bits = vector.bits(mask) if count is None else lowest_bits(count)
+                return self._in_parts(arm, test, self.plan.narrowed(width), mask, bits, others)
+            return [blend(mask, *pair) for pair in zip(self._nested(arm, results, mask), others, strict=True)]
 
-        return scf.if_(both(uniform, vector.any_of(explicit(mask, self.values.width))), run, lambda: others)
+        return scf.if_(both(uniform, has_any), run, lambda: others)
 
-    def _in_parts(self, arm: Block, test: Test, mask: Value, others: list[Value]) -> list[Value] | None:
-        whole = self.values
-        if self.lanes.width < simt.WARP_SIZE or "live-lanes" in whole.context.disabled:
-            return None
-        leading = parts.leading_width(arm, test, self.lanes)
-        if leading is None and not parts.is_sparse(arm, test, self.lanes):
-            return None
-        plan = self.plan.narrowed(leading or whole.context.target.lanes)
-
+    def _in_parts(
+        self, arm: Block, test: Test, plan: Plan, mask: Value, bits: Value, others: list[Value]
+    ) -> list[Value]:
         def body(part: parts.Part) -> list[Value]:
             Emitter(part, plan).block(arm)
             return list(map(part.vector, scf.yielded(arm)))
 
         self._remark(ir.ops(arm)[0], f"only the live lanes run, {plan.lanes.width} at a time")
+        whole = self.values
         with whole.scope(whole.mask):
-            if leading:
+            if parts.leading_width(arm, test, self.lanes):
                 return parts.leading(whole, plan.lanes, mask, body, others)
-            bits = bounds.passing_bits(test, whole) or vector.bits(mask)
-            return parts.each_live(whole, plan.lanes, mask, body, others, bits)
+            is_short = sum(len(ir.walk(op)) for op in ir.body_ops(arm)) <= _SHORT_ARM_OPS
+            return parts.each_live(whole, plan.lanes, mask, body, others, bits, is_short)
 
     def _counted_loop(self, loop: scf.Counted) -> list[Value]:
         def iteration(counter: Value, state: list[Value]) -> list[Value]:

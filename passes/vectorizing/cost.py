@@ -24,6 +24,10 @@ _UNEVEN_TRIPS = 1.5
 """How much longer a divergent loop runs for its slowest lane than for an average one."""
 _SCALAR_OP, _SCALAR_ACCESS, _SCALAR_BRANCH, _CALL, _LANE_VISIT = 0.3, 0.5, 1.0, 20.0, 1.5
 _VECTOR_OP, _STRIDED_LANE, _GATHERED_LANE, _SCATTERED_LANE = 0.4, 1.0, 2.0, 2.5
+_MOST_TRANSPOSED_LANES = 16
+"""Each needs a register for its address."""
+_CONFLICTING_PITCH, _CACHE_WAYS = 2048, 8
+"""Rows that may lie a multiple of this apart evict each other, if more than so many are read at once."""
 _SLOW_OPS = dict.fromkeys(
     ("arith.divf", "math.sqrt", "arith.divsi", "arith.divui", "arith.remsi", "arith.remui"), 10
 )
@@ -68,7 +72,7 @@ class CostModel:
         self.lanes, self.target = lanes, target
         self.scalar_parts: set[Op | Block] = set()
         """Arms of divergent branches, and loops, that are better run one lane at a time."""
-        self.gathers, self.transposes = 0, False
+        self.gathers, self.transposes, self.most_lanes = 0, False, _MOST_TRANSPOSED_LANES
         self._records: dict[Op, records.Record] = {}
         threads = min(loop.extents[0] or lanes.width, lanes.width)
         whole = self._block(loop.body, threads)
@@ -159,6 +163,8 @@ class CostModel:
         address = self.lanes[llvm.address(op)]
         if len(self._records.get(op, ())) in (2, 4):
             self.transposes = True
+            if address.stride is None or address.stride % _CONFLICTING_PITCH == 0:
+                self.most_lanes = _CACHE_WAYS
             return self.lanes.width * _STRIDED_LANE / len(self._records[op])
         if op in self._records and records.is_dense(self._records[op], self.lanes):
             return self.target.field_access_cost * self._registers_of(effects.accessed_type(op))

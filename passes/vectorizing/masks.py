@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from unwarp.dialects import arith, build, llvm, scf, types, vector
 from unwarp.dialects.ir import Value
 from unwarp.passes.target import Target
+from unwarp.passes.vectorizing.spills import Spill
 
 Mask = Value | None
 """None stands for every lane."""
@@ -50,6 +51,12 @@ def narrowed_carried(held: Value, condition: Value) -> Value:
     return arith.select(llvm.freeze(condition), held, arith.zero(held.type))
 
 
+def lowest_bits(count: Value) -> Value:
+    """The bits of a mask of so many first lanes."""
+    ones = arith.add(arith.binary("shli", arith.i64(1), arith.resize(count, 64, signed=False)), -1)
+    return arith.resize(ones, 32, signed=False)
+
+
 def first_lane(bits: Value) -> Value:
     return arith.resize(build.value("math.cttz", [bits], bits.type), 32, signed=False)
 
@@ -60,26 +67,25 @@ def last_lane(bits: Value) -> Value:
 
 
 def for_each_lane(
-    mask: Mask, width: int, body: Callable[[Value], Sequence[Value]], results: Sequence[Value] = ()
+    lanes: Mask, width: int, body: Callable[[Value], Sequence[Value]], results: Sequence[Value] = ()
 ) -> list[Value]:
-    """Runs `body` for each lane in order, and puts the scalars that it gives into that lane of `results`."""
+    """Runs `body` for each lane in order, and puts the scalars that it gives into that lane of `results`.
 
-    def remaining(state: list[Value]) -> tuple[Value, list[Value]]:
-        return arith.compare("ne", state[0], width if mask is None else 0), state
+    `lanes` is a mask, or how many of the first lanes to take.
+    """
+    spills = list(map(Spill, results))
 
-    def visit(state: list[Value]) -> list[Value]:
-        lane = state[0] if mask is None else first_lane(state[0])
-        scalars = body(lane)
-        here = (
-            arith.compare("eq", vector.splat(lane, width), vector.steps(width, lane.type))
-            if results
-            else None
-        )
-        updated = [
-            blend(here, vector.splat(new, width), old) for new, old in zip(scalars, state[1:], strict=True)
-        ]
-        if mask is None:
-            return [arith.add(lane, 1), *updated]
-        return [arith.binary("andi", state[0], arith.add(state[0], -1)), *updated]
+    def visit(lane: Value) -> None:
+        for spill, scalar in zip(spills, body(lane), strict=True):
+            spill.store(scalar, lane)
 
-    return scf.while_([arith.i32(0) if mask is None else vector.bits(mask), *results], remaining, visit)[1:]
+    def lowest(state: list[Value]) -> list[Value]:
+        visit(first_lane(state[0]))
+        return [arith.binary("andi", state[0], arith.add(state[0], -1))]
+
+    if lanes is None or types.lane_count(lanes.type) is None:
+        with scf.for_(lanes or arith.i32(width), unrolled=None if lanes is None else False) as lane:
+            visit(lane)
+    else:
+        scf.while_([vector.bits(lanes)], lambda state: (arith.compare("ne", state[0], 0), state), lowest)
+    return [each.load(arith.i32(0), width) for each in spills]

@@ -1,6 +1,6 @@
 """Runs a branch of a warp on a few of its lanes at a time, where most lanes are likely to stay out.
 
-    scf.if %start + %lane < %end { scf.while ... }     runs once for each register that has a live lane
+    scf.if %start + %lane < %end { scf.while ... }     runs once for each live lane, or each register with one
     scf.if %lane < 4 { s[%t] += s[%t + 4] }            runs four lanes wide
 
 A warp's lanes must keep in step only at collectives, and where they pass values through volatile memory.
@@ -12,12 +12,14 @@ from collections.abc import Callable
 from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types, vector
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes.analysis.conditions import Test, conjuncts
-from unwarp.passes.analysis.lanes import Lanes, Shape
+from unwarp.passes.analysis.lanes import Lanes
 from unwarp.passes.analysis.places import Places
+from unwarp.passes.target import Target
 from unwarp.passes.vectorizing import bounds
 from unwarp.passes.vectorizing.cost import needs_lockstep
 from unwarp.passes.vectorizing.masks import blend, first_lane, from_carried
-from unwarp.passes.vectorizing.values import Values, displace, lane_address, spilled
+from unwarp.passes.vectorizing.spills import Spill
+from unwarp.passes.vectorizing.values import Values, displace
 from unwarp.passes.vectorizing.width import is_lockstep
 
 _NARROWEST = 2
@@ -55,23 +57,10 @@ class Part(Values):
             return self._whole.vector(value)
 
 
-def _widened(lanes: Value) -> Value:
-    """Memory packs a vector of bits, or of any odd width."""
-    width = types.width(lanes.type)
-    is_odd = types.is_integer(types.element(lanes.type)) and width not in (8, 16, 32, 64)
-    return arith.resize(lanes, max(32, 1 << (width - 1).bit_length()), signed=True) if is_odd else lanes
-
-
-def _loaded(address: Value, count: int, stored: Value, original: Value) -> Value:
-    found = llvm.load(types.vector(count, types.element(stored.type)), address)
-    return found if stored == original else arith.resize(found, types.width(original.type), signed=True)
-
-
 def _slice(whole: Value, first: Value, count: int) -> Value:
     if (known := ir.constant_of(first)) is not None:
         return vector.shuffle(whole, range(known, known + count))
-    stored = _widened(whole)
-    return _loaded(lane_address(spilled(stored), stored.type, first), count, stored, whole)
+    return Spill(whole).load(first, count)
 
 
 def leading_width(arm: Block, test: Test, lanes: Lanes) -> int | None:
@@ -103,15 +92,16 @@ def _keeps_to_itself(ops: list[Op], lanes: Lanes) -> bool:
     )
 
 
-def _is_indirect(address: Shape) -> bool:
-    return address.stride is None or address.doubtful
+def _gathers(arm: Block, lanes: Lanes) -> bool:
+    addresses = (lanes[llvm.address(load)] for op in ir.body_ops(arm) for load in llvm.loads(op))
+    return any(each.stride is None or each.doubtful for each in addresses)
 
 
-def is_sparse(arm: Block, test: Test, lanes: Lanes) -> bool:
+def _is_sparse(arm: Block, test: Test, lanes: Lanes) -> bool:
     """Whether the arm gathers along a row that may be shorter than a warp, or only stores such a row."""
     ops = [each for op in ir.body_ops(arm) for each in ir.walk(op)]
     if any(op.name == "scf.while" and lanes.diverges(op) for op in ir.body_ops(arm)):
-        is_costly = any(_is_indirect(lanes[llvm.address(op)]) for op in ops if llvm.is_load(op))
+        is_costly = _gathers(arm, lanes)
     else:
         limited = (each.left for part in conjuncts(test) if (each := bounds.as_bound(part, lanes)))
         is_costly = not scf.yielded(arm) and any(lanes.ranges[each].high < lanes.width for each in limited)
@@ -120,6 +110,26 @@ def is_sparse(arm: Block, test: Test, lanes: Lanes) -> bool:
         and bounds.is_made_of_bounds(test, lanes)
         and is_lockstep(lanes.loop)
         and _keeps_to_itself(ops, lanes)
+    )
+
+
+def live_width(arm: Block, test: Test, lanes: Lanes, target: Target) -> int | None:
+    """How many of an arm's live lanes are to run at a time. None if the whole vector is to."""
+    if (leading := leading_width(arm, test, lanes)) is not None or not _is_sparse(arm, test, lanes):
+        return leading
+    if _gathers(arm, lanes) and not target.has_gather:
+        return 1
+    return target.lanes if lanes.width == simt.WARP_SIZE else None
+
+
+def is_short_row(branch: Op, lanes: Lanes) -> bool:
+    """Whether it has only one arm, in which few lanes are likely to gather."""
+    arm, *others = ir.blocks(branch)
+    return (
+        lanes.diverges(branch)
+        and not any(map(ir.body_ops, others))
+        and _gathers(arm, lanes)
+        and _is_sparse(arm, Test(scf.condition_of(branch)), lanes)
     )
 
 
@@ -135,28 +145,32 @@ def leading(whole: Values, lanes: Lanes, mask: Value, body: Body, others: list[V
 
 
 def each_live(
-    whole: Values, lanes: Lanes, mask: Value, body: Body, others: list[Value], bits: Value
+    whole: Values, lanes: Lanes, mask: Value, body: Body, others: list[Value], bits: Value, is_short: bool
 ) -> list[Value]:
     """Runs `body` on each part that has an active lane. There must be one. `bits` are those of `mask`."""
-    count, stored = lanes.width, list(map(_widened, others))
-    memories, held = (
-        [simt.shared_alloc(types.size(each.type) * whole.width) for each in stored],
-        _widened(mask),
-    )
-    masks = spilled(held)
+    count = lanes.width
+
+    def written_out(first: int) -> list[Value]:
+        def run() -> list[Value]:
+            return body(Part(whole, lanes, start, _slice(mask, start, count)))
+
+        start = arith.i32(first)
+        return scf.if_(arith.compare("ne", arith.binary("andi", bits, (1 << count) - 1 << first), 0), run)
 
     def one(state: list[Value]) -> tuple[Value, list[Value]]:
         first = arith.binary("andi", first_lane(state[0]), -count)
-        active = from_carried(_loaded(lane_address(masks, held.type, first), count, held, held))
-        results = body(Part(whole, lanes, first, active))
-        for new, memory in zip(map(_widened, results), memories, strict=True):
-            llvm.store(new, lane_address(memory, new.type, first))
+        active = from_carried(masks.load(first, count))
+        for new, spill in zip(body(Part(whole, lanes, first, active)), spills, strict=True):
+            spill.store(new, first)
         done = arith.binary("shli", arith.i32((1 << count) - 1), first)
         waiting = arith.binary("andi", state[0], arith.invert(done))
         return arith.compare("ne", waiting, 0), [waiting]
 
-    scf.while_([bits], one)
-    return [
-        blend(mask, _loaded(memory, whole.width, like, old), old)
-        for memory, like, old in zip(memories, stored, others, strict=True)
-    ]
+    if is_short:
+        pieces = zip(*map(written_out, range(0, whole.width, count)), strict=True)
+        results = list(map(vector.concatenate, pieces))
+    else:
+        spills, masks = list(map(Spill, others)), Spill(arith.resize(mask, 32, signed=True))
+        scf.while_([bits], one)
+        results = [each.load(arith.i32(0), whole.width) for each in spills]
+    return [blend(mask, *pair) for pair in zip(results, others, strict=True)]

@@ -1,5 +1,6 @@
 """Fetches ahead of the accesses that stream through global memory, since hardware follows few streams."""
 
+import math
 from collections.abc import Collection
 
 from unwarp.dialects import ir, llvm, scf, simt
@@ -12,6 +13,8 @@ from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY
 _LINE_BYTES = 64
 _NEAREST, _FARTHEST = 256, 4096
 _LONG_ROW_BYTES, _ALONG_ROW = 1024, 512
+_CACHED_BYTES, _UNBOUNDED = 256 * 1024, 1 << 24
+"""What is fetched further ahead is evicted before its use. A count that high is as good as unknown."""
 
 
 def _is_near(one: Form, other: Form) -> bool:
@@ -36,7 +39,7 @@ class Prefetches:
                     streams[form] = op
         for form, op in streams.items():
             if not self._is_fetched_by_earlier_row(form, streams):
-                distance = self._distance(form, lanes[llvm.address(op)].stride or 0)
+                distance = self._distance(op, form)
                 self._distances[op] = lanes.ranges.build(distance)
 
     def _is_fetched_by_earlier_row(self, address: Form, streams: Collection[Form]) -> bool:
@@ -58,8 +61,18 @@ class Prefetches:
             ):
                 llvm.prefetch(llvm.offset(llvm.offset(base, start), distance))
 
-    def _distance(self, address: Form, stride: int) -> Form:
+    def _most_runs(self, access: Op) -> int:
+        """Of an access, in one thread loop."""
+        counts = (
+            self._lanes.ranges[scf.Counted(op).count].high
+            for op in ir.between(access, self._loop.op)
+            if op.name == "scf.for"
+        )
+        return self._loop.max_threads * math.prod(each for each in counts if each < _UNBOUNDED)
+
+    def _distance(self, access: Op, address: Form) -> Form:
         """To what the block's own loop wants next, or else to the blocks that follow along x."""
+        stride = self._lanes[llvm.address(access)].stride or 0
         row_bytes = stride * (self._lanes.ranges[self._lanes.x].high + 1)
         holder = next((op for op in ir.ancestors(self._loop.op) if op.name in scf.LOOPS), None)
         counter = induction.counter_of(holder) if holder and simt.RUN not in holder.attributes else None
@@ -68,6 +81,7 @@ class Prefetches:
             step is not None
             and step != Form()
             and row_bytes <= _LONG_ROW_BYTES
+            and stride * self._most_runs(access) <= _CACHED_BYTES
             and not any(ir.is_inside(each, self._loop.op) for each in step.atoms)
         ):
             return step

@@ -45,7 +45,7 @@ class _Row:
         may_copy = len(self.ops) <= _MOST_COPIED_OPS and "full-vectors" not in self.context.disabled
         if not is_whole and not (may_copy and lanes.ranges[lanes.x].high >= width - 1):
             with scf.for_(
-                arith.binary("divui", arith.add(length, width - 1), width), self._has_fixed_masks()
+                arith.binary("divui", arith.add(length, width - 1), width), self._has_fixed_masks() or None
             ) as step:
                 self._vector(
                     arith.add(start, arith.without_overflow("muli", step, arith.i32(width))), row, end, True
@@ -58,7 +58,7 @@ class _Row:
             )
         else:
             count = arith.binary("divui", length, width)
-            with scf.for_(count, self._has_fixed_masks()) as step:
+            with scf.for_(count, self._has_fixed_masks() or None) as step:
                 self._vector(arith.add(start, arith.without_overflow("muli", step, arith.i32(width))), row)
             if (known := self._narrower_widths()) is not None:
                 x = arith.multiply(count, width)

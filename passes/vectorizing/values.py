@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from unwarp.dialects import arith, build, ir, llvm, simt, types, vector
+from unwarp.dialects import arith, build, ir, llvm, types, vector
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.lanes import Base, Lanes, Widening
 from unwarp.passes.analysis.ranges import Range
@@ -13,6 +13,7 @@ from unwarp.passes.context import PassContext
 from unwarp.passes.vectorizing import functions
 from unwarp.passes.vectorizing.masks import Mask, both, first_lane
 from unwarp.passes.vectorizing.prefetches import Prefetches
+from unwarp.passes.vectorizing.spills import Spill
 
 _ADDRESS_OPS = ("llvm.getelementptr", *arith.EXTENSIONS)
 """Free in scalar code, and twice the registers in vector code."""
@@ -41,15 +42,6 @@ def displace(base: Value, amount: Value, stride: int) -> Value:
     if base.type == types.index():
         return arith.add(base, arith.cast("index_cast", arith.multiply(amount, stride), base.type))
     return arith.add(base, arith.multiply(arith.resize(amount, types.width(base.type), signed=True), stride))
-
-
-def spilled(whole: Value) -> Value:
-    llvm.store(whole, memory := simt.shared_alloc(types.size(whole.type) * vector.lanes(whole)))
-    return memory
-
-
-def lane_address(spill: Value, type: ir.Type, lane: Value) -> Value:
-    return llvm.offset(spill, arith.resize(lane, 64, signed=False), types.size(type))
 
 
 class Values:
@@ -140,9 +132,10 @@ class Values:
         if value.type == types.index() or types.width(value.type) not in (8, 16, 32, 64):
             return lambda lane: vector.extract(whole, lane)
         # LLVM would spill the vector again for each lane that is extracted.
-        if (spill := self._forms.get(("spill", value))) is None:
-            spill = self._forms["spill", value] = spilled(whole)
-        return lambda lane: llvm.load(value.type, lane_address(spill, value.type, lane))
+        if ("spill", value) not in self._forms:
+            self._forms["spill", value] = Spill(whole)
+        spill: Spill = self._forms["spill", value]
+        return spill.load
 
     def as_function_of_one(self, address: Value) -> tuple[Value, Callable[[Value], Value]]:
         """The one varying value behind an address, and how to get from a lane of that to the address."""

@@ -13,7 +13,6 @@ from unwarp.passes.target import Target
 from unwarp.passes.vectorizing.cost import CostModel, needs_lockstep
 
 _TOLERATED_OVERHEAD = 1.05
-_MOST_TRANSPOSED_LANES = 16
 _LIGHT_LOOP_OPS, _LINE_BITS = 160, 512
 
 
@@ -104,8 +103,7 @@ def _streaming_factor(loop: simt.ThreadLoop, plan: Plan, target: Target) -> int:
 
 def _factors(loop: simt.ThreadLoop, plan: Plan, target: Target) -> list[int]:
     """By how much it may be worth widening, the most first."""
-    # Each lane of a transposed load needs a register for its address.
-    most = _MOST_TRANSPOSED_LANES // plan.lanes.width if plan.cost.transposes else 4
+    most = plan.cost.most_lanes // plan.lanes.width if plan.cost.transposes else 4
     registers = _carried_registers(loop, plan)
     if iterates_in_registers(loop) and registers <= target.registers // 2:
         # What does not fit in registers is only read, or is off the chain that the loop waits for.
