@@ -15,7 +15,7 @@ class Remark:
     text: str
 
 
-@dataclass
+@dataclass(frozen=True)
 class PassContext:
     target: Target = field(default_factory=Target)
     disabled: frozenset[str] = frozenset()

@@ -1,11 +1,11 @@
 """The passes, in the order in which they take a kernel from one stage to the next."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from unwarp.dialects import ir, simt
 from unwarp.dialects.ir import Op
-from unwarp.passes import settle, simplify
+from unwarp.passes import effort, settle, simplify
 from unwarp.passes.barriers import (
     eliminate_barriers,
     forward_loads,
@@ -20,6 +20,7 @@ from unwarp.passes.barriers import (
     split_grid,
 )
 from unwarp.passes.context import PassContext
+from unwarp.passes.effort import Effort
 from unwarp.passes.lowering import (
     gpu_arithmetic,
     landings,
@@ -40,6 +41,7 @@ from unwarp.passes.scheduling import (
     drop_axes,
     fill_by_rows,
     fuse_blocks,
+    gather_first,
     interchange,
     jam_rows,
     privatize_atomics,
@@ -57,16 +59,27 @@ class Pass:
     name: str
     run: Callable[[Op, PassContext], None]
     optional: bool = False
+    effort: Effort = Effort.LEAST
+    """What a kernel must be worth to get it."""
+
+
+def _optional(name: str, run: Callable[[Op, PassContext], None], effort: Effort = Effort.LOW) -> Pass:
+    return Pass(name, run, True, effort)
+
+
+def _with_effort(effort: Effort, *steps: Pass) -> Iterable[Pass]:
+    return (replace(each, effort=max(effort, each.effort)) for each in steps)
 
 
 _SIMPLIFY = Pass("simplify", simplify.run)
-_PROMOTE = Pass("promote-shared", promote_shared.run, optional=True)
-_FORWARD = Pass("forward-loads", forward_loads.run, optional=True)
-_LICM = Pass("licm", hoist_invariants.serial, optional=True)
-_PARALLEL_LICM = Pass("parallel-licm", hoist_invariants.parallel, optional=True)
-_ELIMINATE = Pass("eliminate-barriers", eliminate_barriers.run, optional=True)
-_COLLAPSE = Pass("collapse-rows", collapse.run, optional=True)
-_SETTLE = Pass("settle-tests", settle.run, optional=True)
+_TIDY = replace(_SIMPLIFY, effort=Effort.LOW)
+_PROMOTE = _optional("promote-shared", promote_shared.run)
+_FORWARD = _optional("forward-loads", forward_loads.run)
+_LICM = _optional("licm", hoist_invariants.serial)
+_PARALLEL_LICM = _optional("parallel-licm", hoist_invariants.parallel)
+_ELIMINATE = _optional("eliminate-barriers", eliminate_barriers.run)
+_COLLAPSE = _optional("collapse-rows", collapse.run)
+_SETTLE = _optional("settle-tests", settle.run)
 
 STAGES: dict[str, tuple[Pass, ...]] = {
     "parallel": (Pass("structure", structure.run),),
@@ -78,103 +91,102 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         _SIMPLIFY,
         _LICM,
         _ELIMINATE,
-        _FORWARD,
-        _PROMOTE,
+        *_with_effort(Effort.FULL, _FORWARD, _PROMOTE),
         _PARALLEL_LICM,
-        Pass("move-barriers", move_barriers.run, optional=True),
-        _SIMPLIFY,
+        _optional("move-barriers", move_barriers.run),
+        _TIDY,
     ),
     "openmp": (
-        Pass("drop-axes", drop_axes.run, optional=True),
-        Pass("raise-flags", flags.run, optional=True),
+        _optional("drop-axes", drop_axes.run),
+        _optional("raise-flags", flags.run),
+        _TIDY,
+        _optional("fill-by-rows", fill_by_rows.run),
+        _optional("unroll", unroll.run),
+        _optional("count-loops", count_loops.run, Effort.LEAST),
         _SIMPLIFY,
-        Pass("fill-by-rows", fill_by_rows.run, optional=True),
-        Pass("unroll", unroll.run, optional=True),
-        Pass("count-loops", count_loops.run, optional=True),
-        _SIMPLIFY,
-        Pass("interior-blocks", blocks.run, optional=True),
-        _SIMPLIFY,
-        _LICM,
-        _PARALLEL_LICM,
-        Pass("forward-tiles", forward_tiles.run, optional=True),
-        _SIMPLIFY,
-        _PROMOTE,
-        Pass("merge-arms", merge_arms.run, optional=True),
-        _SIMPLIFY,
-        _ELIMINATE,
-        _FORWARD,
-        Pass("promote-sums", promote_sums.run, optional=True),
-        _SIMPLIFY,
-        Pass("reload-shared", reload_shared.run, optional=True),
-        Pass("transpose-arrays", transpose_arrays.run, optional=True),
-        _SIMPLIFY,
-        Pass("fuse-blocks", fuse_blocks.run, optional=True),
-        _SIMPLIFY,
-        Pass("raise-products", products.run, optional=True),
-        Pass("interchange", interchange.run, optional=True),
-        _SIMPLIFY,
+        *_with_effort(
+            Effort.FULL, _optional("interior-blocks", blocks.run), _SIMPLIFY, _LICM, _PARALLEL_LICM
+        ),
+        _optional("forward-tiles", forward_tiles.run),
+        *_with_effort(
+            Effort.FULL,
+            _SIMPLIFY,
+            _PROMOTE,
+            _optional("merge-arms", merge_arms.run),
+            _SIMPLIFY,
+            _ELIMINATE,
+            _FORWARD,
+            _optional("promote-sums", promote_sums.run),
+            _SIMPLIFY,
+            _optional("reload-shared", reload_shared.run),
+            _optional("transpose-arrays", transpose_arrays.run),
+            _SIMPLIFY,
+            _optional("fuse-blocks", fuse_blocks.run),
+        ),
+        _TIDY,
+        _optional("raise-products", products.run),
+        _optional("interchange", interchange.run),
+        _optional("gather-first", gather_first.run),
+        _TIDY,
         Pass("split", split.run),
         _SIMPLIFY,
-        _COLLAPSE,
-        Pass("interior-threads", threads.run, optional=True),
-        _SIMPLIFY,
-        Pass("unswitch", unswitch.run, optional=True),
-        Pass("clip-threads", clip_threads.run, optional=True),
-        Pass("thin-threads", thin_threads.run, optional=True),
+        *_with_effort(Effort.FULL, _COLLAPSE, _optional("interior-threads", threads.run), _SIMPLIFY),
+        _optional("unswitch", unswitch.run),
+        _optional("clip-threads", clip_threads.run),
+        _optional("thin-threads", thin_threads.run),
         _SETTLE,
-        _SIMPLIFY,
+        _TIDY,
         _COLLAPSE,
-        Pass("narrow-integers", narrow_integers.run, optional=True),
-        _SIMPLIFY,
-        Pass("raise-scans", scans.run, optional=True),
-        Pass("compact-arrays", compact_arrays.run, optional=True),
-        Pass("choose-lanes", choose_lanes.run, optional=True),
-        Pass("transpose-rows", transpose_rows.run, optional=True),
-        Pass("jam-rows", jam_rows.run, optional=True),
-        _SIMPLIFY,
-        _FORWARD,
-        Pass("privatize-atomics", privatize_atomics.run, optional=True),
-        Pass("mark-atomics", lower_atomics.mark, optional=True),
-        _SETTLE,
-        Pass("search-together", search_together.run, optional=True),
+        _optional("narrow-integers", narrow_integers.run),
+        _TIDY,
+        _optional("raise-scans", scans.run),
+        _optional("compact-arrays", compact_arrays.run),
+        _optional("choose-lanes", choose_lanes.run),
+        _optional("transpose-rows", transpose_rows.run),
+        _optional("jam-rows", jam_rows.run),
+        *_with_effort(Effort.FULL, _SIMPLIFY, _FORWARD),
+        _optional("privatize-atomics", privatize_atomics.run),
+        _optional("mark-atomics", lower_atomics.mark, Effort.LEAST),
+        *_with_effort(Effort.FULL, _SETTLE),
+        _optional("search-together", search_together.run),
         Pass("vectorize", vectorize.run),
         Pass("lower-scans", lower_scans.run),
         Pass("lower-products", lower_products.run),
         Pass("lower-atomics", lower_atomics.run),
         Pass("openmp", openmp.run),
-        Pass("merge-parallel", merge_parallel.run, optional=True),
+        _optional("merge-parallel", merge_parallel.run),
         _SIMPLIFY,
-        Pass("forward-lanes", forward_lanes.run, optional=True),
+        _optional("forward-lanes", forward_lanes.run, Effort.FULL),
         Pass("gpu-arithmetic", gpu_arithmetic.run),
         Pass("shield", shield.run),
-        Pass("outline-loops", outline_loops.run, optional=True),
+        _optional("outline-loops", outline_loops.run, Effort.LEAST),
     ),
-    "llvm": (Pass("shortcut-openmp", shortcut_openmp.run, optional=True), Pass("landings", landings.run)),
+    "llvm": (_optional("shortcut-openmp", shortcut_openmp.run, Effort.LEAST), Pass("landings", landings.run)),
 }
 
 BY_NAME = {each.name: each for passes in STAGES.values() for each in passes}
+_VECTOR_EXTRAS = ("full-vectors", "live-lanes", "prefetch", "wide-vectors")
 SWITCHES = (
     *(name for name, each in BY_NAME.items() if each.optional),
-    "minimum-cut",
-    "vectorize",
-    "full-vectors",
-    "live-lanes",
-    "prefetch",
-    "wide-vectors",
+    *("minimum-cut", "vectorize", *_VECTOR_EXTRAS),
 )
 """What can be switched off. Those that are no pass of their own are parts of `split` or `vectorize`."""
 
 
-def run(step: Pass, module: Op, context: PassContext) -> None:
+def run(step: Pass, module: Op, context: PassContext, efforts: Mapping[str, Effort] | None = None) -> None:
     for kernel in simt.kernels(module):
-        context.kernel = ir.symbol_name(kernel)
-        step.run(kernel, context)
+        symbol = ir.symbol_name(kernel)
+        worth = Effort.FULL if efforts is None else efforts[symbol]
+        if worth >= step.effort:
+            disabled = context.disabled.union(_VECTOR_EXTRAS if worth == Effort.LEAST else ())
+            step.run(kernel, replace(context, kernel=symbol, disabled=disabled))
 
 
 def advance(module: Op, start: str, end: str, context: PassContext) -> None:
     names = list(STAGES)
     for stage in names[names.index(start) + 1 : names.index(end) + 1]:
+        efforts = effort.of_kernels(module)
         for step in STAGES[stage]:
             if not (step.optional and step.name in context.disabled):
-                run(step, module, context)
+                run(step, module, context, efforts)
         module.verify()

@@ -14,7 +14,12 @@ from pathlib import Path
 from fuzz import arena, source
 from fuzz.tree import Kernel
 
-TESTS = ("buffers are apart", "threads are away from the edges", "an index does not wrap in a vector")
+TESTS = (
+    "buffers are apart",
+    "threads are away from the edges",
+    "an index does not wrap in a vector",
+    "a run's addresses are apart",
+)
 """As `levers.py` numbers them."""
 _BUILD_SECONDS, _BUILD_SECONDS_PER_KERNEL, _RUN_SECONDS = 120, 5, 120
 _VARIABLES = {"UNWARP_TRACEBACK": "0", "OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}

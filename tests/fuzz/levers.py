@@ -11,7 +11,12 @@ from unwarp.dialects import arith, ir, llvm
 from unwarp.passes.scheduling.interior import assuming, overlap
 from unwarp.passes.vectorizing import values
 
-_BUILDERS = ((overlap, "test"), (assuming.Assuming, "test"), (values.Values, "_stays_in_range"))
+_BUILDERS = (
+    (overlap, "test"),
+    (assuming.Assuming, "test"),
+    (values.Values, "_stays_in_range"),
+    (overlap.Extents, "test"),
+)
 
 
 def _reporting(number, build_test):

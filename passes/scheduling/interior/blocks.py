@@ -24,14 +24,14 @@ from unwarp.passes.scheduling.interior import overlap
 from unwarp.passes.scheduling.interior.assuming import Assuming
 from unwarp.passes.scheduling.interior.threads import MOST_OPS_PER_TEST
 
-_ALWAYS_COPIED, _LARGEST_BODY = 700, 2400
-"""In ops. Between the two, the copy must save enough tests."""
+_ALWAYS_COPIED = 700
+"""In ops. A larger copy must save enough tests."""
 
 
-def _hoist_row_loads(blocks: Op) -> list[Op]:
+def _hoist_row_loads(blocks: Op, along: Value) -> list[Op]:
     """Makes the loads that a whole row of blocks shares come first, and gives the ops after them."""
-    body, (z, y, _) = ir.body_ops(ir.body(blocks)), ir.body(blocks).arguments
-    known: dict[Value, Value | None] = {z: z, y: y}
+    body = ir.body_ops(ir.body(blocks))
+    known: dict[Value, Value | None] = {each: each for each in ir.body(blocks).arguments if each != along}
     with build.before(body[0]):
         for op in filter(effects.is_plain_load, body):
             if (address := hoisted(llvm.address(op), blocks, known)) is not None:
@@ -71,16 +71,29 @@ def _idle_blocks(run: scf.Counted, assuming: Assuming) -> Value:
         return scf.if_(arith.boolean(True), lambda: [_longest(run.count, assuming.is_idle)])[0]
 
 
+def _if_apart(length: Value, run: scf.Counted, blocks: Op, buffers: overlap.Buffers) -> Value:
+    """The length of the run, or zero if its buffers may overlap."""
+    with build.before(blocks):
+        in_own_allocations = overlap.test(buffers)
+    extents = overlap.Extents(run.op)
+
+    def by_extents() -> list[Value]:
+        are_apart = extents.test({run.count: length}) if extents.are_known else arith.boolean(False)
+        return [arith.select(are_apart, length, arith.i64(0))]
+
+    return scf.if_(in_own_allocations, lambda: [length], by_extents)[0]
+
+
 def _specialize(blocks: Op, threads: simt.ThreadLoop, context: PassContext) -> None:
-    size, first = len(ir.walk(blocks)), ir.body(blocks).arguments[2]
+    size, (_, y, x) = len(ir.walk(blocks)), ir.body(blocks).arguments
     buffers = overlap.worth_separating(threads)
-    if size > _LARGEST_BODY or not (
-        buffers or any(ir.is_used(each) for op in ir.users(first) for each in op.results)
-    ):
+    asked = [axis for axis in (x, y) if any(ir.is_used(each) for op in ir.users(axis) for each in op.results)]
+    if not (buffers or asked):
         return
-    body = _hoist_row_loads(blocks)
+    first = (*asked, x)[0]
+    body = _hoist_row_loads(blocks, first)
     with build.before(body[0]):
-        left = build.value("simt.blocks_left", [], types.integer(32))
+        left = simt.blocks_left(in_column=first == y)
         roots = {each: build.value("simt.separate", [each], each.type) for each in buffers}
         run = _copy_as_run(body, first, left, roots)
     assuming = Assuming(run.op, workers.requirements(simt.thread_loops(run.op)[0]))
@@ -93,15 +106,10 @@ def _specialize(blocks: Op, threads: simt.ThreadLoop, context: PassContext) -> N
         context.remark(threads.op, "blocks away from the edges skip the bounds checks")
     if buffers:
         context.remark(threads.op, "the launch tests whether its buffers overlap")
-    with build.before(blocks):
-        are_apart = overlap.test(buffers)
-    most, is_always = run.count, assuming.is_unconditional and not buffers
+    is_always = assuming.is_unconditional and not buffers
     with build.before(run.op):
-        length = (
-            most
-            if is_always
-            else _longest(most, lambda known: arith.binary("andi", are_apart, assuming.test(known)))
-        )
+        length = run.count if assuming.is_unconditional else _longest(run.count, assuming.test)
+        length = _if_apart(length, run, blocks, buffers) if buffers else length
 
     def interior() -> list[Value]:
         ir.move_here(run.op)
@@ -126,13 +134,6 @@ def _specialize(blocks: Op, threads: simt.ThreadLoop, context: PassContext) -> N
     ir.set_operand(run.op, 1, length)
 
 
-def _is_last_resort(kernel: Op, threads: simt.ThreadLoop) -> bool:
-    """Whether it is the version for any shape, of a kernel whose known launches all have their own."""
-    name, module = ir.symbol_name(kernel).rpartition(".")[0], next(ir.ancestors(kernel))
-    versions = [each for each in simt.kernels(module) if ir.symbol_name(each).rpartition(".")[0] == name]
-    return bool(name) and len(versions) > 1 and not any(threads.extents)
-
-
 def run(kernel: Op, context: PassContext) -> None:
     for blocks in simt.block_loops(kernel):
         *ahead, last = ir.body_ops(ir.body(blocks)) or [blocks]
@@ -142,5 +143,5 @@ def run(kernel: Op, context: PassContext) -> None:
             or op.name in ("simt.block_shape", "simt.shared_alloc")
             for op in ahead
         )
-        if is_plain and simt.is_thread_loop(last) and not _is_last_resort(kernel, simt.ThreadLoop(last)):
+        if is_plain and simt.is_thread_loop(last):
             _specialize(blocks, simt.ThreadLoop(last), context)

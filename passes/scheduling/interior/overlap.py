@@ -1,12 +1,17 @@
-"""Which buffers of a kernel are worth telling apart, and the launch's test that they are."""
+"""Which buffers of a kernel are worth telling apart, and the tests that they are apart."""
 
+import functools
 import itertools
 
-from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types
+from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op, Value
+from unwarp.passes.analysis.forms import Form
+from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY, Kind, MemoryObjects, origins
+from unwarp.passes.analysis.spans import Spans
+from unwarp.passes.formulas import hoisted
 
-MOST_BUFFERS = 16
+MOST_BUFFERS, _MOST_STREAMS = 16, 24
 Buffers = dict[Value, bool]
 """Pointers that the launch knows, and whether the kernel may write through each."""
 
@@ -75,3 +80,57 @@ def test(buffers: Buffers) -> Value:
         if buffers[one] or buffers[other]:
             tests.append(arith.compare("ne", starts[one], starts[other]))
     return arith.conjunction(tests)
+
+
+class Extents:
+    """Tells buffers apart by the addresses that a loop can reach, as it must for memory that is not ours."""
+
+    def __init__(self, loop: Op) -> None:
+        self._spans, self._written = Spans(loop, Indices()), set[Value]()
+        self._reach: dict[Value, dict[Form, tuple[int, int]]] = {}
+        """By buffer, the first and the last byte that is touched from each moving part of an address."""
+        objects = MemoryObjects()
+        accesses = [
+            access
+            for access in filter(None, map(effects.access, ir.walk(loop)))
+            if any(each.kind in (Kind.ALLOCATION, Kind.VARIABLE) for each in objects[access.address])
+        ]
+        self.are_known = (
+            all(map(self._add, accesses)) and sum(map(len, self._reach.values())) <= _MOST_STREAMS
+        )
+
+    def _add(self, access: effects.Access) -> bool:
+        address = self._spans.indices.modular(access.address)
+        buffer = address.pointer
+        moving = Form((address - Form.of(buffer)).terms)
+        if origins(buffer) != [buffer] or not (self._spans.is_shared(buffer) and self._spans.covers(moving)):
+            return False
+        own = address.constant, address.constant + access.size - 1
+        low, high = self._reach.setdefault(buffer, {}).get(moving, own)
+        self._reach[buffer][moving] = min(low, own[0]), max(high, own[1])
+        self._written.update([buffer] * access.writes)
+        return True
+
+    def _ends(self, buffer: Value, known: dict[Value, Value | None]) -> tuple[Value, Value]:
+        def least(forms: list[Form]) -> Value:
+            numbers = (arith.resize(self._spans.least(each, known), 128, signed=True) for each in forms)
+            return functools.reduce(functools.partial(arith.binary, "minsi"), numbers)
+
+        pointer, reach = hoisted(buffer, self._spans.scope, known), self._reach[buffer].items()
+        assert pointer is not None
+        start = build.value("llvm.ptrtoint", [pointer], types.integer(128))
+        first = arith.add(start, least([moving + low for moving, (low, _) in reach]))
+        back = least([(moving + high) * -1 for moving, (_, high) in reach])
+        return first, arith.binary("subi", start, back)
+
+    def test(self, known: dict[Value, Value | None]) -> Value:
+        ends, tests = {each: self._ends(each, known) for each in self._reach}, [arith.boolean(True)]
+        # Beyond these, addresses may wrap around.
+        tests += [arith.compare("ult", end, 2**63) for pair in ends.values() for end in pair]
+        for one, other in itertools.combinations(ends, 2):
+            if self._written & {one, other}:
+                orders = ((one, other), (other, one))
+                tests.append(
+                    arith.disjunction(arith.compare("slt", ends[a][1], ends[b][0]) for a, b in orders)
+                )
+        return arith.conjunction(tests)
