@@ -9,14 +9,21 @@ from unwarp import toolchain
 CASES = Path(__file__).parent / "cases"
 NAMES = sorted(path.stem for path in CASES.glob("*.cu"))
 THOROUGH = pytest.mark.thorough
-ALWAYS_AS_FIBERS = ("barrier", "fallback", "grid", "group", "warp", "ptx_warps", "math_one")
+ALWAYS_AS_FIBERS = (
+    "barrier_div",
+    "barrier_obj",
+    "grid",
+    "group_coll",
+    "warp_coll",
+    "warp_lockstep",
+    "math_one",
+)
 """The cases that most depend on how fibers take turns, or compare the two modes."""
 ON_EVERY_CPU = (
     "atomics_across_blocks",
     "barrier_loop_until_stable",
     "divergent_control",
     "inactive_lanes",
-    "math_directed_rounding",
     "math_one_result",
     "rows_of_four_lanes",
     "products_near_misses",
@@ -46,7 +53,7 @@ def test_reference_mode(project, name):
 
 
 @pytest.mark.parametrize("cpu", ["avx2", pytest.param("baseline", marks=THOROUGH)])
-@pytest.mark.parametrize("name", ON_EVERY_CPU)
+@pytest.mark.parametrize("name", [*ON_EVERY_CPU, pytest.param("math_directed_rounding", marks=THOROUGH)])
 def test_narrower_cpus(project, name, cpu):
     if cpu == "avx2" and "avx2" not in toolchain.cpu_features("native"):
         pytest.skip("this machine cannot run AVX2 code")

@@ -32,7 +32,9 @@ def with_line(text):
     return replace(generate(0), functions={"FAULT": definition}, body=body)
 
 
-@pytest.mark.parametrize(("number", "cpu"), list(enumerate(NEEDED_FEATURES)))
+@pytest.mark.parametrize(
+    ("number", "cpu"), [pytest.param(0, "baseline", marks=pytest.mark.thorough), (1, "avx2"), (2, "avx512")]
+)
 def test_sample_agrees_with_the_oracle(project, repository, number, cpu):
     runnable = cpu if NEEDED_FEATURES[cpu] in toolchain.cpu_features("native") else "native"
     arguments = (f"--seed={number * BATCH}", f"--count={BATCH}", f"--cpu={runnable}", "--shrink=0")
@@ -113,6 +115,7 @@ def test_shrinking_keeps_only_what_the_failure_needs(shrink, seed):
     assert size(small.body) <= len(needed) + 2
 
 
+@pytest.mark.thorough
 def test_each_symptom_is_pinned_on_its_kernel():
     kernels = [
         with_line("h += FAULT;"),

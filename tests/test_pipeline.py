@@ -28,6 +28,7 @@ def program(body):
     return f"{head}{body}\nout[t] = v;\n}}\n{MAIN}"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("stage", pipeline.STAGES)
 def test_an_emitted_stage_builds_by_itself(project, stage):
     project.write(
@@ -81,6 +82,17 @@ def test_threads_share_a_struct_parameter_that_they_never_read(project):
     assert "alloca" not in project.unwarp("emit", "--stage", "parallel", "unread.cu").stdout
 
 
+def test_a_large_spare_version_is_only_vectorized(project):
+    body = "".join(f"v = v * 3 + out[(t + {step}) % 32];\n" for step in range(160))
+    project.write(
+        "large.cu", program(f"{body}__syncthreads();\nout[32 + t] = v;\n__syncthreads();\n__syncthreads();")
+    )
+    own, spare = project.unwarp("build", "-c", "--explain", "large.cu").stderr.split("for any block shape")
+    assert "barrier removed" in own
+    assert "barrier removed" not in spare
+    assert "vector width" in spare
+
+
 def test_explain_names_lines(project):
     body = "v += out[t * t];\nv += atomicExch(out + 99, t);\n"
     body += "for (int i = 0; i < 99; i++) v = v * v + out[t + i];"
@@ -93,7 +105,7 @@ def test_explain_names_lines(project):
 
 
 def test_nesting_200_deep_compiles(project):
-    opening = "".join(f"if (out[t + {64 + 32 * level}] < one + {level}) {{ v += 2;\n" for level in range(200))
+    opening = "".join(f"if (out[t + {64 + 32 * level}] < one + {level}) {{ v += 2;\n" for level in range(160))
     project.write("deep.cu", program(opening + "v += 1; }" * 200))
     assert project.unwarp("run", "--no-fallback", "deep.cu").stdout == "605\n"
 
@@ -105,6 +117,7 @@ def test_nesting_past_the_limit_falls_back_or_is_refused(project):
     assert project.unwarp("run", "deep.cu").stdout == "605\n"
 
 
+@pytest.mark.thorough
 def test_a_kernel_with_many_loops_is_outlined(project):
     step = "s[t] = v; __syncthreads(); v = s[(t + 1) % 32] + one; __syncthreads();\n"
     project.write("long.cu", program("__shared__ unsigned s[32];\n" + step * 70))

@@ -80,7 +80,7 @@ def floats(*values, tolerance=1e-3):
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(program.name, marks=pytest.mark.thorough if number % 4 else ())
+        pytest.param(program.name, marks=pytest.mark.thorough if number % 6 else ())
         for number, program in enumerate(catalog.programs_in("all"))
     ],
 )

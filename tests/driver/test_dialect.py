@@ -161,6 +161,7 @@ def test_the_host_compiler_answers_build_scripts(project):
     assert re.search(r"\bld\b.* -L/", project.unwarp("nvcc", "a.c", "-Xcompiler", "-v").stderr)
 
 
+@pytest.mark.thorough
 def test_meson(project):
     home = project.unwarp("home", "--lazy").stdout.strip()
     project.write(
