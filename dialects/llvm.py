@@ -14,6 +14,7 @@ ATOMIC_OPERATIONS = (
 RELAXED, SEQUENTIAL = 2, 7
 PURE = "simt.pure"
 """Marks a call whose result depends on its arguments alone."""
+_SIZE = "simt.bytes"
 _DYNAMIC_INDEX = -(2**31)
 
 
@@ -140,8 +141,9 @@ def declare_function(name: str, result: Type | None, parameters: Sequence[Type])
     _declare(name, "llvm.func", {"function_type": mlir.TypeAttr.get(signature)})
 
 
-def declare_variable(name: str, constant: bool) -> None:
+def declare_variable(name: str, constant: bool, size: int) -> None:
     attributes = {
+        _SIZE: build.number(size),
         "global_type": mlir.TypeAttr.get(types.byte_array(0)),
         "linkage": mlir.Attribute.parse("#llvm.linkage<external>"),
     }
@@ -156,9 +158,18 @@ def address_of(name: str) -> Value:
     )
 
 
-def is_constant_variable(address: Op) -> bool:
+def _variable_at(address: Op) -> Op:
     module = list(ir.ancestors(address))[-1]
-    return "constant" in mlir.SymbolTable(module)[ir.attribute(address, "global_name").value].attributes
+    return mlir.SymbolTable(module)[ir.attribute(address, "global_name").value].operation
+
+
+def is_constant_variable(address: Op) -> bool:
+    return "constant" in _variable_at(address).attributes
+
+
+def variable_size(address: Op) -> int:
+    """Zero if it is not known."""
+    return 0 if (found := ir.attribute(_variable_at(address), _SIZE)) is None else int(found.value)
 
 
 def _call(

@@ -8,12 +8,13 @@ One system thread runs all threads of a block, and a single lane at a time does 
 in two halves, because pointers are hard to follow once they have been through vectors.
 """
 
-from unwarp.dialects import arith, build, effects, ir, llvm
+from unwarp.dialects import arith, build, effects, ir, llvm, scf
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.memory_objects import Kind, MemoryObjects
 from unwarp.passes.context import PassContext
 
 _UNCONTENDED = "simt.uncontended"
+_EXTREMES = ("max", "min", "umax", "umin")
 _BINARY = {
     **{
         "add": "addi",
@@ -39,6 +40,10 @@ def mark_uncontended(atomic: Op) -> None:
     atomic.attributes[_UNCONTENDED] = build.unit()
 
 
+def is_uncontended(atomic: Op) -> bool:
+    return _UNCONTENDED in atomic.attributes
+
+
 def mark(kernel: Op, context: PassContext) -> None:
     objects = MemoryObjects()
     for op in ir.find(kernel, *effects.ATOMICS):
@@ -61,12 +66,27 @@ def _updated(op: Op, old: Value) -> Value:
     return operand if operation == "xchg" else arith.binary(_BINARY[operation], old, operand)
 
 
+def expand(atomic: Op) -> None:
+    with build.before(atomic):
+        old = llvm.load(atomic.result.type, llvm.address(atomic))
+        llvm.store(_updated(atomic, old), llvm.address(atomic))
+    ir.replace(atomic, [old])
+
+
+def _look_first(atomic: Op) -> None:
+    """Most minima and maxima change nothing, and a load leaves the cache line with the other cores."""
+    with build.before(atomic):
+        old = llvm.load(atomic.result.type, llvm.address(atomic), volatile=True)
+        changes = arith.compare("ne", _updated(atomic, old), old)
+        ir.replace(atomic, scf.if_(changes, lambda: [ir.clone(atomic, {}).result], lambda: [old]))
+
+
 def run(kernel: Op, context: PassContext) -> None:
     for op in ir.find(kernel, *effects.ATOMICS):
-        with build.before(op):
-            if _UNCONTENDED in op.attributes:
-                old = llvm.load(op.result.type, llvm.address(op))
-                llvm.store(_updated(op, old), llvm.address(op))
-                ir.replace(op, [old])
-            elif op.name == "simt.compare_exchange":
+        if is_uncontended(op):
+            expand(op)
+        elif op.name == "simt.compare_exchange":
+            with build.before(op):
                 ir.replace(op, [llvm.compare_exchange(*op.operands)])
+        elif llvm.atomic_operation(op) in _EXTREMES:
+            _look_first(op)

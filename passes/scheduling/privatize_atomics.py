@@ -1,4 +1,4 @@
-"""Gives each worker its own copy of a buffer that the kernel only adds to.
+"""Gives each worker its own copy of a buffer, or a variable, that the kernel only adds to.
 
     llvm.atomicrmw add bins[%i], 1
 becomes
@@ -32,6 +32,7 @@ def _merging(op: Op) -> tuple[int, int] | None:
 
 def _accesses_by_buffer(kernel: Op, blocks: Op) -> dict[Value, list[Op]] | None:
     objects, found = MemoryObjects(), dict[Value, list[Op]]()
+    variables: dict[object, Value] = {}
     for op in ir.walk(blocks):
         if op.name in ("llvm.fence", "llvm.call") and not effects.is_pure(op):
             return None
@@ -39,25 +40,46 @@ def _accesses_by_buffer(kernel: Op, blocks: Op) -> dict[Value, list[Op]] | None:
         for root in origins(access.address) if access else ():
             if objects.is_only(root, *GLOBAL_MEMORY) and access and access.ordered and not _merging(op):
                 return None
-            if objects.is_only(root, *GLOBAL_MEMORY) and not objects.is_only(root, Kind.VARIABLE):
+            if objects.is_only(root, Kind.VARIABLE):
+                found.setdefault(variables.setdefault(objects[root], root), []).append(op)
+            elif objects.is_only(root, *GLOBAL_MEMORY):
                 separate = ir.defined_by(root, "simt.separate")
                 found.setdefault(root if separate is None else separate.operands[0], []).append(op)
-    is_known = all(ir.defining_block(each) == ir.body(kernel) for each in found)
-    return found if is_known and len(found) <= overlap.MOST_BUFFERS else None
+    pointers = found.keys() - variables.values()
+    is_known = all(ir.defining_block(each) == ir.body(kernel) for each in pointers)
+    return found if is_known and len(pointers) <= overlap.MOST_BUFFERS else None
 
 
-def _privatize(blocks: Op, buffer: Value, buffers: dict[Value, list[Op]], merging: tuple[int, int]) -> None:
+def _variable(buffer: Value) -> Op | None:
+    return ir.defined_by(buffer, "llvm.mlir.addressof")
+
+
+def _extent(buffer: Value) -> tuple[Value, Value]:
+    """Where its variable or its allocation starts, and how long that is."""
+    word = types.integer(64)
+    if (variable := _variable(buffer)) is None:
+        return overlap.allocation_start(buffer), llvm.call("__unwarp_allocation_bytes", [buffer], word).result
+    start = build.value("llvm.ptrtoint", [ir.clone(variable, {}).result], word)
+    return start, arith.i64(llvm.variable_size(variable))
+
+
+def _privatize(
+    kernel: Op, blocks: Op, buffer: Value, buffers: dict[Value, list[Op]], merging: tuple[int, int]
+) -> None:
+    loops = (each for op in buffers[buffer] for each in ir.ancestors(op) if simt.is_thread_loop(each))
+    is_dense = any(simt.ThreadLoop(each).max_threads > 1 for each in loops)
     with build.before(blocks):
-        shape = ir.arguments(ir.defining_block(buffer))[:6]
+        shape = ir.arguments(ir.body(kernel))[: 6 if is_dense else 3]
         threads = arith.i64(_BYTES_PER_THREAD)
         for extent in shape:
             threads = arith.binary(
                 "minui", arith.multiply(threads, arith.resize(extent, 64, False)), _MOST_BYTES
             )
-        size = llvm.call("__unwarp_allocation_bytes", [buffer], types.integer(64)).result
-        pays = arith.compare("ule", size, arith.binary("maxui", threads, _ALWAYS_COPIED_BYTES))
-        is_private = arith.binary("andi", pays, overlap.test({each: each == buffer for each in buffers}))
-        start = overlap.allocation_start(buffer)
+        (start, size), least = _extent(buffer), _ALWAYS_COPIED_BYTES * is_dense
+        pays = arith.compare("ult", arith.add(size, -1), arith.binary("maxui", threads, least))
+        # No variable lies in an allocation.
+        are_apart = overlap.test({each: each == buffer for each in buffers if not _variable(each)})
+        is_private = arith.binary("andi", pays, are_apart)
 
     def copy() -> list[Value]:
         return [
@@ -82,13 +104,7 @@ def run(kernel: Op, context: PassContext) -> None:
         buffers = _accesses_by_buffer(kernel, blocks) or {}
         for buffer, accesses in buffers.items():
             merging, *others = set(map(_merging, accesses))
-            loops = [
-                simt.ThreadLoop(each)
-                for op in accesses
-                for each in ir.ancestors(op)
-                if simt.is_thread_loop(each)
-            ]
             is_alone = all(len(origins(llvm.address(op))) == 1 for op in accesses if merging)
-            if merging and not others and is_alone and any(each.max_threads > 1 for each in loops):
+            if merging and not others and is_alone:
                 context.remark(accesses[0], "each worker may add to a copy of its own")
-                _privatize(blocks, buffer, buffers, merging)
+                _privatize(kernel, blocks, buffer, buffers, merging)

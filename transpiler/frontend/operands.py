@@ -121,5 +121,6 @@ class Operands:
             )
         else:
             constant = symbol.type.address_space == AddressSpace.CONSTANT or api.IsGlobalConstant(symbol)
-            llvm.declare_variable(symbol.name, bool(constant))
+            size = 0 if symbol.is_declaration else self.module.size_of(symbol.value_type)
+            llvm.declare_variable(symbol.name, bool(constant), size)
         return llvm.address_of(symbol.name)
