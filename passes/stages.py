@@ -32,7 +32,7 @@ from unwarp.passes.lowering import (
     shield,
     shortcut_openmp,
 )
-from unwarp.passes.raising import count_loops, flags, products, scans, step_warps, structure, unroll
+from unwarp.passes.raising import choices, count_loops, flags, products, scans, step_warps, structure, unroll
 from unwarp.passes.scheduling import (
     choose_lanes,
     clip_threads,
@@ -102,10 +102,16 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         _TIDY,
         _optional("fill-by-rows", fill_by_rows.run),
         _optional("unroll", unroll.run),
+        _optional("raise-choices", choices.run),
         _optional("count-loops", count_loops.run, Effort.LEAST),
         _SIMPLIFY,
         *_with_effort(
-            Effort.FULL, _optional("interior-blocks", blocks.run), _SIMPLIFY, _LICM, _PARALLEL_LICM
+            Effort.FULL,
+            _optional("interior-blocks", blocks.run),
+            _SIMPLIFY,
+            _optional("count-again", count_loops.finish),
+            _LICM,
+            _PARALLEL_LICM,
         ),
         _optional("forward-tiles", forward_tiles.run),
         *_with_effort(

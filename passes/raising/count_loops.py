@@ -10,6 +10,8 @@ in 64 bits and keeps that promise. A loop that could only miss its bound by wrap
 power of two would never end, so it is counted too.
 """
 
+from dataclasses import replace
+
 from unwarp.dialects import arith, build, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes import simplify, upstream
@@ -161,6 +163,44 @@ def _as_counted(loop: scf.Loop, counter: Value, count: Value) -> list[Value]:
     return [results[each] for each in forwarded]
 
 
+def as_counted(loop: Op) -> scf.Counted | None:
+    """Replaces an `scf.while` that has a counter by an `scf.for`, if its length can be worked out."""
+    with build.before(loop):
+        counter = induction.counter_of(loop)
+        if counter is None or (count := _count(scf.Loop(loop), counter)) is None:
+            return None
+        results = _as_counted(scf.Loop(loop), counter, count)
+    counted = scf.Counted(ir.ops(loop.block)[ir.ops(loop.block).index(loop) - 1])
+    ir.replace(loop, results)
+    return counted
+
+
+def _cancel_terms(threads: simt.ThreadLoop) -> None:
+    """Threads agree on `start + k < start + n`, though each has a start of its own."""
+    indices, uniformity, differences = Indices(), Uniformity(threads), {}
+    for op in ir.find(threads.op, "arith.cmpi"):
+        test = Test(op.result).comparison()
+        if test and types.width(test.left.type) == 32 and not any(map(uniformity.is_uniform, op.operands)):
+            difference = indices.exact(test.left) - indices.exact(test.right)
+            is_signed = test.signed or all(map(indices.is_non_negative, op.operands))
+            if is_signed and all(map(uniformity.is_uniform, difference.atoms)):
+                differences[op] = replace(test, signed=True).predicate, difference
+    for op, (predicate, difference) in differences.items():
+        with build.before(op):
+            op.result.replace_all_uses_with(arith.compare(predicate, indices.build(difference), 0))
+
+
+def finish(kernel: Op, context: PassContext) -> None:
+    """For loops that have their counters."""
+    for threads in (each for each in simt.thread_loops(kernel) if ir.find(each.op, "scf.while")):
+        _cancel_terms(threads)
+        uniformity = Uniformity(threads)
+        for op in [
+            each for each in reversed(ir.find(threads.op, "scf.while")) if not uniformity.diverges(each)
+        ]:
+            as_counted(op)
+
+
 def run(kernel: Op, context: PassContext) -> None:
     if ir.find(kernel, "scf.for"):
         upstream.run(kernel, "scf-for-to-while")
@@ -172,12 +212,4 @@ def run(kernel: Op, context: PassContext) -> None:
             if found:
                 _add_counter(loop, found, diverges)
     simplify.run(kernel, context)
-    for threads in simt.thread_loops(kernel):
-        uniformity = Uniformity(threads)
-        for op in [
-            each for each in reversed(ir.find(threads.op, "scf.while")) if not uniformity.diverges(each)
-        ]:
-            with build.before(op):
-                counter = induction.counter_of(op)
-                if counter is not None and (count := _count(scf.Loop(op), counter)) is not None:
-                    ir.replace(op, _as_counted(scf.Loop(op), counter, count))
+    finish(kernel, context)

@@ -16,8 +16,10 @@ from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.forms import Form
 from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.context import PassContext
+from unwarp.passes.raising import count_loops
 from unwarp.passes.scheduling.walks import Walks
 
+_ALONG_LOOP = "lanes run along this loop, for one thread at a time"
 _COMBINERS = tuple(f"arith.{each}" for each in simt.INTEGER_COMBINERS)
 _LINE_BYTES, _SHORTEST_STRIP, _LONGEST_STRIP, _MOST_OPS = 64, 4, 16, 800
 
@@ -50,15 +52,39 @@ def _suits_lanes(loop: scf.Counted, walks: Walks) -> bool:
     )
 
 
+def _walks_own_row(loop: Op, walks: Walks) -> bool:
+    moving = [op for op, step in walks.steps(loop) if step != Form()]
+    return bool(moving) and not any(
+        walks.is_coalesced(op) or walks.lane_stride(op) == Form() for op in moving
+    )
+
+
+def _give_lanes_to_uneven_loops(threads: simt.ThreadLoop, context: PassContext) -> None:
+    """Where each thread's row has a length of its own. It is tried on a copy."""
+    walks = Walks(threads)
+    for op in [each for each in ir.find(threads.op, "scf.while") if _walks_own_row(each, walks)]:
+        with build.before(op):
+            trial = ir.clone(op, {})
+        if (counted := count_loops.as_counted(trial)) is None:
+            trial.erase()
+            continue
+        suits = _suits_lanes(counted, Walks(threads))
+        counted.op.erase()
+        if suits and (counted := count_loops.as_counted(op)) is not None:
+            context.remark(counted.op, _ALONG_LOOP)
+            counted.take_lanes()
+
+
 def run(kernel: Op, context: PassContext) -> None:
-    for threads in (each for each in simt.thread_loops(kernel) if ir.find(each.op, "scf.for")):
+    for threads in (each for each in simt.thread_loops(kernel) if ir.find(each.op, *scf.LOOPS)):
+        _give_lanes_to_uneven_loops(threads, context)
         walks, along_x, strips = Walks(threads), Uniformity(threads, threads.coordinates[:1]), {}
         for op in ir.find(threads.op, "scf.for"):
             if not along_x.diverges(op) and (
                 rows := [each for each in walks.rows(op) if each.block == ir.body(op)]
             ):
                 if _suits_lanes(scf.Counted(op), walks):
-                    context.remark(op, "lanes run along this loop, for one thread at a time")
+                    context.remark(op, _ALONG_LOOP)
                     scf.Counted(op).take_lanes()
                     continue
                 most = min(

@@ -6,9 +6,10 @@ Costs are rough cycles of throughput.
 from dataclasses import dataclass
 from itertools import takewhile
 
-from unwarp.dialects import effects, ir, llvm, scf, simt, types
+from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Block, Op
 from unwarp.passes.analysis.conditions import Comparison, Test, conjuncts
+from unwarp.passes.analysis.influence import Influences
 from unwarp.passes.analysis.lanes import QUAD, Lanes
 from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY
 from unwarp.passes.target import Target
@@ -20,7 +21,7 @@ _TAKEN, _WITHIN_BOUNDS = 0.5, 0.8
 _UNCOALESCED_ACCESS = 2.0
 _GOOD_GUESSES = 0.7
 """What is left of a gather's cost if its indices may turn out to be consecutive."""
-_UNEVEN_TRIPS = 1.5
+_UNEVEN_TRIPS, _UNEVEN_PROBES = 1.5, 4.0
 """How much longer a divergent loop runs for its slowest lane than for an average one."""
 _SCALAR_OP, _SCALAR_ACCESS, _SCALAR_BRANCH, _CALL, _LANE_VISIT = 0.3, 0.5, 1.0, 20.0, 1.5
 _VECTOR_OP, _STRIDED_LANE, _GATHERED_LANE, _SCATTERED_LANE = 0.4, 1.0, 2.0, 2.5
@@ -53,6 +54,13 @@ def needs_lockstep(op: Op) -> bool:
 
 def is_slow(op: Op) -> bool:
     return op.name in _SLOW_OPS or op.name == "llvm.call"
+
+
+def _probes(loop: Op) -> bool:
+    """Whether it goes on until it reads a certain value, as in a hash table."""
+    loads = (op for op in Influences(loop).on([scf.condition_of(loop)]) if llvm.is_load(op))
+    users = [user for op in loads for user in ir.users(op.result) if user.name.startswith("arith.cmp")]
+    return bool(users) and all(arith.predicate_of(op).endswith(("eq", "ne")) for op in users)
 
 
 @dataclass(frozen=True)
@@ -95,9 +103,12 @@ class CostModel:
         if op.name == "scf.if":
             return self._branch(op, active)
         if op.name in scf.LOOPS:
+            gathers = self.gathers
             body = sum((self._block(block, active) for block in ir.blocks(op)), Cost(_SCALAR_OP, _VECTOR_OP))
             known = ir.constant_of(scf.Counted(op).count) if op.name == "scf.for" else None
             trips, slowest = known or _TRIPS, _UNEVEN_TRIPS if self.lanes.diverges(op) else 1
+            if slowest > 1 and self.gathers > gathers and _probes(op):
+                slowest = _UNEVEN_PROBES
             cost = Cost(body.scalar * trips, body.vector * trips * slowest, body.lockstep)
             keeps_uniform_result = any(
                 self.lanes.is_uniform(each) and ir.is_used(each) for each in op.results

@@ -1,9 +1,9 @@
-"""Loads and stores for a vector of threads. No inactive lane touches memory that others may use."""
+"""Loads and stores for a vector of threads. No inactive lane faults, or writes where others may look."""
 
 import enum
 from collections.abc import Callable, Sequence
 
-from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types, vector
+from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt, types, vector
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.lanes import QUAD, Lanes, Misses, Shape
 from unwarp.passes.analysis.memory_objects import Kind
@@ -20,7 +20,7 @@ from unwarp.passes.vectorizing.masks import (
 )
 from unwarp.passes.vectorizing.values import Values, displace
 
-_WIDEST_SPACING = 4
+_WIDEST_SPACING, _PAGE_BYTES = 4, 4096
 
 
 class Pattern(enum.Enum):
@@ -35,6 +35,12 @@ def can_blend(access: Op, lanes: Lanes) -> bool:
     """Whether inactive lanes may touch memory too: it is the block's own, and near an active lane's."""
     address = llvm.address(access)
     return lanes[address].exact and lanes.objects.is_only(address, Kind.SHARED)
+
+
+def _is_in_one_page(start: Value, size: int) -> Value:
+    """If so, and one of these bytes can be read, all can."""
+    place = llvm.freeze(build.value("llvm.ptrtoint", [start], types.integer(32)))
+    return arith.compare("ule", arith.binary("andi", place, _PAGE_BYTES - 1), _PAGE_BYTES - size)
 
 
 def pattern(op: Op, lanes: Lanes, target: Target) -> Pattern:
@@ -148,11 +154,18 @@ class _Access:
     def _linear(self, base: Value, mask: Mask) -> list[Value]:
         if mask is None or self.blends or self.values.context.target.has_masked_access(self.size):
             return self._consecutive(base, mask)
-        return self._either(
-            vector.all_of(mask),
-            lambda: self._consecutive(base, None),
-            lambda: self._one_by_one(mask, self._nothing(), lambda lane: displace(base, lane, self.stride)),
-        )
+
+        def by_lane() -> list[Value]:
+            return self._one_by_one(mask, self._nothing(), lambda lane: displace(base, lane, self.stride))
+
+        def whole() -> list[Value]:
+            """Volatile, so that LLVM draws no conclusion from a load past the end of an array."""
+            return [llvm.freeze(llvm.load(self.type, base, self.alignment, volatile=True))]
+
+        if effects.is_plain_load(self.op) and self.stride == self.size:
+            is_readable = both(vector.any_of(mask), _is_in_one_page(base, self.size * self.width))
+            return self._either(arith.likely(is_readable), whole, by_lane)
+        return self._either(vector.all_of(mask), lambda: self._consecutive(base, None), by_lane)
 
     def _consecutive(self, base: Value, mask: Mask) -> list[Value]:
         """Touches the elements from the lowest address to the highest, masking out those in between."""

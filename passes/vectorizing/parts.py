@@ -16,13 +16,13 @@ from unwarp.passes.analysis.lanes import Lanes
 from unwarp.passes.analysis.places import Places
 from unwarp.passes.target import Target
 from unwarp.passes.vectorizing import bounds
-from unwarp.passes.vectorizing.cost import needs_lockstep
+from unwarp.passes.vectorizing.cost import is_slow, needs_lockstep
 from unwarp.passes.vectorizing.masks import blend, first_lane, from_carried
 from unwarp.passes.vectorizing.spills import Spill
 from unwarp.passes.vectorizing.values import Values, displace
 from unwarp.passes.vectorizing.width import is_lockstep
 
-_NARROWEST = 2
+_NARROWEST, _MOST_SCALAR_OPS = 2, 48
 
 
 class Part(Values):
@@ -97,6 +97,12 @@ def _gathers(arm: Block, lanes: Lanes) -> bool:
     return any(each.stride is None or each.doubtful for each in addresses)
 
 
+def _only_gathers(arm: Block, lanes: Lanes) -> bool:
+    """Whether it has little else to do, so that scalar code loses nothing."""
+    ops = [each for op in ir.body_ops(arm) for each in ir.walk(op)]
+    return len(ops) <= _MOST_SCALAR_OPS and not any(map(is_slow, ops)) and _gathers(arm, lanes)
+
+
 def _is_sparse(arm: Block, test: Test, lanes: Lanes) -> bool:
     """Whether the arm gathers along a row that may be shorter than a warp, or only stores such a row."""
     ops = [each for op in ir.body_ops(arm) for each in ir.walk(op)]
@@ -105,6 +111,7 @@ def _is_sparse(arm: Block, test: Test, lanes: Lanes) -> bool:
     else:
         limited = (each.left for part in conjuncts(test) if (each := bounds.as_bound(part, lanes)))
         is_costly = not scf.yielded(arm) and any(lanes.ranges[each].high < lanes.width for each in limited)
+        is_costly |= _only_gathers(arm, lanes)
     return (
         is_costly
         and bounds.is_made_of_bounds(test, lanes)
@@ -117,7 +124,7 @@ def live_width(arm: Block, test: Test, lanes: Lanes, target: Target) -> int | No
     """How many of an arm's live lanes are to run at a time. None if the whole vector is to."""
     if (leading := leading_width(arm, test, lanes)) is not None or not _is_sparse(arm, test, lanes):
         return leading
-    if _gathers(arm, lanes) and not target.has_gather:
+    if _only_gathers(arm, lanes) and not target.has_gather:
         return 1
     return target.lanes if lanes.width == simt.WARP_SIZE else None
 
@@ -128,7 +135,7 @@ def is_short_row(branch: Op, lanes: Lanes) -> bool:
     return (
         lanes.diverges(branch)
         and not any(map(ir.body_ops, others))
-        and _gathers(arm, lanes)
+        and _only_gathers(arm, lanes)
         and _is_sparse(arm, Test(scf.condition_of(branch)), lanes)
     )
 

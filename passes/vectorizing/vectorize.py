@@ -9,11 +9,13 @@ with warp collectives or volatile memory runs 32 lanes wide, so that a warp is a
 smaller groups only need a group to be one.
 """
 
-from unwarp.dialects import arith, build, ir, scf, simt, types
+from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes import axes, local_arrays, simplify
+from unwarp.passes.analysis.lanes import Lanes, Shape
 from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.context import PassContext
+from unwarp.passes.lowering import lower_atomics
 from unwarp.passes.vectorizing import rows
 from unwarp.passes.vectorizing.width import Plan, is_lockstep, iterates_in_registers, natural_width, widened
 
@@ -44,6 +46,14 @@ def _replicate_local_arrays(loop: simt.ThreadLoop, width: int) -> None:
         local_arrays.replicate(alloca, width, lane, allocate)
 
 
+def _expand_side_by_side_atomics(loop: simt.ThreadLoop, width: int) -> None:
+    """Where each lane has the next element, and no other worker can reach it, a load and a store serve."""
+    if atomics := list(filter(lower_atomics.is_uncontended, ir.find(loop.op, "llvm.atomicrmw"))):
+        lanes = Lanes(loop, width)
+        for op in [op for op in atomics if lanes[llvm.address(op)] == Shape(effects.accessed_size(op), True)]:
+            lower_atomics.expand(op)
+
+
 def _reason_for_scalar(loop: simt.ThreadLoop, plan: Plan, context: PassContext) -> str | None:
     if "vectorize" in context.disabled and not is_lockstep(loop):
         return "vectorizing is switched off"
@@ -55,9 +65,10 @@ def _reason_for_scalar(loop: simt.ThreadLoop, plan: Plan, context: PassContext) 
 def _lower(loop: simt.ThreadLoop, context: PassContext) -> None:
     width, has_local_arrays = natural_width(loop, context.target), bool(ir.find(loop.op, "llvm.alloca"))
     _replicate_local_arrays(loop, width)
-    if counted := ir.find(loop.op, "scf.for"):
+    if counted := [op for op in ir.find(loop.op, "scf.for") if not scf.Counted(op).has_lanes]:
         for op in list(filter(Uniformity(loop, loop.coordinates[:1]).diverges, reversed(counted))):
             scf.Counted(op).as_while()
+    _expand_side_by_side_atomics(loop, width)
     plan = Plan.at(width, loop, context.target)
     if not has_local_arrays and "wide-vectors" not in context.disabled:
         plan = widened(loop, plan, context.target)
