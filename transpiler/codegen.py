@@ -9,6 +9,7 @@ from unwarp.dialects import ir, llvm, simt
 from unwarp.dialects.ir import Op
 from unwarp.errors import CompileError
 from unwarp.frontend import device, float_math, memory_order, subnormals
+from unwarp.frontend.checks import quick
 from unwarp.frontend.llvm.ir import Linkage
 from unwarp.frontend.llvm.module import Module
 from unwarp.options import Options
@@ -90,6 +91,7 @@ def device_object(module: Module, options: Options, workdir: Path) -> Path:
         float_math.pass_over_signalling_nans(module)
     try:
         math_library.link(module, cpu, workdir)
+        quick.link(module, cpu, workdir)
         flags += _fix_vector_length(module, cpu, workdir) if cpu.sve_bits else ()
         for function in module.definitions if options.flush_to_zero else ():
             subnormals.stop_folding(function)

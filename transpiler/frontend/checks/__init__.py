@@ -7,8 +7,9 @@ The passes assume that there are no races, so none of them may see it first.
 from collections.abc import Container
 
 from unwarp.frontend import device
-from unwarp.frontend.checks import accesses, declarations, intent, meetings, taints, units
+from unwarp.frontend.checks import accesses, declarations, intent, meetings, taints, targets, units
 from unwarp.frontend.checks.hooks import Hooks
+from unwarp.frontend.checks.provenance import Provenance
 from unwarp.frontend.checks.sites import Sites, Texts
 from unwarp.frontend.llvm.module import Module
 from unwarp.options import Options
@@ -38,7 +39,10 @@ def instrument(module: Module, kernel_symbols: Container[str], options: Options,
         function.remove_attributes("memory", "speculatable", "nosync", "nofree", "willreturn")
         module.optimize("function(unreachableblockelim)", function)
         hooks = Hooks(module, sites, function)
-        accesses.instrument(hooks)
+        provenance = Provenance(hooks)
+        if function.name in kernel_symbols:
+            targets.announce(hooks, provenance)
+        accesses.instrument(hooks, provenance)
         meetings.instrument(hooks, function.name in kernel_symbols)
         module.optimize(_BRANCHES_TO_SELECTS, function)
         taints.follow(hooks)

@@ -7,7 +7,7 @@
 import re
 
 from unwarp.frontend import ptx
-from unwarp.frontend.checks import hooks, idioms
+from unwarp.frontend.checks import hooks, idioms, quick
 from unwarp.frontend.checks.hooks import Hooks
 from unwarp.frontend.checks.provenance import Provenance
 from unwarp.frontend.checks.sites import Flag
@@ -47,9 +47,9 @@ def accessed_type(access: Value) -> Type:
 
 
 class _Accesses:
-    def __init__(self, hooks: Hooks) -> None:
-        self._hooks, self._builder = hooks, hooks.builder
-        self._provenance = Provenance(hooks)
+    def __init__(self, hooks: Hooks, provenance: Provenance) -> None:
+        self._hooks, self._builder, self._provenance = hooks, hooks.builder, provenance
+        self._repeated = quick.blocks_in_loops(hooks.function)
         self._racing = idioms.polls(hooks.instructions) | idioms.guesses(hooks.instructions)
         self._waiting = idioms.plain_polls(hooks.instructions)
         self._values: dict[int, Value] = {}
@@ -95,7 +95,16 @@ class _Accesses:
             "or", is_outside, builder.compare("ne", builder.load(origin, origins), origin.zero())
         )
 
-    def _check(self, access: Value, place: list[Value], size: int) -> Value:
+    def _is_not_quick(self, access: Value, flags: int, arguments: list[Value], size: int) -> Value | None:
+        """For a plain access in a loop, whose usual case is handled by code that will be inlined."""
+        own, is_plain = self._hooks, not flags & (Flag.ATOMIC | Flag.VOLATILE)
+        is_simple = size.bit_count() == 1 and access.alignment <= size <= _WIDEST_ACCESS
+        if not (is_plain and is_simple and access.block in self._repeated):
+            return None
+        needs = own.call(quick.HOOKS[access.opcode], own.word, *arguments, own.context.integer(64).integer(size))
+        return self._builder.compare("ne", needs, own.word.zero())
+
+    def _check(self, access: Value, flags: int, place: list[Value], size: int) -> Value:
         """Of a load or a store. Gives the address to use."""
         own, builder, usual = self._hooks, self._builder, place[-1]
         if access.opcode == "load":
@@ -106,7 +115,8 @@ class _Accesses:
                 self._values[size] = own.allocate(size)
             api.SetAlignment(Value(api.BuildStore(builder, access.operands[0], self._values[size])), 1)
         arguments = [*place, *([self._values[size], own.word.zero()] if access.opcode == "store" else [])]
-        if condition := self._is_unusual(access, place[-1], size):
+        condition = self._is_unusual(access, place[-1], size) or self._is_not_quick(access, flags, arguments[:4], size)
+        if condition:
             result = hooks.call_if(builder, condition, access.opcode, [own.thread, *arguments], usual)
         else:
             result = own.call(access.opcode, usual.type, *arguments)
@@ -127,7 +137,7 @@ class _Accesses:
         ordering = api.GetCmpXchgSuccessOrdering(access) if opcode == "cmpxchg" else api.GetOrdering(access)
         if ordering in _RELEASING and opcode != "load":
             own.call("fence", None, own.word.integer(bool(flags & Flag.BLOCK_SCOPE)))
-        address = own.call("update", own.pointer, *place) if is_update else self._check(access, place, size)
+        address = own.call("update", own.pointer, *place) if is_update else self._check(access, flags, place, size)
         api.SetOperand(access, position, address)
         if not mode_of(access) & Flag.ATOMIC:
             api.SetAlignment(access, 1)
@@ -179,5 +189,5 @@ class _Accesses:
             self._call(call, name)
 
 
-def instrument(hooks: Hooks) -> None:
-    _Accesses(hooks).run()
+def instrument(hooks: Hooks, provenance: Provenance) -> None:
+    _Accesses(hooks, provenance).run()

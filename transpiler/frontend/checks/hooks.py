@@ -22,7 +22,9 @@ def hook_name(instruction: Value) -> str:
 
 def call(builder: Builder, name: str, result: Type | None, *arguments: Value) -> Value:
     made = builder.call_named(PREFIX + name, result or builder.module.context.void, arguments)
-    made.called.as_function().add_attribute("nounwind")
+    # Or nothing that comes after it could leave its loop.
+    for promise in ("nounwind", "willreturn"):
+        made.called.as_function().add_attribute(promise)
     return made
 
 

@@ -19,7 +19,7 @@ from unwarp.frontend.llvm.source_lines import NOWHERE, demangle
 
 STEPS = ("getelementptr", "addrspacecast", "freeze")
 _REGION_BYTES = 80
-_MEMORY_INTRINSICS = ("llvm.memcpy", "llvm.memmove", "llvm.memset", "llvm.lifetime")
+MEMORY_INTRINSICS = ("llvm.memcpy", "llvm.memmove", "llvm.memset", "llvm.lifetime")
 _PARAMETER_BUFFER = "__unwarp_parameter_buffer"
 _IMAGE = "struct.__unwarp::Image"
 
@@ -55,7 +55,7 @@ def _escapes(local: Value) -> bool:
                 if pointer in (user.operands[:1] if user.opcode == "store" else user.operands[1:]):
                     return True
             elif user.opcode not in ("load", "icmp") and not (
-                user.callee and user.callee.name.startswith(_MEMORY_INTRINSICS)
+                user.callee and user.callee.name.startswith(MEMORY_INTRINSICS)
             ):
                 return True
     return False
@@ -118,6 +118,14 @@ class Provenance:
                     found.add(value)
             self._roots[start] = frozenset(found)
         return self._roots[start]
+
+    @property
+    def own_parameters(self) -> set[Value]:
+        """The structs that the function gets by value, and that only its own stores can change."""
+        return {each for each in self._locals if not each.opcode}.difference(self._escaping)
+
+    def is_local(self, root: Value) -> bool:
+        return root in self._locals
 
     def is_exact(self, pointer: Value) -> bool:
         return all(each.kind == ValueKind.VARIABLE or each in self._locals for each in self.roots(pointer))

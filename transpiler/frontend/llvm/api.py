@@ -30,7 +30,7 @@ _SIGNATURES = {
         InstructionGetDebugLoc DILocationGetScope DILocationGetInlinedAt DIScopeGetFile GetSubprogram
         VoidTypeInContext BuildRetVoid WriteBitcodeToMemoryBuffer GetBufferStart PrintModuleToString
         PrintValueToString GetTypeAttributeValue GetTypeContext HalfTypeInContext FloatTypeInContext
-        DoubleTypeInContext GetUndef BuildUnreachable""",
+        DoubleTypeInContext GetUndef BuildUnreachable InstructionClone""",
     "s:p": "GetStructName GetSection GetTarget GetDataLayoutStr GetErrorMessage",
     "u:p": """GetValueKind GetTypeKind GetInstructionOpcode GetConstOpcode GetNumOperands GetNumArgOperands
         GetIntTypeWidth GetPointerAddressSpace GetVectorSize CountStructElementTypes CountParams
@@ -47,7 +47,7 @@ _SIGNATURES = {
         SetExternallyInitialized SetVolatile SetAtomicSingleThread SetOrdering SetCmpXchgSuccessOrdering
         SetCmpXchgFailureOrdering""",
     "v:pp": """ReplaceAllUsesWith SetInitializer SetComdat PositionBuilderBefore PositionBuilderAtEnd
-        SetCurrentDebugLocation2""",
+        SetCurrentDebugLocation2 InsertIntoBuilder""",
     "p:pp": "GetValueName2 GetAsString GetInlineAsmAsmString GetStringAttributeValue DIFileGetFilename"
     " ConstPointerCast ConstBitCast ConstIntToPtr GetInlineAsmConstraintString BuildBr BuildRet",
     "l:pp": "ABISizeOfType StoreSizeOfType",

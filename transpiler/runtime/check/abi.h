@@ -54,7 +54,9 @@ struct Unit {
 // from, and the high half is not zero once it has been through arithmetic.
 using Taint = uint32_t;
 
+struct Accessor;
 struct Region;
+struct Span;
 struct Thread;
 
 struct Loaded {
@@ -87,6 +89,15 @@ unwarp::check::Region* __unwarp_check_local(void* storage, UNWARP_SITE, void* st
 // A local variable whose address goes through memory or a call can be found until its function returns.
 void __unwarp_check_expose(UNWARP_THREAD, UNWARP_REGION);
 void __unwarp_check_conceal(UNWARP_THREAD, uint32_t count);
+// A kernel starts by naming each pointer that it may write through, and then says that there are no others.
+// One that cannot tell does neither.
+void __unwarp_check_target(UNWARP_THREAD, const void* base);
+void __unwarp_check_targets_end(UNWARP_THREAD);
+// In a loop, before a plain access whose size is a power of two. Zero if this has done all that it takes.
+uint32_t __unwarp_check_needs_load(unwarp::check::Accessor& thread, UNWARP_SITE, unwarp::check::Span& region,
+                                   const void* address, size_t bytes);
+uint32_t __unwarp_check_needs_store(unwarp::check::Accessor& thread, UNWARP_SITE, unwarp::check::Span& region,
+                                    void* address, const uint32_t* value, size_t bytes);
 unwarp::check::Loaded __unwarp_check_load(UNWARP_THREAD, UNWARP_SITE, UNWARP_REGION, const void* address);
 void* __unwarp_check_store(UNWARP_THREAD, UNWARP_SITE, UNWARP_REGION, void* address, const void* value,
                            unwarp::check::Taint taint);

@@ -176,66 +176,81 @@ bool is_usual(const Site& site, const Region& region, uintptr_t address) {
 // Of the whole word, whatever the read takes of it.
 bool is_defined(const Region& region, uintptr_t word) {
   if (region.origins)
-    return region.holds(word, 4) && !*reinterpret_cast<const uint64_t*>(region.origins + word);
-  return !region.marks || region.marks[word / 4] == 0xf;
+    return region.holds(4 * word, 4) && !*reinterpret_cast<const uint64_t*>(region.origins + 4 * word);
+  return !region.marks || !may_be_poisoned(region, word);
 }
 
-// False if it takes `track`.
-[[gnu::always_inline]] inline bool read_word(Thread& thread, const Site& site, Region& region, uintptr_t word,
-                                             Stamp bytes) {
+// Gives the bytes that the step has now read, or 0.
+Stamp track_split_input(Thread& thread, const Site& site, Region& region, uintptr_t word, Stamp touched) {
+  Stamp read = 0;
+  for (int byte = 0; byte < 4; byte++) {
+    Cell& part = storage_of(region).byte_cells[4 * word + byte];
+    if (touched >> byte & 1 && !track_input_quickly(thread, site, part, kBytesBits)) return 0;
+    read |= (thread.block->step->holds(part.slots[1]) || thread.block->step->holds(part.slots[2])) << byte;
+  }
+  return read;
+}
+
+[[gnu::noinline]] bool read_word(Thread& thread, const Site& site, Region& region, uintptr_t word,
+                                      Stamp touched) {
+  Cell& cell = region.cells[word];
+  if (!site.id || !is_defined(region, word)) return false;
   Waiver waiver = 0;
-  prefetch_after(region.cells[word]);
-  if (!track_read_quickly(thread, site, region.cells[word], thread.floor_for(region), bytes, &waiver))
+  if (thread.only_reads(region)) {
+    const Stamp read = peek(cell.slots[0]) == kSplit ? track_split_input(thread, site, region, word, touched)
+                                                     : track_input_quickly(thread, site, cell, touched);
+    if (!read) return false;
+    if (read == kBytesBits) waiver = thread.of_step;
+  } else if (!track_read_quickly(thread, site, cell, thread.floor_for(region), touched, &waiver)) {
     return false;
-  if (waiver && is_defined(region, 4 * word)) region.waivers[word] = waiver;
+  }
+  if (waiver) region.waivers[word] = waiver;
   return true;
 }
 
-[[gnu::noinline]] Loaded load_usual(Thread& thread, const Site& site, Region& region, uintptr_t address) {
-  if (!site.id || may_be_undefined(region, address)) return load(thread, site, region, address);
-  for (uintptr_t at = address, end = at + site.bytes; at < end; at = at / 4 * 4 + 4) {
-    const Stamp bytes = ((1 << std::min<size_t>(end - at, 4)) - 1) << at % 4 & kBytesBits;
-    if (read_word(thread, site, region, at / 4, bytes)) continue;
-    track(thread, site, region, at, end - at);
-    break;
-  }
-  return {reinterpret_cast<void*>(address)};
+// For a plain read of a region with cells. False if it takes `track`, or may be undefined.
+[[gnu::always_inline]] inline bool read_words(Thread& thread, const Site& site, Region& region,
+                                              uintptr_t address, size_t bytes) {
+  auto read = [&](uintptr_t word, Stamp touched) {
+    return read_quickly(thread, site, region, word, touched) || read_word(thread, site, region, word, touched);
+  };
+  if (bytes == 4 && address % 4 == 0) return read(address / 4, kBytesBits);
+  for (const uintptr_t end = address + bytes; address < end; address = address / 4 * 4 + 4)
+    if (!read(address / 4, ((1 << std::min<size_t>(end - address, 4)) - 1) << address % 4 & kBytesBits))
+      return false;
+  return true;
 }
 
-[[gnu::noinline]] Loaded load_word(Thread& thread, const Site& site, Region& region, uintptr_t address) {
-  if (site.id && !may_be_undefined(region, address) &&
-      read_word(thread, site, region, address / 4, kBytesBits))
-    return {reinterpret_cast<void*>(address)};
-  return load(thread, site, region, address);
+// For a plain write of whole words with a defined value.
+void write_words(Thread& thread, const Site& site, Region& region, uintptr_t address, size_t bytes,
+                 const void* value) {
+  for (size_t at = 0; at < bytes; at += 4) {
+    const char* part = static_cast<const char*>(value) + at;
+    if (region.cells && write_quickly(thread, site, region, (address + at) / 4, part)) continue;
+    thread.write_sites |= site_bit(id_of(site));
+    if (region.cells && !track_write_quickly(thread, site, region, address + at, part))
+      track(thread, site, region, address + at, 4, part);
+    note_write(thread, site, region, address + at, 4, 0);
+  }
 }
 
 }  // namespace
 
-// Inner loops call this, so each way out of it is a jump.
 Loaded __unwarp_check_load(Thread& thread, const Site& site, Region& region, const void* pointer) {
   const uintptr_t address = uintptr_t(pointer);
   if (!is_usual(site, region, address)) return load(thread, site, region, address);
-  if (!region.waivers)
-    return may_be_undefined(region, address) ? load(thread, site, region, address) : Loaded{pointer};
-  if (site.bytes == 4 && address % 4 == 0)
-    return thread.has(region.waivers[address / 4]) ? Loaded{pointer}
-                                                   : load_word(thread, site, region, address);
-  const uintptr_t end = address + site.bytes;
-#pragma nounroll
-  for (uintptr_t word = address / 4; 4 * word < end; word++)
-    if (!thread.has(region.waivers[word])) return load_usual(thread, site, region, address);
-  return {pointer};
+  const bool is_done = region.cells ? read_words(thread, site, region, address, site.bytes)
+                                    : !may_be_undefined(region, address);
+  return is_done ? Loaded{pointer} : load(thread, site, region, address);
 }
 
 void* __unwarp_check_store(Thread& thread, const Site& site, Region& region, void* pointer, const void* value,
                            Taint taint) {
   const uintptr_t address = uintptr_t(pointer);
-  const bool is_word = site.bytes == 4 && address % 4 == 0 && region.space != Space::Constant;
-  if (!is_word || taint || !is_usual(site, region, address) ||
-      (region.cells && !(site.id && track_write_quickly(thread, site, region, address, value))))
+  if (taint || (site.bytes | address) % 4 || !is_usual(site, region, address) ||
+      region.space == Space::Constant)
     return store(thread, site, region, address, value, taint);
-  thread.write_sites |= site_bit(site.id);
-  note_write(thread, site, region, address, 4, 0);
+  write_words(thread, site, region, address, site.bytes, value);
   return pointer;
 }
 
@@ -262,16 +277,20 @@ void __unwarp_check_copy(Thread& thread, const Site& write, Region& to_given, vo
   Region* source = admit(thread, read, from_given, uintptr_t(from), bytes);
   if (!source) return __unwarp_check_fill(thread, write, to_given, to, 0, bytes, 0);
   Region* target = admit(thread, write, to_given, uintptr_t(to), bytes);
-  if (source->cells) track(thread, read, *source, uintptr_t(from), bytes);
+  const bool is_defined =
+      source->cells && !(read.flags & kStrong) && read_words(thread, read, *source, uintptr_t(from), bytes);
+  if (source->cells && !is_defined) track(thread, read, *source, uintptr_t(from), bytes);
   if (!target) return;
-  note_copy(thread, write, *target, uintptr_t(to), read, *source, uintptr_t(from), bytes);
+  const bool is_plain = is_defined && !(write.flags & kVolatile) && (uintptr_t(to) | bytes) % 4 == 0;
+  if (!is_plain) note_copy(thread, write, *target, uintptr_t(to), read, *source, uintptr_t(from), bytes);
   std::vector<char>& held = thread.block->scratch[1];
   if (uintptr_t(to) - uintptr_t(from) < bytes) {
     held.assign(static_cast<const char*>(from), static_cast<const char*>(from) + bytes);
     from = held.data();
   }
   if (write.flags & kVolatile) publish(thread, *target, uintptr_t(to));
-  if (target->cells) track(thread, write, *target, uintptr_t(to), bytes, from);
+  if (is_plain) write_words(thread, write, *target, uintptr_t(to), bytes, from);
+  else if (target->cells) track(thread, write, *target, uintptr_t(to), bytes, from);
   if (!target->cells || write.flags & kVolatile) memmove(to, from, bytes);
 }
 

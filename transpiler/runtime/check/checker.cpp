@@ -94,6 +94,7 @@ class Checker : public Observer {
     std::copy_n(fibers.launch.block, 3, shape.block);
     auto* grid = new Grid{running_work()};
     grid->step = begin_step(*grid->work, shape);
+    grid->number = grid->step->serial_end;
     grid->loans.take();
     fibers.note = grid;
   }

@@ -28,7 +28,8 @@ void Loans::take() {
     for (; first != last; ++first) {
       Buffer& view = views_.emplace_back();
       view.set(Space::Lent, first->start, first->end - first->start, kNowhere);
-      view.cells = storage.cells, view.waivers = storage.waivers, view.storage = &storage;
+      view.cells = storage.cells, view.waivers = storage.waivers, view.last_writer = storage.last_writer;
+      view.storage = &storage;
     }
   }
 }

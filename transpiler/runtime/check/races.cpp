@@ -29,8 +29,7 @@ bool conflict(Stamp one, Stamp other) {
 
 // The other launch or copy that made the stamp, unless it is known to come before the block.
 std::shared_ptr<Step> concurrent_step(Block& block, const Region& region, Stamp stamp) {
-  for (const StampRange& range : block.earlier_steps)
-    if (range.holds(stamp)) return nullptr;
+  if (block.is_known_to_follow(stamp)) return nullptr;
   StampRange known;
   auto step = unordered_step(stamp, block.grid->work.get(), known);
   // Each device has variables of its own at the same addresses.
@@ -225,7 +224,7 @@ void track_word(Access access, uintptr_t address, size_t count, const char* valu
   const bool is_unchanged = value && !memcmp(reinterpret_cast<void*>(address), value, count);
   // A volatile value may be a flag with its data, which must not be seen in pieces.
   if (value && !(access.site.flags & kVolatile)) memmove(reinterpret_cast<void*>(address), value, count);
-  if (cell.slots[2]) revoke_waiver(region, address);
+  if (has(access.stamp, kWrites) || cell.slots[2]) revoke_waiver(region, address);
   Buffer& storage = storage_of(region);
   if (count < 4 && has(access.stamp, kWrites) && cell.slots[0] != kSplit && storage.make_byte_cells())
     split(cell, storage.byte_cells + access.word);

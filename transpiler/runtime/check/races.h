@@ -19,16 +19,6 @@ void check_host_access(const Site& site, const Region& region, uintptr_t address
 // For memory that a stream frees, once that work has finished.
 void check_release(const Work& work, const Region& region);
 
-inline Stamp peek(const Stamp& slot) { return __atomic_load_n(&slot, __ATOMIC_ACQUIRE); }
-// The site must have its id, so that the quick ways call nothing.
-inline void record(Cell& cell, int slot, Stamp access, const Site& site) {
-  cell.sites[slot] = site.id;
-  __atomic_store_n(&cell.slots[slot], access, __ATOMIC_RELEASE);
-}
-
-// For this thread's next iterations, or for the next threads.
-inline void prefetch_after(const Cell& cell) { __builtin_prefetch(&cell + 32, 1); }
-
 // Whether `access` is in another block or warp than `kept`, while `other` is not.
 inline bool is_farther(Stamp access, Stamp other, Stamp kept) {
   const Stamp near = (other ^ kept) & kWarpBits, far = (access ^ kept) & kWarpBits;
@@ -38,31 +28,54 @@ inline bool is_farther(Stamp access, Stamp other, Stamp kept) {
 // For the widest group around the thread to whom the write is as old, and the two reads as far apart.
 inline Waiver waiver_for(const Thread& thread, Stamp write, Stamp floor, Stamp one, Stamp other) {
   const Stamp apart = (one ^ other) & kWarpBits;
-  if (write < floor && apart & kSerialBits) return thread.waivers[2];
-  if (thread.is_after_barrier(write, floor) && apart) return thread.waivers[1];
-  return write < thread.warp_floor ? thread.waivers[0] : 0;
+  if (write < floor && apart & kSerialBits) return thread.of_step;
+  if (thread.is_after_barrier(write, floor) && apart) return thread.of_block;
+  return write < thread.warp_floor ? thread.of_warp : 0;
 }
 
 // The usual case of a plain read. False if it takes `track`. If the cell stays as it is, the word may get a
 // waiver.
 [[gnu::always_inline]] inline bool track_read_quickly(const Thread& thread, const Site& site, Cell& cell,
                                                       Stamp floor, Stamp bytes, Waiver* waiver = nullptr) {
-  const Stamp access = thread.now | bytes, write = peek(cell.slots[0]);
-  Stamp one = peek(cell.slots[1]), other = peek(cell.slots[2]);
-  if (!thread.is_after(write, floor)) return false;
-  if (one < floor) one = 0;
-  if (other < floor) other = 0;
+  const Stamp access = thread.now | bytes;
+  Stamp write = peek(cell.slots[0]), one = peek(cell.slots[1]), other = peek(cell.slots[2]);
+  if (thread.has_outlived(write, floor)) write = 0;
+  else if (!thread.is_after(write, floor)) return false;
+  if (thread.has_outlived(one, floor)) one = 0;
+  if (thread.has_outlived(other, floor)) other = 0;
   if ((one | other) & kModeBits) return false;
+  // A thread's reads of several bytes of a word count as one.
+  auto replace = [&](int slot, Stamp old) {
+    const Stamp both = (old ^ access) & ~kBytesBits ? access : old | access;
+    if (both != old) record(cell, slot, both, site);
+  };
   if (thread.is_after(one, floor)) {
-    if (one != access) record(cell, 1, access, site);
+    replace(1, one);
   } else if (thread.is_after(other, floor) || is_farther(access, other, one)) {
-    if (other != access) record(cell, 2, access, site);
+    replace(2, other);
   } else if (other < thread.step_floor && one < thread.step_floor) {
     return false;
   } else if (waiver) {
     *waiver = waiver_for(thread, write, floor, one, other);
   }
   return true;
+}
+
+// The same in memory that the launch only reads. Gives the bytes that the step has now read, or 0 if it takes `track`.
+[[gnu::always_inline]] inline Stamp track_input_quickly(const Thread& thread, const Site& site, Cell& cell,
+                                                        Stamp bytes) {
+  auto live = [&](int slot) {
+    const Stamp stamp = peek(cell.slots[slot]);
+    return thread.has_outlived(stamp, thread.horizon) ? 0 : stamp;
+  };
+  const Stamp one = live(1), other = live(2);
+  if (live(0) || (one | other) & kModeBits) return 0;
+  const Step& step = *thread.block->step;
+  const int slot = !one || step.holds(one) ? 1 : 2;
+  const Stamp old = slot == 1 ? one : other;
+  if (!old || !step.holds(old)) return record(cell, slot, thread.now | bytes, site), bytes;
+  if (bytes & ~old) __atomic_store_n(&cell.slots[slot], old | bytes, __ATOMIC_RELEASE);
+  return (old | bytes) & kBytesBits;
 }
 
 template <class Visit> void for_each_word(uintptr_t address, size_t bytes, Visit visit) {
@@ -94,31 +107,22 @@ inline void revoke_waiver(const Region& region, uintptr_t address) {
   if (region.waivers[address / 4]) region.waivers[address / 4] = 0;
 }
 
-// Blocks on other system threads write the same cells.
-inline bool try_lock(Cell& cell, const Region& region) {
-  return region.space == Space::Shared || !__atomic_exchange_n(&cell.is_locked, true, __ATOMIC_ACQUIRE);
-}
-inline void unlock(Cell& cell) { __atomic_store_n(&cell.is_locked, false, __ATOMIC_RELEASE); }
+inline bool try_lock(Cell& cell, const Region& region) { return region.space == Space::Shared || try_lock(cell); }
 
-// The usual case of a plain write of a whole word. It stores the value too, so that a write which meets its
-// stamp can tell whether the two are equal.
-[[gnu::always_inline]] inline bool track_write_quickly(Thread& thread, const Site& site, Region& region,
-                                                       uintptr_t address, const void* value) {
+// The usual case of a plain write of a whole word.
+inline bool track_write_quickly(Thread& thread, const Site& site, Region& region, uintptr_t address,
+                                const void* value) {
   Cell& cell = region.cells[address / 4];
   const Stamp floor = thread.floor_for(region);
   prefetch_after(cell);
   if (!try_lock(cell, region)) return false;
   for (const Stamp& slot : cell.slots)
-    if (!thread.is_after(peek(slot), floor)) return unlock(cell), false;
-  memcpy(reinterpret_cast<void*>(address), value, 4);
-  if (cell.slots[2]) revoke_waiver(region, address);
-  cell.slots[1] = cell.slots[2] = 0;
-  cell.has_equal_writes = false;
-  record(cell, 0, thread.now | kWrites << kModeShift | kBytesBits, site);
+    if (const Stamp old = peek(slot); !thread.is_after(old, floor) && !thread.has_outlived(old, floor))
+      return unlock(cell), false;
+  if (std::max(cell.slots[1], cell.slots[2]) >= floor) revoke_waiver(region, address);
+  overwrite(cell, thread.now | kPlainWrite, site, address, value);
   unlock(cell);
   return true;
 }
-
-inline uint64_t site_bit(uint16_t id) { return uint64_t(1) << id % 64; }
 
 }  // namespace unwarp::check

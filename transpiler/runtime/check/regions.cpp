@@ -11,12 +11,12 @@
 
 namespace unwarp::check {
 
-Region unknown_region, stack_region = {.space = Space::Stack};
+Region unknown_region, stack_region = {{}, nullptr, &kNowhere, Space::Stack};
 
 namespace {
 
 // A cell for each byte is four times the usual shadow, which only small buffers can afford.
-constexpr size_t kLargestSplit = 256 << 10;
+constexpr size_t kLargestSplit = 256 << 10, kMostSplitInAll = 2 << 20;
 // Poison takes up pages, of which a program that asks for all of a device may use few.
 constexpr size_t kLargestPoisoned = size_t(1) << 30;
 constexpr size_t kQuarantined = 4096;
@@ -35,7 +35,11 @@ Table& table() {
 
 size_t words_of(const Buffer& buffer) { return (buffer.start % 4 + buffer.size + 3) / 4; }
 
+size_t split_bytes;
+size_t split_bytes_of(const Buffer& buffer) { return buffer.space == Space::Shared ? 0 : buffer.size; }
+
 void drop_shadow(Buffer& buffer) {
+  if (buffer.byte_cells) __atomic_sub_fetch(&split_bytes, split_bytes_of(buffer), __ATOMIC_RELAXED);
   buffer.cells = buffer.byte_cells = nullptr, buffer.waivers = nullptr, buffer.origins = nullptr,
   buffer.marks = nullptr;
   for (Pages* pages :
@@ -64,6 +68,8 @@ Buffer* last_from(uintptr_t address) {
 
 }  // namespace
 
+Buffer::~Buffer() { drop_shadow(*this); }
+
 void Buffer::set(Space new_space, uintptr_t new_start, size_t new_bytes, const Site& new_site) {
   drop_shadow(*this);
   space = new_space, start = new_start, bytes = size = new_bytes, site = &new_site, freed_at = nullptr;
@@ -75,12 +81,16 @@ void Buffer::add_cells() {
   cells = cell_pages.from<Cell>(start / 4);
   waiver_pages.reset(words_of(*this) * sizeof(Waiver));
   waivers = waiver_pages.from<Waiver>(start / 4);
+  *(last_writer = &own_last_writer) = space == Space::Shared ? UINT64_MAX : 0;
 }
 
 Cell* Buffer::make_byte_cells() {
   if (Cell* made = __atomic_load_n(&byte_cells, __ATOMIC_ACQUIRE); made || size > kLargestSplit) return made;
+  if (space != Space::Shared && __atomic_load_n(&split_bytes, __ATOMIC_RELAXED) > kMostSplitInAll) return nullptr;
   Lock lock(regions_mutex);
-  if (!byte_cells) byte_cell_pages.reset(4 * words_of(*this) * sizeof(Cell));
+  if (byte_cells) return byte_cells;
+  __atomic_add_fetch(&split_bytes, split_bytes_of(*this), __ATOMIC_RELAXED);
+  byte_cell_pages.reset(4 * words_of(*this) * sizeof(Cell));
   __atomic_store_n(&byte_cells, byte_cell_pages.from<Cell>(start / 4 * 4), __ATOMIC_RELEASE);
   return byte_cells;
 }

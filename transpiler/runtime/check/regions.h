@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "findings.h"
-#include "shadow.h"
+#include "quick.h"
 
 namespace unwarp::check {
 
@@ -25,20 +25,11 @@ enum class Space : uint8_t {
   Heap,  // from a kernel's malloc
 };
 
-// Each table is indexed by address, or by address / 4, and is null where its check does not apply.
-struct Region {
-  uintptr_t start = 0;
-  size_t bytes = 0;  // 0 once it is freed
-  Cell* cells = nullptr;
-  Waiver* waivers = nullptr;
-  uint16_t* origins = nullptr;  // shared and local memory: the taint of each byte
-  uint8_t* marks = nullptr;     // poisoned memory: which bytes of each word have been written
+struct Region : Span {
+  uint16_t* origins = nullptr;  // shared and local memory: the taint of each byte, by address
   const Site* site = &kNowhere;
   Space space = Space::Unknown;
 
-  bool holds(uintptr_t address, size_t count) const {
-    return address - start < bytes && count <= bytes - (address - start);
-  }
   // A pointer just past the end belongs to it too.
   bool owns(uintptr_t base) const { return base - start <= bytes; }
   bool is_private() const { return space == Space::Stack || space == Space::Local; }
@@ -52,6 +43,7 @@ static_assert(sizeof(LocalRegion) <= kLocalRegionBytes);
 
 // Every region but a private or an unknown one is this.
 struct Buffer : Region {
+  ~Buffer();
   void set(Space space, uintptr_t start, size_t bytes, const Site& site);
   void add_cells();
   void add_origins();
@@ -64,6 +56,7 @@ struct Buffer : Region {
   Cell* byte_cells = nullptr;
   size_t size = 0;  // also once it is freed
   const Site* freed_at = nullptr;
+  uint64_t own_last_writer;
   uint32_t block = 0;  // shared memory: the number of the block whose contents it has
   Pages cell_pages, waiver_pages, byte_cell_pages, value_pages;
 };

@@ -13,6 +13,7 @@ constexpr int kSerialShift = 38, kClockShift = 18, kThreadShift = 8, kModeShift 
 constexpr uint32_t kSerials = 1 << (64 - kSerialShift), kLastClock = (1 << (kSerialShift - kClockShift)) - 1;
 constexpr Stamp kBytesBits = 0xf, kModeBits = 0xf << kModeShift, kLaneBits = 31 << kThreadShift;
 constexpr Stamp kSerialBits = ~Stamp(0) << kSerialShift, kWarpBits = kSerialBits | kLaneBits << 5;
+constexpr Stamp kPlainWrite = kWrites << kModeShift | kBytesBits;  // of a whole word
 
 inline uint32_t serial_of(Stamp stamp) { return stamp >> kSerialShift; }
 inline uint32_t clock_of(Stamp stamp) { return stamp >> kClockShift & kLastClock; }
@@ -27,6 +28,29 @@ struct alignas(32) Cell {
   bool is_locked;
   bool has_equal_writes;  // several threads have raced to write the value that it holds
 };
+
+inline Stamp peek(const Stamp& slot) { return __atomic_load_n(&slot, __ATOMIC_ACQUIRE); }
+// The site must have its id, so that the quick ways call nothing.
+inline void record(Cell& cell, int slot, Stamp access, const Site& site) {
+  cell.sites[slot] = site.id;
+  __atomic_store_n(&cell.slots[slot], access, __ATOMIC_RELEASE);
+}
+
+// Blocks on other system threads write the same cells.
+inline bool try_lock(Cell& cell) { return !__atomic_exchange_n(&cell.is_locked, true, __ATOMIC_ACQUIRE); }
+inline void unlock(Cell& cell) { __atomic_store_n(&cell.is_locked, false, __ATOMIC_RELEASE); }
+
+// For a write of a whole word that comes after all in its locked cell. It stores the value too, so that a
+// write which meets its stamp can tell whether the two are equal.
+inline void overwrite(Cell& cell, Stamp access, const Site& site, uintptr_t address, const void* value) {
+  __builtin_memmove(reinterpret_cast<void*>(address), value, 4);
+  cell.slots[1] = cell.slots[2] = 0;
+  cell.has_equal_writes = false;
+  record(cell, 0, access, site);
+}
+
+// For this thread's next iterations, or for the next threads.
+inline void prefetch_after(const Cell& cell) { __builtin_prefetch(&cell + 8, 1); }
 
 // In the first slot, this says that each byte of the word has a cell of its own.
 constexpr Stamp kSplit = ~Stamp(0);

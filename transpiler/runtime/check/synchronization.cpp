@@ -129,7 +129,7 @@ void pass_collective(Block& block, uint32_t warp, uint32_t lanes, bool orders_ac
   });
   if (orders_accesses) {
     const Waiver waiver = block.new_waiver();
-    for_each_lane(lanes, [&](int lane) { threads[lane].waivers[0] = waiver; });
+    for_each_lane(lanes, [&](int lane) { threads[lane].of_warp = waiver; });
   }
   if (orders_accesses && lanes == block.lanes_of(warp))
     for_each_lane(lanes, [&](int lane) { start_warp_phase(threads[lane], clock); });

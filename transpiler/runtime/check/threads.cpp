@@ -65,7 +65,10 @@ void learn_variables() {
 }
 
 void Block::begin(Grid& new_grid, uint64_t index, size_t dynamic_bytes) {
-  if (grid != &new_grid || step != new_grid.step) memset(recent, 0, sizeof recent);
+  if (grid != &new_grid || step != new_grid.step) {
+    memset(recent, 0, sizeof recent);
+    knows_targets = has_lost_target = false;
+  }
   // What is left in `recent` serves the launch's next block.
   for (auto& entry : recent)
     if (entry.region && entry.region->space == Space::Shared) entry = {};
@@ -75,7 +78,7 @@ void Block::begin(Grid& new_grid, uint64_t index, size_t dynamic_bytes) {
   write_sites = 0;
   const uint32_t* shape = grid->step->block;
   threads.resize(shape[0] * shape[1] * shape[2]);
-  for (Thread& thread : threads) thread.exposed = nullptr;
+  for (Thread& thread : threads) thread.exposed = nullptr, thread.launch = 0;
   warps.resize((threads.size() + kWarpSize - 1) / kWarpSize);
   for (WarpState& warp : warps) warp.skippers = 0;
   if (origins.size()) origins.clear();
@@ -90,7 +93,7 @@ void Block::enter_step() {
     for (auto& [address, variable] : shared) variable.forget_accesses();
   era = serial_era(), last_start = start;
   for (size_t t = 0; t < threads.size(); t++)
-    threads[t] = {start | t << kThreadShift, step->horizon, step->first, start, start, 0, this,
+    threads[t] = {{start | t << kThreadShift, step->horizon, threads[t].launch}, step->first, start, start, this,
                   threads[t].exposed};
   renew_waivers();
   for (WarpState& warp : warps) warp.has_partners = false;
@@ -110,7 +113,7 @@ void Block::renew_waivers() {
   Waiver own = new_waiver(), warp = 0;
   for (Thread& thread : threads) {
     if (thread.index() % kWarpSize == 0) warp = new_waiver();
-    thread.waivers[0] = warp, thread.waivers[1] = own, thread.waivers[2] = step->waiver;
+    thread.of_warp = warp, thread.of_block = own, thread.of_step = step->waiver;
   }
 }
 
@@ -171,8 +174,22 @@ Region* __unwarp_check_find(Thread& thread, const void* base) {
   return &find_region(thread, uintptr_t(base));
 }
 
+void __unwarp_check_target(Thread& thread, const void* base) {
+  Block& block = *thread.block;
+  if (block.knows_targets || !base) return;
+  const Region& region = block.find(uintptr_t(base));
+  block.has_lost_target |= region.space == Space::Unknown;
+  if (region.cells) __atomic_fetch_max(region.last_writer, block.grid->number, __ATOMIC_RELAXED);
+}
+
+void __unwarp_check_targets_end(Thread& thread) {
+  Block& block = *thread.block;
+  block.knows_targets = true;
+  if (!block.has_lost_target) thread.launch = block.grid->number;
+}
+
 Region* __unwarp_check_local(void* storage, const Site& site, void* start, uint16_t* origins) {
-  auto* region = new (storage) LocalRegion{{uintptr_t(start), site.bytes}};
+  auto* region = new (storage) LocalRegion{{{uintptr_t(start), site.bytes}}};
   region->site = &site, region->space = Space::Local;
   if (!origins) return region;
   memset(origins, 0, site.bytes * sizeof *origins);

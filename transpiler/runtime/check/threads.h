@@ -17,6 +17,7 @@ struct Block;
 struct Grid {
   std::shared_ptr<Work> work;
   std::shared_ptr<Step> step;
+  uint64_t number = 0;  // grows from one launch to the next
   uint32_t round = 0;  // grid barriers passed
   Mutex mutex;
   Releases releases;
@@ -42,7 +43,7 @@ struct Ordering {
   std::unique_ptr<ReleaseSearch> search;
 };
 
-struct Thread {
+struct Thread : Accessor {
   bool is_after_barrier(Stamp other, Stamp floor) const {
     return other < floor || other - (now & kSerialBits) < (block_floor & ~kSerialBits);
   }
@@ -55,20 +56,17 @@ struct Thread {
   Stamp floor_for(const Region& region) const {
     return region.space == Space::Shared ? block_floor : horizon;
   }
-  bool has(Waiver waiver) const {
-    return (waiver == waivers[0]) | (waiver == waivers[1]) | (waiver == waivers[2]);
-  }
+  // Whether the access is below the floor, or else of another step that is known to come first.
+  bool has_outlived(Stamp other, Stamp floor) const;
   uint32_t index() const { return thread_of(now); }
   void set_clock(uint32_t clock) {
     now = (now & ~(Stamp(kLastClock) << kClockShift)) | Stamp(clock < kLastClock ? clock : kLastClock)
                                                             << kClockShift;
   }
 
-  Stamp now, horizon, step_floor, block_floor, warp_floor;
-  uint64_t write_sites;  // a bit for each site, by its id, at which it has written since the last barrier
+  Stamp step_floor, block_floor, warp_floor;
   Block* block;
   LocalRegion* exposed;  // the last of those that a pointer from elsewhere may lead to
-  Waiver waivers[3];     // of its warp, its block and its step
   const Site* meeting;   // where it waits, or last waited
   uintptr_t counted;     // the word at which it has last used an atomic's result
   Taint shuffled;
@@ -101,6 +99,11 @@ struct Block {
     const size_t count = threads.size() - warp * kWarpSize;
     return count < kWarpSize ? (1u << count) - 1 : ~0u;
   }
+  bool is_known_to_follow(Stamp stamp) const {
+    for (const StampRange& range : earlier_steps)
+      if (range.holds(stamp)) return true;
+    return false;
+  }
   Waiver new_waiver();
   // At the start, and at each barrier.
   void renew_waivers();
@@ -112,6 +115,7 @@ struct Block {
   Grid* grid = nullptr;
   std::shared_ptr<Step> step;
   uint64_t linear_index;
+  bool knows_targets, has_lost_target;  // of the launch
   Stamp last_start = 0;
   Waiver next_waiver = 0, last_waiver = 0;
   uint32_t number = 0, round, era = 0;
@@ -134,6 +138,10 @@ struct Block {
   Buffer* last_found;
   std::vector<char> scratch[2];  // what faulty reads and writes go to
 };
+
+inline bool Thread::has_outlived(Stamp other, Stamp floor) const {
+  return other < floor || (other < step_floor && block->is_known_to_follow(other));
+}
 
 Block& this_block();
 // For the running thread.
