@@ -6,7 +6,10 @@ from pathlib import Path
 
 import pytest
 
-PROGRAMS = sorted((Path(__file__).parent / "programs").glob("*.cu"))
+PROGRAMS = [
+    pytest.param(each, id=each.stem, marks=[pytest.mark.thorough] * (each.stem == "thrust"))
+    for each in sorted((Path(__file__).parent / "programs").glob("*.cu"))
+]
 
 
 def marked(source):
@@ -14,7 +17,7 @@ def marked(source):
     return {(number, kind) for number, line in lines for kind in re.findall(r"// finds ([a-z-]+)", line)}
 
 
-@pytest.mark.parametrize("source", PROGRAMS, ids=lambda each: each.stem)
+@pytest.mark.parametrize("source", PROGRAMS)
 def test_finds_the_marked_bugs_and_nothing_else(project, source):
     project.unwarp("build", "--check", "-w", source, "-o", "checked")
     for threads in (1, 3):

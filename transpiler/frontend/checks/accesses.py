@@ -97,11 +97,13 @@ class _Accesses:
 
     def _is_not_quick(self, access: Value, flags: int, arguments: list[Value], size: int) -> Value | None:
         """For a plain access in a loop, whose usual case is handled by code that will be inlined."""
-        own, is_plain = self._hooks, not flags & (Flag.ATOMIC | Flag.VOLATILE)
+        own, is_plain = self._hooks, not flags & (Flag.ATOMIC | Flag.VOLATILE | Flag.TEXEL)
         is_simple = size.bit_count() == 1 and access.alignment <= size <= _WIDEST_ACCESS
         if not (is_plain and is_simple and access.block in self._repeated):
             return None
-        needs = own.call(quick.HOOKS[access.opcode], own.word, *arguments, own.context.integer(64).integer(size))
+        needs = own.call(
+            quick.HOOKS[access.opcode], own.word, *arguments, own.context.integer(64).integer(size)
+        )
         return self._builder.compare("ne", needs, own.word.zero())
 
     def _check(self, access: Value, flags: int, place: list[Value], size: int) -> Value:
@@ -115,7 +117,9 @@ class _Accesses:
                 self._values[size] = own.allocate(size)
             api.SetAlignment(Value(api.BuildStore(builder, access.operands[0], self._values[size])), 1)
         arguments = [*place, *([self._values[size], own.word.zero()] if access.opcode == "store" else [])]
-        condition = self._is_unusual(access, place[-1], size) or self._is_not_quick(access, flags, arguments[:4], size)
+        condition = self._is_unusual(access, place[-1], size) or self._is_not_quick(
+            access, flags, arguments[:4], size
+        )
         if condition:
             result = hooks.call_if(builder, condition, access.opcode, [own.thread, *arguments], usual)
         else:
@@ -126,6 +130,7 @@ class _Accesses:
         own, opcode, flags = self._hooks, access.opcode, mode_of(access)
         position, is_update = int(opcode == "store"), opcode in ("atomicrmw", "cmpxchg")
         flags |= Flag.ATOMIC * (access in self._racing)
+        flags |= Flag.TEXEL * (opcode == "load" and self._provenance.is_texel(access.operands[0]))
         # SROA's name for a part of a struct that is copied whole.
         flags |= Flag.AGGREGATE * ("copyload" in access.name or accessed_type(access).is_aggregate)
         if is_update and (opcode == "cmpxchg" or api.GetAtomicRMWBinOp(access) != _EXCHANGE or access.users):
@@ -137,7 +142,9 @@ class _Accesses:
         ordering = api.GetCmpXchgSuccessOrdering(access) if opcode == "cmpxchg" else api.GetOrdering(access)
         if ordering in _RELEASING and opcode != "load":
             own.call("fence", None, own.word.integer(bool(flags & Flag.BLOCK_SCOPE)))
-        address = own.call("update", own.pointer, *place) if is_update else self._check(access, flags, place, size)
+        address = (
+            own.call("update", own.pointer, *place) if is_update else self._check(access, flags, place, size)
+        )
         api.SetOperand(access, position, address)
         if not mode_of(access) & Flag.ATOMIC:
             api.SetAlignment(access, 1)

@@ -26,6 +26,11 @@ _HOST_FREE = re.compile(r"free$|_Zd[la]Pv")
 _ALGORITHMS = re.compile(
     r"/c\+\+/.*/(stl_(algo|algobase|numeric|uninitialized|heap)|predefined_ops|move)\.h$"
 )
+_THRUST_ON_HOST = re.compile(r"/thrust/system/detail/sequential/")
+_THRUST_ON_POINTERS = re.compile(
+    r"(^| )thrust::\w+<(thrust::(system::cpp|detail::seq)[\w:]*, )?[^,<>]+\*[,>]"
+)
+"""With the host's policy or none, and then a plain pointer."""
 _C_FUNCTIONS = {
     **dict.fromkeys(("memchr", "strlen", "puts", "fputs", "fwrite"), (0,)),
     **dict.fromkeys(("memcmp", "strcmp", "strncmp"), (0, 0)),
@@ -47,9 +52,9 @@ def _is_users(function: Function) -> bool:
     return line is not None and not is_library(line.file) and not _INSTALLED.search(line.file)
 
 
-def _is_algorithm(function: Function) -> bool:
+def _is_from(files: re.Pattern[str], function: Function) -> bool:
     line = function.source_line
-    return line is not None and bool(_ALGORITHMS.search(line.file))
+    return line is not None and bool(files.search(line.file))
 
 
 def _with_callers(functions: Iterable[Function]) -> set[Function]:
@@ -105,7 +110,10 @@ class _Host:
             or (each.is_declaration and (_api_name(each.name) or _OTHER_CALL.fullmatch(each.name)))
         )
         """What may call the API."""
-        self._algorithms = _with_callers(filter(_is_algorithm, module.definitions))
+        self._algorithms, self._thrust_on_host = (
+            _with_callers(each for each in module.definitions if _is_from(files, each))
+            for files in (_ALGORITHMS, _THRUST_ON_HOST)
+        )
 
     def _access(self, instruction: Value, pointer: Value, flags: int, size: Value) -> None:
         root, builder = stripped(pointer), self._builder
@@ -172,6 +180,15 @@ class _Host:
                 site, builder = self._sites.at(call, Flag.HANDS_OVER), self._builder.before(call)
                 hooks.call_if(builder, _is_in_arena(builder, pointer), "call", [site])
 
+    def _start_range(self, call: Value, title: str) -> None:
+        """For a call of Thrust that may run on the host."""
+        if not _THRUST_ON_POINTERS.search(title) or "device_ptr" in title:
+            return
+        pointers = (each for each in call.arguments if each.type.kind == TypeKind.POINTER)
+        if first := next((each for each in pointers if stripped(each).opcode not in ("alloca", "")), None):
+            site, builder = self._sites.at(call), self._builder.before(call)
+            hooks.call_if(builder, _is_in_arena(builder, first), "host_range", [site, first])
+
     def _call_api(self, call: Value, name: str) -> None:
         title = _api_name(name)
         if _STUB not in call.block.function.name and user_line(call):
@@ -186,6 +203,8 @@ class _Host:
             hooks.call(builder, "dropped" if is_dropped else "read", None, call)
 
     def _call(self, call: Value, callee: Function) -> None:
+        if callee in self._thrust_on_host and user_line(call):
+            self._start_range(call, demangle(callee.name))
         if callee in self._reaching:
             self._call_api(call, callee.name)
         elif callee.is_declaration:
@@ -194,7 +213,7 @@ class _Host:
             self._hand_over(call)
 
     def instrument(self, function: Function) -> None:
-        is_checked = _STUB in function.name or _is_users(function) or _is_algorithm(function)
+        is_checked = _STUB in function.name or _is_users(function) or _is_from(_ALGORITHMS, function)
         instructions = function.instructions if is_checked else []
         guesses = idioms.guesses(instructions)
         for instruction in instructions:

@@ -131,11 +131,15 @@ class Provenance:
         return all(each.kind == ValueKind.VARIABLE or each in self._locals for each in self.roots(pointer))
 
     def is_the_runtimes(self, pointer: Value) -> bool:
-        """Our own code fills a child launch's buffer, and reads texels that it may then discard."""
+        """Our own code fills a child launch's buffer, and reads what describes a texture."""
         return any(
-            root in self._images
-            or (root.callee and root.callee.name == _PARAMETER_BUFFER)
-            or (root.opcode == "load" and self.roots(root.operands[0]) & self._images)
+            root in self._images or (root.callee and root.callee.name == _PARAMETER_BUFFER)
+            for root in self.roots(pointer)
+        )
+
+    def is_texel(self, pointer: Value) -> bool:
+        return any(
+            root.opcode == "load" and self.roots(root.operands[0]) & self._images
             for root in self.roots(pointer)
         )
 

@@ -35,6 +35,7 @@ class Flag(enum.IntFlag):
     CHEVRONS = 4096
     FOR_CALLER = 8192
     HANDS_OVER = 16384
+    TEXEL = 32768
 
 
 def plain_name(value: Value) -> str:
@@ -83,4 +84,6 @@ class Sites:
     def at(
         self, instruction: Value, flags: int = 0, name: str = "", size: int = 0, alignment: int = 1
     ) -> Value:
-        return self.make(user_lines(instruction) or [nearest_line(instruction)], flags, name, size, alignment)
+        lines = user_lines(instruction)
+        flags |= Flag.FOR_CALLER * (not lines)
+        return self.make(lines or [nearest_line(instruction)], flags, name, size, alignment)

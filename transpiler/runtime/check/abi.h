@@ -30,8 +30,9 @@ enum SiteFlags : uint32_t {
   kReadOnly = 1024,
   kShuffle = 2048,
   kChevrons = 4096,   // a launch that is written with <<< >>>
-  kForCaller = 8192,  // in the standard library, whose access is blamed on the call with kHandsOver
+  kForCaller = 8192,  // in a library, so the launch is blamed, or on the host the call with kHandsOver
   kHandsOver = 16384,
+  kTexel = 32768,  // a read that a fetch beyond the border makes too, and then discards
 };
 
 // One place in the source: an access, a barrier, a call or a variable.
@@ -132,6 +133,8 @@ void __unwarp_check_end(UNWARP_THREAD);
 // variables.
 extern uintptr_t __unwarp_check_arena[2];
 void __unwarp_check_host_access(UNWARP_SITE, const void* address, size_t bytes);
+// Before one of Thrust's algorithms runs on the host, from this address.
+void __unwarp_check_host_range(UNWARP_SITE, const void* first);
 void __unwarp_check_device_variable(UNWARP_SITE);
 // Before it asks for the data of one of PyTorch's tensors.
 void __unwarp_check_tensor(const void* tensor);

@@ -150,7 +150,8 @@ void* scratch(Thread& thread, const Site& site) {
   Region* region = admit(thread, site, given, address, site.bytes);
   if (!region) return {scratch(thread, site)};
   thread.has_polled |= (site.flags & kStrong) == kStrong;
-  if (region->cells) track(thread, site, *region, address, site.bytes);
+  if (region->cells && (!(site.flags & kTexel) || thread.only_reads(*region)))
+    track(thread, site, *region, address, site.bytes);
   const Taint taint =
       may_be_undefined(*region, address) ? taint_of_read(thread, site, *region, address, site.bytes) : 0;
   if (!taint || !region->marks) return {reinterpret_cast<void*>(address), taint};
@@ -170,7 +171,8 @@ void* scratch(Thread& thread, const Site& site) {
 }
 
 bool is_usual(const Site& site, const Region& region, uintptr_t address) {
-  return region.holds(address, site.bytes) && !(address & (site.alignment - 1)) && !(site.flags & kStrong);
+  return region.holds(address, site.bytes) && !(address & (site.alignment - 1)) &&
+         !(site.flags & (kStrong | kTexel));
 }
 
 // Of the whole word, whatever the read takes of it.
@@ -192,7 +194,7 @@ Stamp track_split_input(Thread& thread, const Site& site, Region& region, uintpt
 }
 
 [[gnu::noinline]] bool read_word(Thread& thread, const Site& site, Region& region, uintptr_t word,
-                                      Stamp touched) {
+                                 Stamp touched) {
   Cell& cell = region.cells[word];
   if (!site.id || !is_defined(region, word)) return false;
   Waiver waiver = 0;
@@ -212,7 +214,8 @@ Stamp track_split_input(Thread& thread, const Site& site, Region& region, uintpt
 [[gnu::always_inline]] inline bool read_words(Thread& thread, const Site& site, Region& region,
                                               uintptr_t address, size_t bytes) {
   auto read = [&](uintptr_t word, Stamp touched) {
-    return read_quickly(thread, site, region, word, touched) || read_word(thread, site, region, word, touched);
+    return read_quickly(thread, site, region, word, touched) ||
+           read_word(thread, site, region, word, touched);
   };
   if (bytes == 4 && address % 4 == 0) return read(address / 4, kBytesBits);
   for (const uintptr_t end = address + bytes; address < end; address = address / 4 * 4 + 4)

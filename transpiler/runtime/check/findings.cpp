@@ -132,6 +132,7 @@ std::string format(const char* format, ...) {
 }
 
 std::string demangled(const char* name) {
+  if (std::string_view(name).starts_with("_ZN8__unwarp10algorithms")) return "a kernel of Thrust or CUB";
   char* text = strncmp(name, "_Z", 2) ? nullptr : abi::__cxa_demangle(name, nullptr, nullptr, nullptr);
   if (!text) return name;
   std::string title = text + (strncmp(text, "void ", 5) ? 0 : 5);

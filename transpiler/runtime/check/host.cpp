@@ -111,6 +111,14 @@ void __unwarp_check_host_access(const Site& given, const void* pointer, size_t b
     zero_poison(*last, address, bytes, reinterpret_cast<char*>(address));
 }
 
+void __unwarp_check_host_range(const Site& site, const void* first) {
+  const Buffer* buffer = buffer_at(uintptr_t(first));
+  if (!buffer || buffer->space < Space::Device) return;
+  report_access(Kind::DeviceMemoryOnHost, site, buffer,
+                "this algorithm runs on the host, but is given device memory",
+                "pass thrust::device first, or wrap the pointers in thrust::device_ptr");
+}
+
 void __unwarp_check_device_variable(const Site& site) {
   report_access(
       Kind::DeviceMemoryOnHost, site, nullptr,

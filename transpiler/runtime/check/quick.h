@@ -25,8 +25,10 @@ struct Span {
 // The first part of a thread.
 struct Accessor {
   [[gnu::always_inline]] bool has(Waiver waiver) const {
-    if (waiver == of_step) [[likely]] return true;
-    if (waiver == of_block) [[likely]] return true;
+    if (waiver == of_step) [[likely]]
+      return true;
+    if (waiver == of_block) [[likely]]
+      return true;
     return waiver == of_warp;
   }
   // Whether its launch is sure not to write the region. The launch's reads can then race only with other
@@ -35,7 +37,7 @@ struct Accessor {
   bool is_own(Stamp other) const { return !((other ^ now) >> kThreadShift); }
 
   Stamp now, horizon;
-  uint64_t launch;  // its number, or 0 if what it may write is not known
+  uint64_t launch;       // its number, or 0 if what it may write is not known
   uint64_t write_sites;  // a bit for each site, by its id, at which it has written since the last barrier
   Waiver of_warp, of_block, of_step;
 };
@@ -56,17 +58,22 @@ inline bool may_be_poisoned(const Span& region, uintptr_t word) {
   if (thread.has(region.waivers[word])) return true;
   Cell& cell = region.cells[word];
   prefetch_after(cell);
-  if (!region.marks) [[unlikely]] return false;
-  if (may_be_poisoned(region, word)) [[unlikely]] return false;
+  if (!region.marks) [[unlikely]]
+    return false;
+  if (may_be_poisoned(region, word)) [[unlikely]]
+    return false;
   const Stamp write = peek(cell.slots[0]), read = peek(cell.slots[1]);
   // What races with this read also races with the thread's own write.
-  if (write >= thread.horizon) [[unlikely]] return write == (thread.now | kPlainWrite);
-  if (peek(cell.slots[2]) >= thread.horizon) [[unlikely]] return false;
+  if (write >= thread.horizon) [[unlikely]]
+    return write == (thread.now | kPlainWrite);
+  if (peek(cell.slots[2]) >= thread.horizon) [[unlikely]]
+    return false;
   if (read >= thread.horizon) [[unlikely]] {
     if ((read & ~kBytesBits) != thread.now) return false;
     bytes |= read & kBytesBits;
   }
-  if (!site.id) [[unlikely]] return false;
+  if (!site.id) [[unlikely]]
+    return false;
   record(cell, 1, thread.now | bytes, site);
   if (bytes == kBytesBits && thread.only_reads(region)) region.waivers[word] = thread.of_step;
   return true;
@@ -77,8 +84,10 @@ inline bool may_be_poisoned(const Span& region, uintptr_t word) {
                                                  uintptr_t word, const void* value) {
   Cell& cell = region.cells[word];
   prefetch_after(cell);
-  if (!region.marks) [[unlikely]] return false;
-  if (!site.id) [[unlikely]] return false;
+  if (!region.marks) [[unlikely]]
+    return false;
+  if (!site.id) [[unlikely]]
+    return false;
   thread.write_sites |= site_bit(site.id);
   const Stamp access = thread.now | kPlainWrite;
   if (peek(cell.slots[0]) == access && !(peek(cell.slots[1]) | peek(cell.slots[2]) | cell.has_equal_writes)) {
@@ -86,11 +95,13 @@ inline bool may_be_poisoned(const Span& region, uintptr_t word) {
     cell.sites[0] = site.id;
     return true;
   }
-  if (!try_lock(cell)) [[unlikely]] return false;
+  if (!try_lock(cell)) [[unlikely]]
+    return false;
   const Stamp read = peek(cell.slots[1]);
   const bool is_alone = peek(cell.slots[0]) < thread.horizon && peek(cell.slots[2]) < thread.horizon &&
                         (read < thread.horizon || thread.is_own(read));
-  if (!is_alone) [[unlikely]] return unlock(cell), false;
+  if (!is_alone) [[unlikely]]
+    return unlock(cell), false;
   overwrite(cell, access, site, 4 * word, value);
   unlock(cell);
   region.marks[word] = kBytesBits;

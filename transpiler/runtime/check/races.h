@@ -61,7 +61,8 @@ inline Waiver waiver_for(const Thread& thread, Stamp write, Stamp floor, Stamp o
   return true;
 }
 
-// The same in memory that the launch only reads. Gives the bytes that the step has now read, or 0 if it takes `track`.
+// The same in memory that the launch only reads. Gives the bytes that the step has now read, or 0 if it takes
+// `track`.
 [[gnu::always_inline]] inline Stamp track_input_quickly(const Thread& thread, const Site& site, Cell& cell,
                                                         Stamp bytes) {
   auto live = [&](int slot) {
@@ -107,7 +108,9 @@ inline void revoke_waiver(const Region& region, uintptr_t address) {
   if (region.waivers[address / 4]) region.waivers[address / 4] = 0;
 }
 
-inline bool try_lock(Cell& cell, const Region& region) { return region.space == Space::Shared || try_lock(cell); }
+inline bool try_lock(Cell& cell, const Region& region) {
+  return region.space == Space::Shared || try_lock(cell);
+}
 
 // The usual case of a plain write of a whole word.
 inline bool track_write_quickly(Thread& thread, const Site& site, Region& region, uintptr_t address,

@@ -86,7 +86,8 @@ void Buffer::add_cells() {
 
 Cell* Buffer::make_byte_cells() {
   if (Cell* made = __atomic_load_n(&byte_cells, __ATOMIC_ACQUIRE); made || size > kLargestSplit) return made;
-  if (space != Space::Shared && __atomic_load_n(&split_bytes, __ATOMIC_RELAXED) > kMostSplitInAll) return nullptr;
+  if (space != Space::Shared && __atomic_load_n(&split_bytes, __ATOMIC_RELAXED) > kMostSplitInAll)
+    return nullptr;
   Lock lock(regions_mutex);
   if (byte_cells) return byte_cells;
   __atomic_add_fetch(&split_bytes, split_bytes_of(*this), __ATOMIC_RELAXED);

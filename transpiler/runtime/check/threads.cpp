@@ -93,7 +93,11 @@ void Block::enter_step() {
     for (auto& [address, variable] : shared) variable.forget_accesses();
   era = serial_era(), last_start = start;
   for (size_t t = 0; t < threads.size(); t++)
-    threads[t] = {{start | t << kThreadShift, step->horizon, threads[t].launch}, step->first, start, start, this,
+    threads[t] = {{start | t << kThreadShift, step->horizon, threads[t].launch},
+                  step->first,
+                  start,
+                  start,
+                  this,
                   threads[t].exposed};
   renew_waivers();
   for (WarpState& warp : warps) warp.has_partners = false;
@@ -138,7 +142,7 @@ Ordering& Block::ordering_of(const Thread& thread) {
 }
 
 Place place_of(Stamp stamp, const Step& step, const Site& site, std::string message) {
-  Place place{&site, std::move(message), step.kernel != nullptr};
+  Place place{&blamed(site, step), std::move(message), step.kernel != nullptr};
   split_index(thread_of(stamp), step.block, place.coordinates.thread);
   split_index(serial_of(stamp - step.first), step.grid, place.coordinates.block);
   return place;

@@ -18,7 +18,7 @@ struct Grid {
   std::shared_ptr<Work> work;
   std::shared_ptr<Step> step;
   uint64_t number = 0;  // grows from one launch to the next
-  uint32_t round = 0;  // grid barriers passed
+  uint32_t round = 0;   // grid barriers passed
   Mutex mutex;
   Releases releases;
   Loans loans;
@@ -149,6 +149,11 @@ Region& find_region(Thread& thread, uintptr_t base);
 // Brings in the variables of the units that this system thread has not seen.
 void learn_variables();
 
+// A library's line would tell its user nothing.
+inline const Site& blamed(const Site& site, const Step& step) {
+  return site.flags & kForCaller && step.site->line ? *step.site : site;
+}
+
 Place place_of(Stamp stamp, const Step& step, const Site& site, std::string message);
 inline Place place_of(const Thread& thread, const Site& site, std::string message) {
   return place_of(thread.now, *thread.block->step, site, std::move(message));
@@ -157,10 +162,12 @@ inline Place place_of(const Thread& thread, const Site& site, std::string messag
 // `describe` fills in a finding of the thread's launch.
 template <class Describe>
 void report(const Thread& thread, Kind kind, const Site& first, const Site& second, Describe describe) {
-  report(kind, first, second, thread.block->linear_index + 1, [&] {
+  const Step& step = *thread.block->step;
+  report(kind, blamed(first, step), blamed(second, step), thread.block->linear_index + 1, [&] {
     Finding finding;
-    if (const char* kernel = thread.block->step->kernel) finding.kernel = demangled(kernel);
+    if (step.kernel) finding.kernel = demangled(step.kernel);
     describe(finding);
+    for (Place& place : finding.places) place.site = &blamed(*place.site, step);
     return finding;
   });
 }
