@@ -33,7 +33,7 @@ inline Waiver waiver_for(const Thread& thread, Stamp write, Stamp floor, Stamp o
   return write < thread.warp_floor ? thread.of_warp : 0;
 }
 
-// The usual case of a plain read. False if it takes `track`. If the cell stays as it is, the word may get a
+// The usual case of a plain read. False if it takes `track`. Once the cell has two reads, the word may get a
 // waiver.
 [[gnu::always_inline]] inline bool track_read_quickly(const Thread& thread, const Site& site, Cell& cell,
                                                       Stamp floor, Stamp bytes, Waiver* waiver = nullptr) {
@@ -53,6 +53,7 @@ inline Waiver waiver_for(const Thread& thread, Stamp write, Stamp floor, Stamp o
     replace(1, one);
   } else if (thread.is_after(other, floor) || is_farther(access, other, one)) {
     replace(2, other);
+    if (waiver && bytes == kBytesBits) *waiver = waiver_for(thread, write, floor, one, access);
   } else if (other < thread.step_floor && one < thread.step_floor) {
     return false;
   } else if (waiver) {

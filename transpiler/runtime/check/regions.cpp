@@ -104,6 +104,7 @@ void Buffer::add_origins() {
 
 void Buffer::poison() {
   if (!is_on(kInitialization) || bytes > kLargestPoisoned) return;
+  prefer_huge_pages(start, bytes);
   memset(reinterpret_cast<void*>(start), kPoison, bytes);
   value_pages.reset(words_of(*this));
   marks = value_pages.from<uint8_t>(start / 4);

@@ -4,15 +4,21 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/system.h"
 
 namespace unwarp::check {
 namespace {
 
-constexpr size_t kLeastMapped = 128 << 10, kLeastHuge = 8 << 20;
+constexpr size_t kLeastMapped = 128 << 10, kLeastHuge = 4 << 20;
 
 }  // namespace
+
+void prefer_huge_pages(uintptr_t start, size_t bytes) {
+  const uintptr_t first = round_up(start, getpagesize());
+  if (bytes >= kLeastHuge) madvise(reinterpret_cast<void*>(first), start + bytes - first, MADV_HUGEPAGE);
+}
 
 void Pages::reset(size_t bytes) {
   if (bytes_ >= kLeastMapped) munmap(start_, bytes_);
@@ -29,7 +35,7 @@ void Pages::reset(size_t bytes) {
     abort();
   }
   if (bytes_ < kLeastMapped) clear();
-  if (bytes_ >= kLeastHuge) madvise(start_, bytes_, MADV_HUGEPAGE);
+  prefer_huge_pages(uintptr_t(start_), bytes_);
 }
 
 void Pages::clear() {

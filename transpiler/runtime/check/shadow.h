@@ -63,6 +63,8 @@ using Waiver = uint32_t;
 // what libraries and unchecked code write needs no marks. As a float or a double it is next to zero.
 constexpr uint8_t kPoison = 0xa7;
 
+void prefer_huge_pages(uintptr_t start, size_t bytes);
+
 // Zeroed memory that takes room as it is touched.
 class Pages {
  public:
