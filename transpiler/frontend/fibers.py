@@ -19,7 +19,7 @@ def prepare(module: Module, kernel_symbols: Container[str], options: Options) ->
     builder, context = Builder(module), module.context
     kernels = {each for each in module.definitions if each.name in kernel_symbols}
     sharing = set[Function]().union(*map(using_functions, shared_variables(module)))
-    sites = itertools.count()
+    sites = itertools.count(1)  # 0 is the checker's
     for function in module.definitions:
         for position in range(len(function.parameters)):
             # Vector code calls these functions without widening small arguments.

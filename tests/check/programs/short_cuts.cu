@@ -56,6 +56,13 @@ WALK(before_host, int)        // finds host-race
 WALK(words, int)
 WALK(bytes, char)
 
+// Lanes take turns in a long walk down their columns, and must be together again after it.
+__global__ void columns(const int* x, int* y) {
+  int total = 0;
+  for (int i = 0; i < 20 * T; i++) total += x[64 * i + T];
+  if (total >= 0) atomicAdd(y, __popc(__activemask()));
+}
+
 template <class Element> __global__ void racing(Element* x) { x[0] = 77; }  // finds stream-race
 template <class Element> __global__ void set(Element* x) { x[T] = 5; }
 
@@ -112,6 +119,9 @@ int main() {
   before_host<<<2, 32>>>(x, y, 16, 2);
   x[29] = x[30];
   x[30] = 1;  // finds host-race
+
+  columns<<<1, 32>>>(counting(1 << 16), z = zeros());
+  expect(z, 32 * 32);
 
   // Streams may share a buffer, down to the byte.
   words<<<2, 32, 0, a>>>(x = counting(), y, 100, 2);

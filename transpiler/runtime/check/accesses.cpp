@@ -210,6 +210,17 @@ Stamp track_split_input(Thread& thread, const Site& site, Region& region, uintpt
   return true;
 }
 
+// Lanes that walk down neighbouring columns share cache lines and pages, if none gets far ahead. The lowest
+// site goes first, so no lane passes a later volatile access, atomic or `__activemask` any sooner.
+void keep_lanes_together(Thread& thread, const Site& site, const Region& region, uintptr_t address) {
+  if (thread.new_words >= 0 || site.flags & kStrong) return;
+  thread.new_words = kNewWordsPerTurn;
+  if (!region.cells || !region.holds(address - 4, 4)) return;
+  const Stamp* before = region.cells[address / 4 - 1].slots;
+  const bool walks_row = thread.is_own(peek(before[0])) || thread.is_own(peek(before[1]));
+  if (!walks_row) __unwarp_keep_step(0);
+}
+
 // For a plain read of a region with cells. False if it takes `track`, or may be undefined.
 [[gnu::always_inline]] inline bool read_words(Thread& thread, const Site& site, Region& region,
                                               uintptr_t address, size_t bytes) {
@@ -241,6 +252,7 @@ void write_words(Thread& thread, const Site& site, Region& region, uintptr_t add
 
 Loaded __unwarp_check_load(Thread& thread, const Site& site, Region& region, const void* pointer) {
   const uintptr_t address = uintptr_t(pointer);
+  keep_lanes_together(thread, site, region, address);
   if (!is_usual(site, region, address)) return load(thread, site, region, address);
   const bool is_done = region.cells ? read_words(thread, site, region, address, site.bytes)
                                     : !may_be_undefined(region, address);
@@ -277,6 +289,7 @@ void* __unwarp_check_update(Thread& thread, const Site& site, Region& given, voi
 void __unwarp_check_copy(Thread& thread, const Site& write, Region& to_given, void* to, const Site& read,
                          Region& from_given, const void* from, size_t bytes) {
   if (!bytes) return;
+  keep_lanes_together(thread, read, from_given, uintptr_t(from));
   Region* source = admit(thread, read, from_given, uintptr_t(from), bytes);
   if (!source) return __unwarp_check_fill(thread, write, to_given, to, 0, bytes, 0);
   Region* target = admit(thread, write, to_given, uintptr_t(to), bytes);

@@ -22,6 +22,8 @@ struct Span {
   uint64_t* last_writer = nullptr;
 };
 
+constexpr int32_t kNewWordsPerTurn = 128;
+
 // The first part of a thread.
 struct Accessor {
   [[gnu::always_inline]] bool has(Waiver waiver) const {
@@ -40,6 +42,7 @@ struct Accessor {
   uint64_t launch;       // its number, or 0 if what it may write is not known
   uint64_t write_sites;  // a bit for each site, by its id, at which it has written since the last barrier
   Waiver of_warp, of_block, of_step;
+  int32_t new_words = kNewWordsPerTurn;  // that it may still read before the other lanes catch up
 };
 
 inline uint64_t site_bit(uint16_t id) { return uint64_t(1) << id % 64; }
@@ -53,7 +56,7 @@ inline bool may_be_poisoned(const Span& region, uintptr_t word) {
 
 // For a plain read of allocated memory that has a waiver, or that no other thread has touched since the
 // horizon. False for any other.
-[[gnu::always_inline]] inline bool read_quickly(const Accessor& thread, const Site& site, const Span& region,
+[[gnu::always_inline]] inline bool read_quickly(Accessor& thread, const Site& site, const Span& region,
                                                 uintptr_t word, Stamp bytes) {
   if (thread.has(region.waivers[word])) return true;
   Cell& cell = region.cells[word];
@@ -73,6 +76,8 @@ inline bool may_be_poisoned(const Span& region, uintptr_t word) {
     bytes |= read & kBytesBits;
   }
   if (!site.id) [[unlikely]]
+    return false;
+  if (--thread.new_words < 0) [[unlikely]]
     return false;
   record(cell, 1, thread.now | bytes, site);
   if (bytes == kBytesBits && thread.only_reads(region)) region.waivers[word] = thread.of_step;
