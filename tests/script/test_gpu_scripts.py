@@ -21,16 +21,7 @@ def run(project, *command):
 
 
 def test_inside_a_script(project):
-    words = (
-        "-m",
-        "pytest",
-        "--quiet",
-        "--noconftest",
-        "-p",
-        "no:cacheprovider",
-        *sorted(INSIDE.glob("*_checks.py")),
-    )
-    result = project.execute(*RUNNER, *words, env={"UNWARP_DEVICES": 2})
+    result = project.execute(*RUNNER, "-m", "pytest", INSIDE, env={"UNWARP_DEVICES": 2})
     assert re.search(r"^\d+ passed", result.stdout, re.MULTILINE)
 
 
