@@ -145,6 +145,27 @@ void check_pool(int index) {
   }
 }
 
+void check_max_pool_planes() {
+  const int64_t height = between(1, 4), width = between(1, 70), kernel = between(1, 4), stride = between(1, 3);
+  const int64_t padding = between(0, kernel / 2), rows = (height - 1) / stride + 1, columns = (width - 1) / stride + 1;
+  const unwarp_pool p = {UNWARP_POOL_MAX, 1, height, width, 2, rows, columns, kernel, kernel, stride, stride, padding, padding};
+  const Guarded x(2 * height * width), y(2 * rows * columns), positions(4 * rows * columns);
+  for (int64_t i = 0; i < 2 * height * width; ++i) x.floats()[i] = below(4) ? below(3) : below(9) ? -INFINITY : NAN;
+  CASE("pooling planes of %ld by %ld, with kernel %ld and stride %ld", height, width, kernel, stride);
+  EXPECT(!unwarp_max_pool_planes(&p, x.floats(), y.floats(), positions.as<int64_t>()));
+  for (int64_t i = 0; i < 2 * rows * columns; ++i) {
+    const float* plane = x.floats() + i / (rows * columns) * height * width;
+    int64_t best = -1;
+    for (int64_t tap = 0; tap < kernel * kernel; ++tap) {
+      const int64_t row = i / columns % rows * stride + tap / kernel - padding;
+      const int64_t column = i % columns * stride + tap % kernel - padding, at = row * width + column;
+      if (row < 0 || row >= height || column < 0 || column >= width) continue;
+      if (best < 0 || plane[at] > plane[best] || isnan(plane[at])) best = at;
+    }
+    EXPECT(positions.as<int64_t>()[i] == best && !memcmp(y.floats() + i, plane + best, 4));
+  }
+}
+
 void check_refusals() {
   float x[8] = {};
   CASE("refusals");
@@ -168,6 +189,7 @@ void check_layers(int count) {
     check_softmax(index % 2);
     check_layer_norm();
     check_pool(index);
+    check_max_pool_planes();
   }
   check_refusals();
 }

@@ -84,6 +84,10 @@ typedef struct {
 
 unwarp_status unwarp_pool_forward(const unwarp_pool* pool, const float* input, float* output);
 
+/* UNWARP_POOL_MAX on contiguous (batch, channels, height, width) arrays, with planes of fewer than 2^30 elements and
+ * settings below 2^24. `positions` gets the place of each maximum in its plane: of the first, or of the last NaN. */
+unwarp_status unwarp_max_pool_planes(const unwarp_pool* pool, const float* input, float* output, int64_t* positions);
+
 /* A (batch, heads, tokens, features) array, whose last axis is contiguous. */
 typedef struct {
   float* data;

@@ -102,7 +102,9 @@ void choose_blocks(const unwarp_problem& problem, const Kernels& kernels, unwarp
   // sets.
   const auto is_crowded = [&](int64_t row) { return is_tall && row % 1024 == 0; };
   const bool is_b_spread = has_rows && problem.n > 2 * kernels.panel && k * problem.n > 16384;
-  schedule.copy_b = is_b_spread && (m > 64 * kernels.rows || is_crowded(problem.n));
+  // Sooner still if the rows of a panel straddle cache lines, or have only one each.
+  const bool is_ragged = problem.n % 16 || kernels.panel <= 16;
+  schedule.copy_b = is_b_spread && (m > (is_ragged ? 16 : 64) * kernels.rows || is_crowded(problem.n));
   if (problem.a_order == UNWARP_ROW_MAJOR)
     schedule.copy_a = problem.taps == 1 && n >= 1024 && depth < k && is_crowded(problem.k);
   else schedule.copy_a = problem.a_order == UNWARP_SCATTERED || n > 4 * kernels.panel;

@@ -1,6 +1,7 @@
 // The operators of unwarp_layers.h: checks, and the sharing of rows among threads.
 #include "microkernels/copy.h"
 #include "microkernels/elementwise.h"
+#include "microkernels/planes.h"
 #include "microkernels/reductions.h"
 #include "operators/checks.h"
 #include "operators/team.h"
@@ -86,6 +87,28 @@ unwarp_status softmax(bool is_logarithm, int64_t outer, int64_t size, int64_t in
       down_columns(is_logarithm, size, min(kColumns, inner - column), inner, input + at, output + at);
     }
   });
+  return UNWARP_OK;
+}
+
+unwarp_status check_pool(const unwarp_pool* pool, const float* input, const float* output, int64_t& outputs) {
+  UNWARP_REQUIRE(pool, "the description of the pooling is null");
+  const unwarp_pool& p = *pool;
+  UNWARP_REQUIRE(uint32_t(p.kind) <= UNWARP_POOL_AVERAGE_INSIDE, "there is no kind of pooling %d",
+                 int(p.kind));
+  const auto within = [](int64_t low, int64_t down, int64_t across) {
+    return min(down, across) >= low && max(down, across) <= INT32_MAX;
+  };
+  UNWARP_REQUIRE(within(1, p.kernel_height, p.kernel_width), "the kernel's size must be from 1 to 2^31 - 1");
+  UNWARP_REQUIRE(within(1, p.stride_height, p.stride_width), "the stride must be from 1 to 2^31 - 1");
+  UNWARP_REQUIRE(within(0, p.padding_height, p.padding_width), "the padding must be from 0 to 2^31 - 1");
+  const int64_t input_sizes[] = {p.batch, p.height, p.width, p.channels};
+  const int64_t output_sizes[] = {p.batch, p.output_height, p.output_width, p.channels};
+  int64_t inputs;
+  UNWARP_TRY(count_elements(input_sizes, 4, inputs));
+  UNWARP_TRY(count_elements(output_sizes, 4, outputs));
+  if (!outputs) return UNWARP_OK;
+  UNWARP_REQUIRE(output && (input || !inputs), "the %s is null", output ? "input" : "output");
+  UNWARP_REQUIRE(input >= output + outputs || output >= input + inputs, "the output overlaps the input");
   return UNWARP_OK;
 }
 
@@ -216,30 +239,35 @@ unwarp_status unwarp_layer_norm(int64_t rows, int64_t size, const float* input, 
 }
 
 unwarp_status unwarp_pool_forward(const unwarp_pool* pool, const float* input, float* output) {
-  UNWARP_REQUIRE(pool, "the description of the pooling is null");
-  const unwarp_pool& p = *pool;
-  UNWARP_REQUIRE(uint32_t(p.kind) <= UNWARP_POOL_AVERAGE_INSIDE, "there is no kind of pooling %d",
-                 int(p.kind));
-  const auto within = [](int64_t low, int64_t down, int64_t across) {
-    return min(down, across) >= low && max(down, across) <= INT32_MAX;
-  };
-  UNWARP_REQUIRE(within(1, p.kernel_height, p.kernel_width), "the kernel's size must be from 1 to 2^31 - 1");
-  UNWARP_REQUIRE(within(1, p.stride_height, p.stride_width), "the stride must be from 1 to 2^31 - 1");
-  UNWARP_REQUIRE(within(0, p.padding_height, p.padding_width), "the padding must be from 0 to 2^31 - 1");
-  const int64_t input_sizes[] = {p.batch, p.height, p.width, p.channels};
-  const int64_t output_sizes[] = {p.batch, p.output_height, p.output_width, p.channels};
-  int64_t inputs, outputs;
-  UNWARP_TRY(count_elements(input_sizes, 4, inputs));
-  UNWARP_TRY(count_elements(output_sizes, 4, outputs));
+  int64_t outputs;
+  UNWARP_TRY(check_pool(pool, input, output, outputs));
   if (!outputs) return UNWARP_OK;
-  UNWARP_REQUIRE(output && (input || !inputs), "the %s is null", output ? "input" : "output");
-  UNWARP_REQUIRE(input >= output + outputs || output >= input + inputs, "the output overlaps the input");
+  const unwarp_pool& p = *pool;
   const auto pool_one_row = UNWARP_DISPATCH(pool_row);
-  const int64_t row_size = p.output_width * p.channels, image = inputs / p.batch;
+  const int64_t row_size = p.output_width * p.channels, image = p.height * p.width * p.channels;
   const int64_t taps = min(p.kernel_height * p.kernel_width, 64);
   parallel_ranges(p.batch * p.output_height, row_size * taps * sizeof(float), [&](Range rows) {
     for (int64_t row = rows.begin; row < rows.end; ++row)
       pool_one_row(p, row % p.output_height, input + row / p.output_height * image, output + row * row_size);
+  });
+  return UNWARP_OK;
+}
+
+unwarp_status unwarp_max_pool_planes(const unwarp_pool* pool, const float* input, float* output,
+                                     int64_t* positions) {
+  int64_t outputs;
+  UNWARP_TRY(check_pool(pool, input, output, outputs));
+  if (!outputs) return UNWARP_OK;
+  const unwarp_pool& p = *pool;
+  const int64_t plane = p.height * p.width, pooled = p.output_height * p.output_width;
+  UNWARP_REQUIRE(p.kind == UNWARP_POOL_MAX && positions, "the kind must be UNWARP_POOL_MAX, with positions");
+  UNWARP_REQUIRE(max(plane, p.output_width * p.stride_width) < 1 << 30 &&
+                     max(p.kernel_width, max(p.stride_width, p.padding_width)) < 1 << 24,
+                 "the planes or the settings are too large");
+  const auto pool_one_plane = UNWARP_DISPATCH(max_pool_plane);
+  parallel_ranges(p.batch * p.channels, plane * kBytesEach, [&](Range own) {
+    for (int64_t i = own.begin; i < own.end; ++i)
+      pool_one_plane(p, input + i * plane, output + i * pooled, positions + i * pooled);
   });
   return UNWARP_OK;
 }

@@ -13,6 +13,9 @@ namespace {
 
 using at::MemoryFormat;
 
+// Shorter rows would leave many lanes of a product idle, and cost little to turn.
+constexpr int64_t kFewestProductPixels = 64;
+
 // oneDNN is faster on other narrow groups.
 bool suits_library(int64_t inputs, int64_t outputs) {
   return std::min(inputs, outputs) >= 32 || (inputs == 1 && outputs <= 8) ||
@@ -22,14 +25,6 @@ bool suits_library(int64_t inputs, int64_t outputs) {
 const float* in(const Tensor& tensor) { return tensor.defined() ? tensor.const_data_ptr<float>() : nullptr; }
 float* out(const Tensor& tensor) { return tensor.mutable_data_ptr<float>(); }
 Tensor as_image(const Tensor& tensor) { return tensor.dim() == 3 ? tensor.unsqueeze(2) : tensor; }
-
-// For the height and the width. One number serves for both, and a line is an image of one row.
-std::optional<std::array<int64_t, 2>> pair_of(const IValue& value, int64_t axes, int64_t neutral) {
-  const at::DimVector given = value.toDimVector();
-  if (given.size() != 1 && int64_t(given.size()) != axes) return {};
-  if (given.front() < neutral || given.back() < neutral || std::max(given.front(), given.back()) >> 24) return {};
-  return std::array{axes == 1 ? neutral : given.front(), given.back()};
-}
 
 // `large` is the side that an ordinary convolution reads, and `small` the side that it writes.
 class Convolution {
@@ -71,8 +66,8 @@ class Convolution {
                   (*padding)[1], (*dilation)[0], (*dilation)[1], groups,
                   is_last(kernel) ? UNWARP_OHWI : UNWARP_OIHW};
     made.is_product_ = made.format_ == MemoryFormat::Contiguous && groups == 1 &&
-                       kernel.size(2) * kernel.size(3) * (*stride)[0] * (*stride)[1] == 1 &&
-                       !(*padding)[0] && !(*padding)[1];
+                       kernel.size(2) * kernel.size(3) == 1 && !(*padding)[0] && !(*padding)[1] &&
+                       small[2] * small[3] >= kFewestProductPixels;
     return made;
   }
 
@@ -83,7 +78,7 @@ class Convolution {
   // An operand, laid out for the calls below.
   Tensor operand(const Tensor& tensor) const {
     const Tensor image = as_image(tensor);
-    if (is_product_) return image.contiguous();
+    if (is_product_) return (image.sizes().slice(2) == small_plane() ? image : reached(image)).contiguous();
     if (!image.is_contiguous() || image.is_contiguous(MemoryFormat::ChannelsLast))
       return image.contiguous(MemoryFormat::ChannelsLast);
     const Tensor turned = new_on_host(image.sizes(), at::kFloat, MemoryFormat::ChannelsLast);
@@ -94,15 +89,8 @@ class Convolution {
   // From the large side to the small one, or upward, as a gradient goes.
   Tensor apply(bool is_upward, const Tensor& x, const Tensor& bias) const {
     const auto& sizes = is_upward ? large_sizes_ : small_sizes_;
-    const Tensor y = new_on_host(sizes, at::kFloat, is_product_ ? format_ : MemoryFormat::ChannelsLast);
-    if (is_product_) {
-      if (bias.defined()) y.copy_(bias.view({-1, 1, 1}));
-      const int64_t inputs = weight_.size(1);
-      multiply(sizes[0], sizes[1], pixels(y), x.size(1),
-               is_upward ? unwarp_matrix{in(weight_), 1, inputs} : unwarp_matrix{in(weight_), inputs, 1},
-               planes(x), planes(y), bias.defined());
-      return result(y);
-    }
+    if (is_product_) return result(apply_as_product(is_upward, x, bias));
+    const Tensor y = new_on_host(sizes, at::kFloat, MemoryFormat::ChannelsLast);
     const unwarp_epilogue epilogue = {in(bias)};
     library_->check(
         is_upward ? library_->conv_backward_data(&conv_, in(x), in(weight_), out(y), &epilogue, schedule())
@@ -139,6 +127,26 @@ class Convolution {
   }
 
   Tensor result(const Tensor& image) const { return axes_ == 1 ? image.squeeze(2) : image; }
+
+  at::IntArrayRef small_plane() const { return at::IntArrayRef(small_sizes_).slice(2); }
+
+  // The pixels of the large side that a 1x1 kernel meets.
+  Tensor reached(const Tensor& large) const {
+    return large.slice(2, 0, {}, conv_.stride_height).slice(3, 0, {}, conv_.stride_width);
+  }
+
+  Tensor apply_as_product(bool is_upward, const Tensor& x, const Tensor& bias) const {
+    const int64_t inputs = weight_.size(1), channels = weight_.size(is_upward);
+    const Tensor y = new_on_host({x.size(0), channels, x.size(2), x.size(3)});
+    if (bias.defined()) y.copy_(bias.view({-1, 1, 1}));
+    multiply(x.size(0), channels, pixels(x), x.size(1),
+             is_upward ? unwarp_matrix{in(weight_), 1, inputs} : unwarp_matrix{in(weight_), inputs, 1}, planes(x),
+             planes(y), bias.defined());
+    if (!is_upward || y.sizes() == large_sizes_) return y;
+    const Tensor spread = new_on_host(large_sizes_);
+    reached(bias.defined() ? spread.copy_(bias.view({-1, 1, 1})) : spread.zero_()).copy_(y);
+    return spread;
+  }
 
   void multiply(int64_t batch, int64_t m, int64_t n, int64_t k, unwarp_matrix a, unwarp_matrix b, unwarp_matrix c,
                 bool adds) const {

@@ -6,9 +6,9 @@ namespace unwarp::device {
 Results batch_norm(Arguments given) {
   constexpr int64_t kFewestPixels = 16;
   const Tensor& x = given[0].toTensor();
-  if (!given[5].toBool() || !is_plain(x, at::kFloat) || x.dim() < 3 || !x.is_contiguous()) return {};
+  if (!given[5].toBool() || !is_plain(x, at::kFloat) || x.dim() < 3 || !is_in_planes(x)) return {};
   const int64_t channels = x.size(1), count = x.numel() / channels, pixels = count / x.size(0);
-  if (pixels < kFewestPixels || x.suggest_memory_format() != at::MemoryFormat::Contiguous) return {};
+  if (pixels < kFewestPixels) return {};
   // The weight, the bias, and the running mean and variance.
   float* vectors[4] = {};
   for (int i = 0; i < 4; ++i) {

@@ -12,11 +12,11 @@ using OwnKernel = Results (*)(Arguments);
 
 Results mm(Arguments), bmm(Arguments), addmm(Arguments), baddbmm(Arguments);
 Results convolution(Arguments), convolution_backward(Arguments);
-Results attention(Arguments), attention_backward(Arguments), batch_norm(Arguments);
+Results attention(Arguments), attention_backward(Arguments), batch_norm(Arguments), max_pool(Arguments);
 
 #define UNWARP_LIBRARY_CALLS(X)                                                                        \
   X(last_error) X(gemm) X(transpose) X(conv_forward) X(conv_backward_data) X(conv_backward_weights) \
-  X(attention_forward) X(attention_backward) X(batch_norm)
+  X(attention_forward) X(attention_backward) X(batch_norm) X(max_pool_planes)
 
 struct Library {
 #define UNWARP_MEMBER(name) decltype(&unwarp_##name) name;
@@ -32,6 +32,18 @@ const Library* library_for(double multiplications);
 
 inline bool is_plain(const Tensor& tensor, ScalarType type) {
   return tensor.scalar_type() == type && tensor.numel() && !tensor.is_neg() && !tensor._is_zerotensor();
+}
+
+inline bool is_in_planes(const Tensor& image) {
+  return image.is_contiguous() && image.suggest_memory_format() == at::MemoryFormat::Contiguous;
+}
+
+// For the height and the width. One number serves for both, and a line is an image of one row.
+inline std::optional<std::array<int64_t, 2>> pair_of(const IValue& value, int64_t axes, int64_t neutral) {
+  const at::DimVector given = value.toDimVector();
+  if (given.size() != 1 && int64_t(given.size()) != axes) return {};
+  if (given.front() < neutral || given.back() < neutral || std::max(given.front(), given.back()) >> 24) return {};
+  return std::array{axes == 1 ? neutral : given.front(), given.back()};
 }
 
 // Of a matrix or a stack of them.
