@@ -7,6 +7,7 @@ import warnings
 import pytest
 import torch
 from torch.utils.data import DataLoader, TensorDataset
+from torch.utils.flop_counter import FlopCounterMode
 
 GPU = torch.device("cuda", 0)
 
@@ -22,6 +23,7 @@ def test_queries():
     assert torch.version.cuda == "12.0"
     assert torch.get_device_module() is torch.cuda
     torch.cuda.set_device(0)
+    torch.backends.cuda.cufft_plan_cache.clear()
     with torch.cuda.device(GPU), torch.cuda.nvtx.range("step"):
         torch.cuda.synchronize()
     torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
@@ -82,6 +84,13 @@ def test_other_threads():
     thread.start()
     thread.join()
     assert x.grad.item() == 2
+
+
+def test_attention_is_counted():
+    q = torch.ones(1, 2, 16, 8, device="cuda", requires_grad=True)
+    with FlopCounterMode(display=False) as counter:
+        torch.nn.functional.scaled_dot_product_attention(q, q, q).sum().backward()
+    assert counter.get_total_flops() == (2 + 5) * 2 * q.numel() * 16
 
 
 def test_the_profiler():

@@ -1,4 +1,4 @@
-"""Runs under `python -m unwarp.torch -m pytest`. Each model has a twin on the host, for comparison."""
+"""Layers and models, each beside a twin on the host."""
 
 import copy
 
@@ -13,7 +13,6 @@ from torch.utils.checkpoint import checkpoint
 
 from unwarp.torch.backend import report
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:.*(prototype|performance drop)")
 LAST = torch.channels_last
 TOLERANCES = {torch.float32: 2e-5, torch.float16: 2e-3, torch.bfloat16: 2e-2}
 
@@ -69,12 +68,14 @@ def compare(function, *inputs, dtype=torch.float32, prepare=lambda each: each):
         (nn.Conv2d(3, 70, (5, 3), (2, 1), (1, 2), (1, 2), bias=False), (3, 3, 17, 8)),
         (nn.Conv2d(70, 24, 1), (3, 70, 9, 8)),
         (nn.Conv2d(40, 24, 1, 2), (3, 40, 9, 8)),
+        (nn.Conv2d(40, 24, 1, (2, 3)), (2, 40, 20, 21)),
         (nn.Conv2d(24, 24, 3, 2, 1, groups=24), (2, 24, 20, 21)),
         (nn.Conv2d(64, 96, 2, groups=2), (1, 64, 5, 5)),
         (nn.Conv1d(12, 20, 5, 2, 3), (4, 12, 67)),
         (nn.Conv1d(40, 20, 1), (4, 40, 67)),
         (nn.ConvTranspose2d(20, 12, 4, 3, 1, 2), (2, 20, 7, 6)),
-        (nn.ConvTranspose2d(20, 52, 1), (2, 20, 7, 6)),
+        (nn.ConvTranspose2d(20, 52, 1), (2, 20, 9, 8)),
+        (nn.ConvTranspose2d(20, 52, 1, (3, 2), 0, 1), (2, 20, 9, 8)),
         (nn.ConvTranspose1d(20, 12, 3, 2, dilation=2), (2, 20, 47)),
     ],
     ids=str,
@@ -103,6 +104,15 @@ def test_batch_norm_in_training():
     host, layer = twins(nn.BatchNorm2d(12))
     assert_close(layer(x.cuda()).cpu(), host(x), atol=1e-4, rtol=0)
     assert_close(layer.state_dict(), host.state_dict(), check_device=False)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [(2,), (3, 2, 1), ((2, 3), (3, 1), (1, 0)), (2, 3, 1, 1, False, True), (3, 2, 0, 1, False, True)],
+)
+def test_max_pooling(settings):
+    x = torch.randn(2, 12, 38, 41).relu()
+    assert compare(nn.MaxPool2d(*settings), x) == {"max_pool2d_with_indices"}
 
 
 def test_other_convolutions_are_pytorchs():
@@ -255,6 +265,14 @@ def test_models_run_as_they_are_written(monkeypatch):
     assert_close(*seen)
     with pytest.raises(ValueError, match="probs"):
         torch.distributions.Categorical(probs=torch.tensor([-1.0, 2.0], device="cuda"))
+
+
+def test_attention_over_nested_tensors():
+    def attend(a, b):
+        x = torch.nested.as_nested_tensor([a, b], layout=torch.jagged).transpose(1, 2)
+        return functional.scaled_dot_product_attention(x, x, x).transpose(1, 2).values()
+
+    compare(attend, torch.randn(5, 2, 8), torch.randn(3, 2, 8))
 
 
 def test_sparse_gradients():

@@ -83,3 +83,8 @@ def test_kernels_and_operators_of_unwarp_take_the_devices_tensors():
     x = torch.ones(4, device="cuda")
     unwarp.compile("__global__ void twice(float* x) { x[threadIdx.x] *= 2; }").twice[1, 4](x)
     assert unwarp.ops.add(x, x).tolist() == [4] * 4
+
+
+def test_a_driver_of_cusolver():
+    x = torch.randn(5, 4)
+    assert_close(torch.linalg.svd(x.cuda(), driver="gesvd").S.cpu(), torch.linalg.svd(x).S)

@@ -30,6 +30,6 @@ def install() -> None:
         "_cuda_resetAccumulatedHostMemoryStats",
         "_cuda_resetPeakHostMemoryStats",
     )
-    ignore(_C, "_accelerator_emptyHostCache", "_host_emptyCache")
+    ignore(_C, "_accelerator_emptyHostCache", "_host_emptyCache", "_cuda_cudaCachingAllocator_enable")
     for module in (torch.cuda, torch.cuda.memory):
         vars(module)["mem_get_info"] = _free_and_total

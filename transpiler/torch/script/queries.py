@@ -8,6 +8,7 @@ import torch
 
 from unwarp.dialects import limits
 from unwarp.options import CUDA_VERSION
+from unwarp.torch.script.imports import when_imported
 from unwarp.torch.script.patching import Function, ignore, wrap
 
 _TOOLKIT_VERSION = "{}.{}".format(*CUDA_VERSION)
@@ -21,6 +22,7 @@ class _Properties(NamedTuple):
     total_memory: int
     multi_processor_count: int
     name: str = "unwarp CPU device"
+    gcnArchName: str = "unwarp CPU device"
     major: int = 7
     minor: int = 5
     warp_size: int = 32
@@ -61,7 +63,16 @@ def _profile_on_host(original: Function) -> Function:
     return initialize
 
 
+def _count_attention(module: Any) -> None:
+    """The counter of operations knows only a GPU's fused kernels."""
+    formulas = module.flop_registry
+    for way in ("", "_backward"):
+        ours = getattr(torch.ops.aten, f"_scaled_dot_product_flash_attention_for_cpu{way}")
+        formulas[ours] = formulas[getattr(torch.ops.aten, f"_scaled_dot_product_flash_attention{way}")]
+
+
 def _install_tools() -> None:
+    when_imported("torch.utils.flop_counter", _count_attention)
     ignore(torch.cuda.nvtx, "range_push", "range_pop", "range_start", "range_end", "mark")
     ignore(torch.cuda.profiler, "start", "stop")
     vars(torch.autograd.profiler)["emit_nvtx"] = lambda *args, **kwargs: contextlib.nullcontext()
@@ -83,6 +94,7 @@ def install(count: int) -> None:
         _cuda_get_cudnn_benchmark_limit=lambda: 10,
         _cuda_get_sync_debug_mode=lambda: 0,
         _cuda_isCurrentStreamCapturing=lambda: False,
+        _cuda_tunableop_is_enabled=lambda: False,
     )
     ignore(
         _C, "_cuda_init", "_cuda_synchronize", "_cuda_ipc_collect", "_cuda_sleep", "_cuda_set_sync_debug_mode"

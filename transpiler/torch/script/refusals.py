@@ -38,6 +38,7 @@ def install() -> None:
     refuse(
         torch.cuda.memory, ("_record_memory_history", "_snapshot"), "the allocator has no pools or history"
     )
+    refuse(torch.cuda, ("caching_allocator_alloc",), "use the memory of a tensor")
     handles = ("ExternalStream", "get_stream_from_external", "cudart", "current_blas_handle")
     refuse(torch.cuda, handles, "PyTorch is not linked with the CUDA runtime")
     refuse(torch.cuda, ("_compile_kernel",), "use torch.utils.cpp_extension.load_inline")

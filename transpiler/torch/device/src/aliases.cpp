@@ -21,7 +21,7 @@ Impl& inside(const Tensor& tensor) {
 
 bool is_compressed(const Tensor& tensor) { return tensor.key_set().has_all(c10::sparse_csr_ks); }
 
-// The key for a tensor of this kind on that device.
+// The keys for a tensor of this kind on that device.
 c10::DispatchKeySet keys_for(const Tensor& tensor, Device device) {
   const DispatchKey kind = tensor.is_sparse()      ? DispatchKey::Sparse
                            : is_compressed(tensor) ? DispatchKey::SparseCsr
@@ -29,7 +29,8 @@ c10::DispatchKeySet keys_for(const Tensor& tensor, Device device) {
                            : tensor.is_quantized() ? DispatchKey::Quantized
                                                    : DispatchKey::Dense;
   const auto side = device.is_cpu() ? c10::BackendComponent::CPUBit : c10::BackendComponent::CUDABit;
-  return c10::DispatchKeySet(c10::toRuntimePerBackendFunctionalityKey(kind, side));
+  constexpr c10::DispatchKeySet kKept({DispatchKey::ZeroTensor, DispatchKey::AutogradNestedTensor});
+  return c10::DispatchKeySet(c10::toRuntimePerBackendFunctionalityKey(kind, side)) | (tensor.key_set() & kKept);
 }
 
 // A caller may have forbidden changes to an argument's sizes, which an operator makes all the same.
@@ -100,8 +101,7 @@ Tensor Aliases::moved(const Tensor& tensor, Device device) {
     made = make_tensor<at::QTensorImpl>(storage_for(tensor, device), keys, type,
                                         inside<at::QTensorImpl>(tensor).quantizer());
   } else {
-    const c10::DispatchKeySet zero = tensor.key_set() & c10::DispatchKeySet(DispatchKey::ZeroTensor);
-    made = make_tensor<c10::TensorImpl>(storage_for(tensor, device), keys | zero, type);
+    made = make_tensor<c10::TensorImpl>(storage_for(tensor, device), keys, type);
   }
   take_parts(made, tensor);
   return made;

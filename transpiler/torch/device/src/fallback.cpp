@@ -29,20 +29,12 @@ void change_tensors(IValue& value, Change change) {
   }
 }
 
-void visit_tensors(const IValue& value, c10::function_ref<void(const Tensor&)> visit) {
-  if (value.isTensor()) {
-    if (value.toTensor().defined()) visit(value.toTensor());
-  } else if (value.isList() && !value.isIntList()) {
-    for (const IValue& element : value.toListRef()) visit_tensors(element, visit);
-  }
-}
-
 bool is_narrow(ScalarType type) { return is_half(type) || type == at::kComplexHalf; }
 ScalarType widened(ScalarType type) { return type == at::kComplexHalf ? at::kComplexFloat : at::kFloat; }
 
 class Served final : public c10::OperatorKernel {
  public:
-  explicit Served(Treatment treatment) : treatment_(treatment) {}
+  explicit Served(Treatment treatment) : treatment_(std::move(treatment)) {}
 
   void operator()(const OperatorHandle& op, DispatchKeySet keys, Stack* stack) {
     std::call_once(has_read_schema_, [&] { read_schema(op); });
@@ -96,8 +88,11 @@ class Served final : public c10::OperatorKernel {
     draws_without_generator_ = op.hasTag(at::Tag::nondeterministic_seeded);
     for (const c10::Argument& argument : op.schema().arguments()) {
       const std::string type = argument.real_type()->str();
-      parameters_.push_back({argument.alias_info() && argument.alias_info()->isWrite(),
-                             type.starts_with("Generator"), type == "Tensor?[]", type.starts_with("ScalarType")});
+      // Batch norm's schema does not say that it updates its running statistics.
+      const bool is_written =
+          (argument.alias_info() && argument.alias_info()->isWrite()) || argument.name().starts_with("running_");
+      parameters_.push_back({is_written, type.starts_with("Generator"), type == "Tensor?[]",
+                             type.starts_with("ScalarType")});
       draws_without_generator_ &= !parameters_.back().is_generator;
     }
   }
@@ -142,8 +137,7 @@ class Served final : public c10::OperatorKernel {
   }
 
   Place run_narrow(const OperatorHandle& op, DispatchKeySet keys, Stack& stack, ScalarType narrow) const {
-    if (treatment_.halves == Halves::kWidenedAttention) return run_widened(op, keys, stack, narrow);
-    if (treatment_.halves == Halves::kWidened && has_only(stack, narrow))
+    if (treatment_.widens && treatment_.widens(torch::jit::last(stack, parameters_.size())))
       return run_widened(op, keys, stack, narrow);
     Stack arguments = stack;
     try {
@@ -156,15 +150,14 @@ class Served final : public c10::OperatorKernel {
     return run_widened(op, keys, stack, narrow);
   }
 
-  bool has_only(const Stack& stack, ScalarType narrow) const {
-    bool holds = true;
-    for (const IValue& argument : torch::jit::last(stack, parameters_.size()))
-      visit_tensors(argument, [&](const Tensor& each) { holds &= toRealValueType(each.scalar_type()) == narrow; });
-    return holds;
-  }
-
   Place run_widened(const OperatorHandle& op, DispatchKeySet keys, Stack& stack, ScalarType narrow) const {
     const size_t first = stack.size() - parameters_.size();
+    c10::SmallVector<ScalarType, 3> result_types;
+    for (const int index : treatment_.typed_as) {
+      result_types.push_back(at::kFloat);
+      if (index != kWide)
+        visit_tensors(stack[first + index], [&](const Tensor& each) { result_types.back() = each.scalar_type(); });
+    }
     std::vector<std::pair<Tensor, Tensor>> written;
     bool names_wide_type = false;
     for (size_t i = 0; i < parameters_.size(); ++i) {
@@ -184,11 +177,11 @@ class Served final : public c10::OperatorKernel {
       if (tensor.sizes() != wide.sizes()) tensor.resize_(wide.sizes());
       tensor.copy_(wide);
     }
-    const bool keeps_second = treatment_.halves == Halves::kWidenedAttention && stack.size() == first + 2;
-    for (size_t i = first; i < stack.size() - keeps_second; ++i) {
+    for (size_t i = first; i < stack.size(); ++i) {
       change_tensors(stack[i], [&](const Tensor& result) {
         for (const auto& [tensor, wide] : written)
           if (wide.is_same(result)) return tensor;
+        if (!result_types.empty()) return result.to(result_types[i - first]);
         if (names_wide_type) return result;
         if (result.scalar_type() == at::kComplexFloat && narrow == at::kHalf) return result.to(at::kComplexHalf);
         return result.scalar_type() == at::kFloat ? result.to(narrow) : result;
@@ -206,9 +199,17 @@ class Served final : public c10::OperatorKernel {
 
 }  // namespace
 
+void visit_tensors(const IValue& value, c10::function_ref<void(const Tensor&)> visit) {
+  if (value.isTensor()) {
+    if (value.toTensor().defined()) visit(value.toTensor());
+  } else if (value.isList() && !value.isIntList()) {
+    for (const IValue& element : value.toListRef()) visit_tensors(element, visit);
+  }
+}
+
 c10::KernelFunction served_on_host(Treatment treatment) {
   return c10::KernelFunction::makeFromBoxedKernel(
-      c10::BoxedKernel::makeFromFunctor(std::make_unique<Served>(treatment)));
+      c10::BoxedKernel::makeFromFunctor(std::make_unique<Served>(std::move(treatment))));
 }
 
 }  // namespace unwarp::device

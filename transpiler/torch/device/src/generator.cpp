@@ -1,5 +1,7 @@
 #include "generator.h"
 
+#include <deque>
+
 #include "guard.h"
 
 namespace unwarp::device {
@@ -36,7 +38,15 @@ class Generator final : public c10::GeneratorImpl {
   }
 
   uint64_t current_seed() const override { return source().current_seed(); }
-  uint64_t get_offset() const override { return offset_; }
+  // A GPU's offset says how far it has drawn. Here it is the name of a state, and the latest are remembered.
+  uint64_t get_offset() const override {
+    const Tensor state = state_of(source());
+    if (state.equal(state_at(current_seed(), offset_))) return offset_;
+    const std::string_view bytes(static_cast<const char*>(state.const_data_ptr()), state.nbytes());
+    if (named_.size() == kMostNamed) named_.pop_back();
+    named_.push_front({current_seed(), offset_ + 4 * (uint32_t(std::hash<std::string_view>()(bytes)) + 1ull), state});
+    return named_.front().offset;
+  }
   void set_current_seed(uint64_t seed) override { restart(seed, 0); }
   void set_offset(uint64_t offset) override { restart(current_seed(), offset); }
   uint64_t seed() override {
@@ -60,16 +70,21 @@ class Generator final : public c10::GeneratorImpl {
   }
 
  private:
+  // Any other offset selects a stream of its own.
+  Tensor state_at(uint64_t seed, uint64_t offset) const {
+    for (const Named& each : named_)
+      if (each.seed == seed && each.offset == offset) return each.state;
+    at::Generator made = at::detail::createCPUGenerator(seed);
+    at::mt19937 engine(seed + offset * 0x9e3779b9);
+    at::mt19937_data_pod data = engine.data();
+    data.seed_ = seed;
+    engine.set_data(data);
+    made.get<at::CPUGeneratorImpl>()->set_engine(engine);
+    return state_of(made);
+  }
+
   void restart(uint64_t seed, uint64_t offset) {
-    own_.set_current_seed(seed);
-    if (offset) {
-      auto* made = own_.get<at::CPUGeneratorImpl>();
-      at::mt19937 engine(seed + offset * 0x9e3779b9);
-      at::mt19937_data_pod data = engine.data();
-      data.seed_ = seed;
-      engine.set_data(data);
-      made->set_engine(engine);
-    }
+    own_.set_state(state_at(seed, offset));
     offset_ = offset;
     is_joined_ = false;
     join_if_equal();
@@ -82,6 +97,13 @@ class Generator final : public c10::GeneratorImpl {
     return made;
   }
 
+  struct Named {
+    uint64_t seed, offset;
+    Tensor state;
+  };
+  static constexpr size_t kMostNamed = 1024;
+
+  mutable std::deque<Named> named_;
   at::Generator own_ = at::detail::createCPUGenerator();
   uint64_t offset_ = 0;
   bool is_default_, is_joined_;

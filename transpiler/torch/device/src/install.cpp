@@ -18,6 +18,7 @@ struct Hooks final : at::CUDAHooksInterface {
   bool isAvailable() const override { return true; }
   bool hasCUDA() const override { return true; }
   bool hasPrimaryContext(DeviceIndex) const override { return true; }
+  bool hasCuSOLVER() const override { return true; }
   std::string showConfig() const override { return "  - unwarp's CPU device\n"; }
 
   int getNumGPUs() const override { return deviceCount(); }
@@ -30,6 +31,12 @@ struct Hooks final : at::CUDAHooksInterface {
   }
   DeviceIndex maybeExchangeDevice(DeviceIndex index) const override { return exchangeDevice(index); }
   void deviceSynchronize(DeviceIndex) const override {}
+
+  // No plans are kept.
+  int64_t cuFFTGetPlanCacheMaxSize(DeviceIndex) const override { return 0; }
+  int64_t cuFFTGetPlanCacheSize(DeviceIndex) const override { return 0; }
+  void cuFFTSetPlanCacheMaxSize(DeviceIndex, int64_t) const override {}
+  void cuFFTClearPlanCache(DeviceIndex) const override {}
 
   Device getDeviceFromPtr(void*) const override { return checked(kCUDA); }
   bool isPinnedPtr(const void* data) const override { return is_pinned(data); }

@@ -20,55 +20,6 @@ constexpr std::pair<DispatchKey, DispatchKey> kKeys[] = {
     {DispatchKey::NestedTensorCPU, DispatchKey::NestedTensorCUDA},
     {DispatchKey::QuantizedCPU, DispatchKey::QuantizedCUDA}};
 
-// A GPU's softmax takes float16 to float32, and its gradient goes back.
-std::optional<ScalarType> adapt_softmax(IValue* given) {
-  if (given[2].toBool()) given[0] = given[0].toTensor().to(at::kFloat), given[2] = false;
-  return {};
-}
-
-std::optional<ScalarType> adapt_softmax_backward(IValue* given) {
-  return std::exchange(given[3], given[0].toTensor().scalar_type()).toScalarType();
-}
-
-// The kernel keeps what its gradient needs only if an operand requires one, which an alias never does.
-std::optional<ScalarType> adapt_sparse_reduction(IValue* given) {
-  const Tensor& dense = given[1].toTensor();
-  if (c10::GradMode::is_enabled() && dense.is_floating_point() && !dense.is_inference()) dense.set_requires_grad(true);
-  return {};
-}
-
-struct Special {
-  std::vector<std::string_view> names;  // Each with a dot, and then its overload.
-  Treatment treatment;
-};
-
-const Special kSpecials[] = {
-    {{"aten::mm."}, {.own = mm}},
-    {{"aten::bmm."}, {.own = bmm}},
-    {{"aten::addmm."}, {.own = addmm}},
-    {{"aten::baddbmm."}, {.own = baddbmm}},
-    {{"aten::convolution.", "aten::_convolution."}, {.halves = Halves::kWidened, .own = convolution}},
-    {{"aten::convolution_backward."}, {.halves = Halves::kWidened, .own = convolution_backward}},
-    {{"aten::mm.out", "aten::bmm.out", "aten::addmm.out", "aten::addmm_.", "aten::baddbmm.out", "aten::baddbmm_.",
-      "aten::addbmm.", "aten::addbmm.out", "aten::addbmm_.", "aten::_addmm_activation.", "aten::_fft_r2c.",
-      "aten::_fft_r2c.out", "aten::_fft_c2r.", "aten::_fft_c2r.out", "aten::_fft_c2c.", "aten::_fft_c2c.out"},
-     {.halves = Halves::kWidened}},
-    {{"aten::_scaled_dot_product_flash_attention_for_cpu."},
-     {.halves = Halves::kWidenedAttention, .own = attention}},
-    {{"aten::_scaled_dot_product_flash_attention_for_cpu_backward."},
-     {.halves = Halves::kWidenedAttention, .own = attention_backward}},
-    {{"aten::native_batch_norm."}, {.own = batch_norm}},
-    {{"aten::_softmax.", "aten::_log_softmax."}, {.adapt = adapt_softmax}},
-    {{"aten::_softmax_backward_data.", "aten::_log_softmax_backward_data."}, {.adapt = adapt_softmax_backward}},
-    {{"aten::_sparse_mm_reduce_impl."}, {.adapt = adapt_sparse_reduction}},
-    {{"aten::copy_.", "aten::copy_sparse_to_sparse_.", "aten::_to_copy.", "aten::is_set_to.",
-      "aten::resize_as_sparse_.", "aten::_ctc_loss.Tensor", "aten::_ctc_loss_backward.Tensor",
-      "aten::_nested_from_padded.", "aten::_nested_view_from_buffer."},
-     {.sides = Sides::kAny}},
-    {{"aten::_nested_tensor_size.", "aten::_nested_tensor_strides.", "aten::_nested_tensor_storage_offsets."},
-     {.sides = Sides::kHostResults}},
-};
-
 // Their kernels serve dense tensors of every device, bar CUDA's.
 constexpr std::string_view kServedAnyway[] = {"aten::copy_.", "aten::convolution.", "aten::_convolution.",
                                               "aten::convolution_backward.", "aten::mode.values"};
@@ -78,12 +29,6 @@ constexpr std::string_view kViews[] = {"aten::view.",   "aten::as_strided.",   "
 
 bool is_among(std::string_view name, c10::ArrayRef<std::string_view> names) {
   return std::ranges::find(names, name) != names.end();
-}
-
-Treatment treatment_of(std::string_view name) {
-  for (const Special& special : kSpecials)
-    if (is_among(name, special.names)) return special.treatment;
-  return {.sides = name.starts_with("c10d::") ? Sides::kAny : Sides::kSame};
 }
 
 template <DispatchKey kKey>
