@@ -49,15 +49,15 @@ def _relevant(preprocessor: Sequence[str]) -> Iterator[str]:
     yield from sorted(macros.values())
 
 
-def header(source: Path, flags: Sequence[str], cache: Cache) -> Path:
+def _build(flags: Sequence[str], cache: Cache) -> Path:
     portable = [flag for flag in flags if not flag.startswith("-fdebug-compilation-dir")]
-    step = caching.key("precompiled", identity.tool("clang++"), identity.machine(), source, portable)
+    step = caching.key("precompiled", identity.tool("clang++"), identity.machine(), portable)
     with cache.lock(f"header-{step[:2]}"):
         if found := cache.lookup(step):
             return found.file
         started = time.time_ns()
         with cache.workdir() as workdir:
-            reading = clang.precompile(source, flags, workdir / "header.pch")
+            reading = clang.precompile(_MAIN_FILE, flags, workdir / "header.pch")
             read = inputs.of_compilation(reading.dependencies, reading.search_path, started)
             return cache.store(step, Entry(workdir / "header.pch"), read).file
 
@@ -86,7 +86,7 @@ def headers(language: str, options: Options, cache: Cache) -> list[Path]:
     sides = clang.side_flags(_MAIN_FILE, language, general)
     try:
         with ThreadPoolExecutor(len(sides)) as pool:
-            return list(pool.map(lambda flags: header(_MAIN_FILE, flags, cache), sides))
+            return list(pool.map(lambda flags: _build(flags, cache), sides))
     except CompileError:
         # The source's own compilation reports the cause, with the right include stack.
         return []

@@ -265,7 +265,7 @@ def precompile(header: Path, flags: Sequence[str], output: Path) -> Reading:
     return _compile(header, [[*flags, *emit, "-o", output]], output.parent)
 
 
-def starting_from(precompiled: Sequence[Path]) -> list[str | Path]:
+def _starting_from(precompiled: Sequence[Path]) -> list[str | Path]:
     return [word for file in precompiled for word in ("-Xclang", "-fno-validate-pch", "-include-pch", file)]
 
 
@@ -292,8 +292,8 @@ def parse(source: Path, options: Options, workdir: Path, precompiled: Sequence[P
     """`precompiled` is empty, or has a header for each of `side_flags`."""
     host, device = workdir / "host.bc", workdir / "device.bc"
     host_flags, device_flags = side_flags(source, "cuda", options)
-    host_side = [*starting_from(precompiled[:1]), *host_flags, *_BITCODE, "-o", host]
-    device_side = [*starting_from(precompiled[1:]), *device_flags, *_BITCODE, "-o", device]
+    host_side = [*_starting_from(precompiled[:1]), *host_flags, *_BITCODE, "-o", host]
+    device_side = [*_starting_from(precompiled[1:]), *device_flags, *_BITCODE, "-o", device]
     reading = _compile(source, [host_side, device_side], workdir, cuda=options)
 
     def with_every_variable() -> bytes:
@@ -334,7 +334,7 @@ def compile_plain(
 
     What the checker is to instrument first becomes bitcode instead.
     """
-    flags = [*starting_from(precompiled), *_plain_flags(language, options)]
+    flags = [*_starting_from(precompiled), *_plain_flags(language, options)]
     return _compile(
         source,
         [[*flags, *(_BITCODE if is_checked(language, options) else ["-c"]), "-o", output]],

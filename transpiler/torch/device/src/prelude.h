@@ -1,4 +1,4 @@
-// All that the device takes from PyTorch's headers. It is precompiled, and comes first in every file.
+// All that the device takes from PyTorch's headers. It comes first in the one unit that all the sources form.
 #pragma once
 
 #define TORCH_ASSERT_ONLY_METHOD_OPERATORS
