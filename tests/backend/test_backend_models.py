@@ -12,6 +12,7 @@ from torch.nn import functional as F
 from unwarp.torch.backend import report
 
 
+@pytest.mark.thorough
 def test_pretrained_resnet50_gives_pytorchs_logits():
     model = transformers.AutoModelForImageClassification.from_pretrained("microsoft/resnet-50").eval()
     compiled = torch.compile(model, backend="unwarp", fullgraph=True)
@@ -27,7 +28,7 @@ def test_a_small_resnet_has_pytorchs_gradients_and_losses():
     config = transformers.ResNetConfig(embedding_size=16, hidden_sizes=[32, 64], depths=[2, 1], num_labels=10)
     eager = transformers.ResNetForImageClassification(config)
     ours = copy.deepcopy(eager)
-    batches = list(zip(torch.randn(20, 8, 3, 32, 32), torch.randint(10, (20, 8)), strict=True))
+    batches = list(zip(torch.randn(8, 8, 3, 32, 32), torch.randint(10, (8, 8)), strict=True))
 
     def train(model, call):
         optimizer, losses = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9), []

@@ -9,6 +9,7 @@ import torch
 from unwarp.torch import load
 
 
+@pytest.mark.thorough
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_scans_and_reductions():
     library = ctypes.CDLL(

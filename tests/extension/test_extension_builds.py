@@ -39,6 +39,19 @@ def test_the_example_in_the_manual(repository):
         first["module"].square(torch.ones(2, 2).t())
 
 
+@pytest.mark.thorough
+def test_other_settings_get_headers_of_their_own():
+    source = """#include <torch/types.h>
+__global__ void fill_kernel(int* x) {
+#ifdef __CUDA_ARCH__
+  x[threadIdx.x] = __CUDA_ARCH__;
+#endif
+}
+extern "C" void fill(int* x) { fill_kernel<<<1, 3>>>(x); }"""
+    flags = ["-gencode arch=compute_80,code=sm_80", "--use_fast_math"]
+    assert filled(bare("settings", cuda=source, extra_cuda_cflags=flags)) == [800] * 3
+
+
 def test_launch_from_a_thread_of_the_extension():
     assert filled(bare("threaded", cuda=FILL % "std::thread([=] { fill_kernel<<<1, 3>>>(x); }).join()")) == [
         0,
@@ -49,7 +62,8 @@ def test_launch_from_a_thread_of_the_extension():
 
 def test_explain_reports_when_loading(capsys, tmp_path):
     source = FILL % "fill_kernel<<<1, 3>>>(x)"
-    path = bare("explained", cuda=source, extra_cuda_cflags=["--explain"], build_directory=tmp_path)
+    flags = ["--explain", "-gencode arch=compute_80,code=sm_80", "--use_fast_math"]
+    path = bare("explained", cuda=source, extra_cuda_cflags=flags, build_directory=tmp_path)
     assert f"{tmp_path}/cuda.cu:3: kernel fill_kernel" in capsys.readouterr().err
     assert filled(path) == [0, 1, 2]
 

@@ -12,7 +12,10 @@ from torch.testing import assert_close
 from unwarp.torch import load
 
 DIRECTORY = Path(__file__).parent / "idioms"
-FLOATS = [torch.float64, torch.float32, torch.float16, torch.bfloat16]
+FLOATS = [
+    *(torch.float32, torch.float16),
+    *(pytest.param(each, marks=pytest.mark.thorough) for each in (torch.float64, torch.bfloat16)),
+]
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
@@ -22,7 +25,7 @@ def build(**keywords):
         "idioms",
         [DIRECTORY / name for name in ("kernels.cu", "constants.cu", "stable.cu", "bindings.cpp")],
         extra_cflags=["-Wall", """-DGREETING='"hello, world"'"""],
-        extra_cuda_cflags=["-O3", "-gencode arch=compute_80,code=sm_80", "--use_fast_math", "-DDEGREE=2"],
+        extra_cuda_cflags=["-O3", "-lineinfo -DDEGREE=2"],
         extra_ldflags=["-lcudart", "-lc10_cuda"],
         **keywords,
     )

@@ -13,6 +13,11 @@ from unwarp.torch import load
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
+def thorough(*cases):
+    """Each compiles kernels of its own."""
+    return (pytest.param(each, marks=pytest.mark.thorough) for each in cases)
+
+
 @pytest.fixture(scope="module")
 def ops():
     source = Path(__file__).parent / "pytorch_kernels.cu"
@@ -21,7 +26,7 @@ def ops():
     return torch.ops.pytorch_kernels
 
 
-@pytest.mark.parametrize("width", [1, 7, 32, 100, 500])
+@pytest.mark.parametrize("width", [100, *thorough(1, 7, 32, 500)])
 def test_softmax(ops, width):
     x, grad = (4 * torch.randn(37, width)).requires_grad_(), torch.randn(37, width)
     expected = x.softmax(1)
@@ -41,7 +46,7 @@ def test_im2col_and_col2im(ops, window):
     assert_close(image, F.fold(columns, image.shape[1:], **named))
 
 
-@pytest.mark.parametrize("shape", [(8, 5, 3), (4, 3, 9, 11), (3, 16, 32, 32), (50, 2, 1)])
+@pytest.mark.parametrize("shape", [(4, 3, 9, 11), *thorough((8, 5, 3), (3, 16, 32, 32), (50, 2, 1))])
 def test_batch_norm(ops, shape):
     x, grad = 3 * torch.randn(shape) + 1, torch.randn(shape)
     weight, bias = torch.randn(2, shape[1])
