@@ -296,6 +296,11 @@ def targets(user: Op, operand: int) -> list[Value]:
     return [Loop(parent).before.arguments[operand] if parent.name == "scf.while" else parent.results[operand]]
 
 
+def has_one_arm(op: Op) -> bool:
+    """Whether it is a branch with nothing to do in its other arm."""
+    return op.name == "scf.if" and sum(bool(ir.body_ops(arm)) for arm in ir.blocks(op)) == 1
+
+
 def condition_of(op: Op) -> Value:
     """What decides a branch, or how often a loop runs."""
     if op.name == "scf.for":

@@ -66,7 +66,8 @@ COMBINER = "combiner"
 """Names the `arith` op of a `reduce` or a `scan`."""
 RUN = "simt.run"
 """Marks the loop over a run of neighbouring blocks."""
-IN_COLUMN = "in_column"
+TURNED = "simt.turned"
+"""Marks a block loop whose x and y have changed places."""
 _MOST_THREADS, _MARGIN = "most_threads", "margin"
 _UPSTREAM_DIALECTS = ["arith", "cf", "func", "irdl", "llvm", "math", "omp", "scf", "ub", "vector"]
 
@@ -147,13 +148,6 @@ def dynamic_shared_bytes() -> Value:
         op for op in ir.ancestors(ir.owner(mlir.InsertionPoint.current.block)) if KERNEL in op.attributes
     )
     return ir.arguments(ir.body(kernel))[6]
-
-
-def blocks_left(in_column: bool) -> Value:
-    """The blocks of a column only follow one another in a grid that is one block wide."""
-    return build.value(
-        "simt.blocks_left", [], types.integer(32), {IN_COLUMN: build.unit()} if in_column else {}
-    )
 
 
 def thread_id() -> Value:

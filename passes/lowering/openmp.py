@@ -54,26 +54,19 @@ def _allocate(loop: Op) -> None:
             ir.replace(op, [memory])
 
 
-def _counted_up(digit: Value, amount: Value, extent: Value) -> tuple[Value, Value]:
-    """And whether it has come to its end, as a number."""
-    wraps = arith.compare("uge", raised := arith.add(digit, amount), extent)
-    return arith.select(wraps, arith.i64(0), raised), arith.resize(wraps, 64, signed=False)
-
-
 def _run_blocks(loop: Op, first: Value, end: Value, x_extent: Value, y_extent: Value) -> None:
     """Runs blocks by linear id, at least one, counting their coordinates up without dividing again."""
     note = llvm.call("__unwarp_enter_chunk", [], types.pointer()).result
 
     def one(state: list[Value]) -> tuple[Value, list[Value]]:
         number, z, y, x = state
-        llvm.store(number, note, volatile=True)  # so that a fault can name its block
+        turned = arith.add(arith.multiply(arith.add(arith.multiply(z, x_extent), x), y_extent), y)
+        # So that a fault can name its block.
+        llvm.store(turned if simt.TURNED in loop.attributes else number, note, volatile=True)
         for old, new in zip(ir.body(loop).arguments, (z, y, x), strict=True):
             old.replace_all_uses_with(arith.cast("index_cast", new, types.index()))
         for op in ir.find(loop, "simt.blocks_left"):
-            left = arith.binary("subi", x_extent, x)
-            if simt.IN_COLUMN in op.attributes:
-                left = arith.select(is_column, arith.binary("subi", y_extent, y), arith.i64(1))
-            left = arith.binary("minui", arith.binary("subi", end, number), left)
+            left = arith.binary("minui", arith.binary("subi", end, number), arith.binary("subi", x_extent, x))
             ir.replace(op, [arith.resize(arith.binary("minui", left, simt.LONGEST_RUN), 32, signed=False)])
         done = arith.i32(1)
         for op in ir.body_ops(ir.body(loop)):
@@ -82,14 +75,14 @@ def _run_blocks(loop: Op, first: Value, end: Value, x_extent: Value, y_extent: V
                 op.erase()
             else:
                 ir.move_here(op)
-        done = arith.resize(done, 64, signed=False)
-        x, carry = _counted_up(x, done, x_extent)
-        y, carry = _counted_up(y, arith.select(is_column, done, carry), y_extent)
-        number = arith.add(number, done)
-        return arith.compare("ne", number, end), [number, arith.add(z, carry), y, x]
+        following, carry = [], arith.resize(done, 64, signed=False)
+        number = arith.add(number, carry)
+        for digit, extent in ((x, x_extent), (y, y_extent)):
+            wraps = arith.compare("eq", raised := arith.add(digit, carry), extent)
+            following.append(arith.select(wraps, arith.i64(0), raised))
+            carry = arith.resize(wraps, 64, signed=False)
+        return arith.compare("ne", number, end), [number, arith.add(z, carry), *following[::-1]]
 
-    has_columns = any(simt.IN_COLUMN in op.attributes for op in ir.find(loop, "simt.blocks_left"))
-    is_column = arith.compare("eq", x_extent, 1) if has_columns else arith.boolean(False)
     row, x = (arith.binary(name, first, x_extent) for name in ("divui", "remui"))
     z, y = (arith.binary(name, row, y_extent) for name in ("divui", "remui"))
     scf.while_([first, z, y, x], one)

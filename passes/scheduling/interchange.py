@@ -10,14 +10,12 @@ that all threads have are first made a counted loop. A barrier only takes orders
 one is legal wherever `split` can lower it.
 """
 
-from unwarp.dialects import arith, build, ir, scf, simt, types
+from unwarp.dialects import arith, build, ir, scf, simt
 from unwarp.dialects.ir import Op, Value
-from unwarp.passes.analysis import induction
-from unwarp.passes.analysis.conditions import Test
-from unwarp.passes.analysis.ranges import Range
-from unwarp.passes.analysis.spans import Spans
 from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.context import PassContext
+from unwarp.passes.scheduling import strides
+from unwarp.passes.scheduling.strides import Stride
 from unwarp.passes.scheduling.walks import Walks
 
 _HEAVIEST_BODY = 200
@@ -25,47 +23,20 @@ _MOST_STREAMS = 8
 """How many rows a strip may read at once, and still be fetched ahead."""
 
 
-def _joint_trips(loop: scf.Loop, counter: Value, walks: Walks) -> Value | None:
-    """For how many iterations every thread surely goes on to another. It is built before the thread loop."""
-    test, indices = Test(loop.condition).comparison(), walks.indices
-    if test is None or test.relation not in ("lt", "le") or ir.body_ops(loop.after):
-        return None
-    extension, spans = (
-        ir.defined_by(test.left, *arith.EXTENSIONS),
-        Spans(walks.threads.op, indices),
-    )
-    index = test.left if extension is None else extension.operands[0]
-    form, bound = indices.modular(index), indices.exact(test.right)
-    step = form.stride(counter)
-    if step is None or not all(map(spans.is_shared, (*step.atoms, *bound.atoms))):
-        return None
-    first = form - form.where(lambda atom: atom == counter)
-    if not all(map(spans.covers, (first, step, bound))):
-        return None
-    known: dict[Value, Value | None] = {}
-    with build.before(walks.threads.op):
-        lowest, below_highest, stride, end = (
-            arith.resize(spans.least(each, known), 128, signed=True)
-            for each in (first, first * -1, step, bound)
-        )
-        # Between zero and this, the index equals its form, and reads the same signed or not.
-        end = arith.binary("minsi", end, Range.of_width(min(types.width(index.type), 62)).high)
-        room = arith.add(end, below_highest)
-        tests = [
-            arith.compare("sge", lowest, 0),
-            arith.compare("sgt", stride, 0),
-            arith.compare("sge", room, stride),
-        ]
-        room, stride = (arith.resize(each, 64, signed=True) for each in (room, stride))
-        trips = arith.binary("divui", arith.add(room, arith.add(stride, -1)), stride)
-        return arith.select(arith.conjunction(tests), trips, arith.i64(0))
+def _joint_trips(stride: Stride) -> Value:
+    """For how many iterations every thread surely goes on to another."""
+    lowest, highest, step, end = stride.limits()
+    room = arith.binary("subi", arith.binary("minsi", end, stride.largest), highest)
+    tests = [arith.compare("sge", lowest, 0), arith.compare("sgt", step, 0), arith.compare("sge", room, step)]
+    return arith.select(arith.conjunction(tests), strides.steps_in(room, step), arith.i64(0))
 
 
 def _peel(loop: scf.Loop, strip: int, walks: Walks) -> bool:
     """The loop stays, for what each thread has left after the whole strips. That is never nothing."""
-    counter = induction.counter_of(loop.op)
-    if counter is None or (trips := _joint_trips(loop, counter, walks)) is None:
+    if (stride := Stride.of(loop, walks.threads)) is None:
         return False
+    with build.before(walks.threads.op):
+        counter, trips = stride.counter, _joint_trips(stride)
     arguments = [each for each in loop.before.arguments if each != counter]
 
     def iteration(number: Value, state: list[Value]) -> list[Value]:
@@ -106,10 +77,7 @@ def _interchange(loop: scf.Counted, strip: int) -> None:
 
 def _is_candidate(loop: Op, threads: simt.ThreadLoop) -> bool:
     """A light loop that is nested only in branches with nothing in their other arms."""
-    return len(ir.walk(loop)) <= _HEAVIEST_BODY and all(
-        op.name == "scf.if" and sum(bool(ir.body_ops(arm)) for arm in ir.blocks(op)) == 1
-        for op in ir.between(loop, threads.op)
-    )
+    return len(ir.walk(loop)) <= _HEAVIEST_BODY and all(map(scf.has_one_arm, ir.between(loop, threads.op)))
 
 
 def _run(threads: simt.ThreadLoop, context: PassContext) -> None:

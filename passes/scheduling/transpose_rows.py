@@ -80,7 +80,10 @@ def run(kernel: Op, context: PassContext) -> None:
         _give_lanes_to_uneven_loops(threads, context)
         walks, along_x, strips = Walks(threads), Uniformity(threads, threads.coordinates[:1]), {}
         for op in ir.find(threads.op, "scf.for"):
-            if not along_x.diverges(op) and (
+            if threads.max_threads == 1 and _suits_lanes(scf.Counted(op), walks):
+                context.remark(op, _ALONG_LOOP)
+                scf.Counted(op).take_lanes()
+            elif not along_x.diverges(op) and (
                 rows := [each for each in walks.rows(op) if each.block == ir.body(op)]
             ):
                 if _suits_lanes(scf.Counted(op), walks):

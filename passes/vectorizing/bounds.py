@@ -3,17 +3,19 @@
 from unwarp.dialects import arith, types
 from unwarp.dialects.ir import Value
 from unwarp.passes.analysis.conditions import Comparison, Test, conjuncts
-from unwarp.passes.analysis.lanes import Lanes
+from unwarp.passes.analysis.lanes import Lanes, Shape
 from unwarp.passes.vectorizing.masks import Mask, both
 from unwarp.passes.vectorizing.values import Values
 
 
 def as_bound(test: Test, lanes: Lanes) -> Comparison | None:
-    """The test as `linear value < uniform value`, or with any other order relation."""
+    """The test as `linear value < uniform value`, or with any other relation but equality."""
     found = test.comparison()
-    if found is None or found.relation in ("eq", "ne"):
+    if found is None or found.relation == "eq":
         return None
     found = found.mirrored() if lanes.is_uniform(found.left) else found
+    if found.relation == "ne" and lanes[found.left] != Shape(1, True):
+        return None
     return (
         found
         if lanes[found.left].stride and not lanes[found.left].doubtful and lanes.is_uniform(found.right)
@@ -43,6 +45,10 @@ def holds_for_all(test: Test, values: Values) -> Value:
         bound = None if values.lanes.is_uniform(part.value) else as_bound(part, values.lanes)
         if bound is None:
             answer = both(answer, _scalar(part, values))
+            continue
+        if bound.relation == "ne":
+            distance = arith.binary("subi", values.scalar(bound.right), values.linear(bound.left).base)
+            answer = both(answer, arith.compare("uge", distance, values.width))
             continue
         stride = values.lanes[bound.left].stride or 0
         base, is_ordered = values.unwrapped(bound.left, bound.signed)

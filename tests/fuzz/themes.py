@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from random import Random
 
 from fuzz.builder import Recipe, Shape
-from fuzz.idioms import products, rows, stencils, tallies, trees
+from fuzz.idioms import flat, products, rows, stencils, tallies, trees
 from fuzz.idioms.sketch import Sketch
 from fuzz.places import Focus
 from fuzz.shapes import (
@@ -83,7 +83,8 @@ THEMES = (
     *2 * [Theme("waits", 2, {waits.lock: 10, waits.chain: 10})],
     Theme("calls", 5, _CALLS),
     Idiom("pyramids", stencils.pyramid),
-    *2 * [Idiom("tiles", stencils.tile)],
+    Idiom("tiles", stencils.tile),
+    Idiom("flat", flat.elements),
     Idiom("walks", rows.walk),
     Idiom("short-rows", rows.short_rows),
     Idiom("searches", rows.search),

@@ -28,10 +28,10 @@ _ALWAYS_COPIED = 700
 """In ops. A larger copy must save enough tests."""
 
 
-def _hoist_row_loads(blocks: Op, along: Value) -> list[Op]:
+def _hoist_row_loads(blocks: Op) -> list[Op]:
     """Makes the loads that a whole row of blocks shares come first, and gives the ops after them."""
-    body = ir.body_ops(ir.body(blocks))
-    known: dict[Value, Value | None] = {each: each for each in ir.body(blocks).arguments if each != along}
+    body, (z, y, _) = ir.body_ops(ir.body(blocks)), ir.body(blocks).arguments
+    known: dict[Value, Value | None] = {z: z, y: y}
     with build.before(body[0]):
         for op in filter(effects.is_plain_load, body):
             if (address := hoisted(llvm.address(op), blocks, known)) is not None:
@@ -85,15 +85,13 @@ def _if_apart(length: Value, run: scf.Counted, blocks: Op, buffers: overlap.Buff
 
 
 def _specialize(blocks: Op, threads: simt.ThreadLoop, context: PassContext) -> None:
-    size, (_, y, x) = len(ir.walk(blocks)), ir.body(blocks).arguments
+    size, first = len(ir.walk(blocks)), ir.body(blocks).arguments[2]
     buffers = overlap.worth_separating(threads)
-    asked = [axis for axis in (x, y) if any(ir.is_used(each) for op in ir.users(axis) for each in op.results)]
-    if not (buffers or asked):
+    if not (buffers or any(ir.is_used(each) for op in ir.users(first) for each in op.results)):
         return
-    first = (*asked, x)[0]
-    body = _hoist_row_loads(blocks, first)
+    body = _hoist_row_loads(blocks)
     with build.before(body[0]):
-        left = simt.blocks_left(in_column=first == y)
+        left = build.value("simt.blocks_left", [], types.integer(32))
         roots = {each: build.value("simt.separate", [each], each.type) for each in buffers}
         run = _copy_as_run(body, first, left, roots)
     assuming = Assuming(run.op, workers.requirements(simt.thread_loops(run.op)[0]))
