@@ -86,6 +86,11 @@ int main() {
   CALL(DeviceRadixSort::SortPairsDescending, in, out, more, places, kCount, 2, 11);
   same("SortPairsDescending", places, order), same("the input", in, x);
 
+  const auto loosely = cuda::execution::require(cuda::execution::determinism::not_guaranteed,
+                                                cuda::execution::output_ordering::unsorted);
+  CALL(DeviceTopK::MaxKeys, in, out, kCount, 1, cuda::std::execution::env{cuda::stream_ref{cudaStreamPerThread}, loosely});
+  same("DeviceTopK", out, {*std::max_element(ALL(x))});
+
   cub::DoubleBuffer<int> keys(in, out);
   CALL(DeviceSegmentedSort::SortKeys, keys, kCount, kSegments, edges, edges + 1);
   std::sort(&x[5], &x[700]), std::sort(x.begin() + 700, x.end());

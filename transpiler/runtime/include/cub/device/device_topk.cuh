@@ -1,6 +1,9 @@
 // cub::DeviceTopK, by sorting. That meets any requirement on the order of the results.
 #pragma once
 
+#include <cuda/__execution/determinism.h>
+#include <cuda/__execution/output_ordering.h>
+#include <cuda/__execution/require.h>
 #include <cuda/__stream/get_stream.h>
 #include <cuda/std/__execution/env.h>
 #include <unwarp/algorithms/sort.h>
