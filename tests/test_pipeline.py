@@ -104,6 +104,32 @@ def test_explain_names_lines(project):
     assert "kernel.cu:4:   scalar: the atomic runs once for each lane" in report
 
 
+@pytest.mark.parametrize("cells", ["int* cells = out;", "__shared__ int cells[4096];"])
+def test_a_block_finishes_its_sweep_before_the_sums(project, cells):
+    source = f"""
+        #include <cstdio>
+        __global__ void sums(int* out, int n, int rows, bool go) {{
+          {cells}
+          int t = threadIdx.x, sum = 0;
+          if (go) {{
+            for (int i = t; i < n; i += 256) cells[i] = i;
+            if (t < rows) for (int i = t; i < n; i += rows) sum += cells[i];
+          }} else {{
+            sum = out[t];
+          }}
+          out[4096 + t] = sum;
+        }}
+        int main(int count, char**) {{
+          int* out;
+          cudaMallocManaged(&out, 8192 * sizeof(int));
+          sums<<<1, 256>>>(out, 4000 * count, 40 * count, count);
+          cudaDeviceSynchronize();
+          std::printf("%d", out[4096]);
+        }}"""
+    project.write("sums.cu", source)
+    assert project.unwarp("run", "--no-fallback", "sums.cu").stdout == str(sum(range(0, 4000, 40)))
+
+
 def test_nesting_200_deep_compiles(project):
     opening = "".join(f"if (out[t + {64 + 32 * level}] < one + {level}) {{ v += 2;\n" for level in range(160))
     project.write("deep.cu", program(opening + "v += 1; }" * 200))
