@@ -1,5 +1,5 @@
 // The commonest accesses, which take a few instructions. Each build inlines `quick.cpp` into its kernels'
-// loops, so this includes little.
+// loops, so this includes little, and object files know these layouts and `Cell`'s.
 #pragma once
 
 #include "shadow.h"
