@@ -36,7 +36,7 @@ def test_the_example(project, repository):
     losses = [float(loss) for loss in re.findall(r"on cuda:0: loss ([\d.]+)", result.stdout)]
     # What PyTorch prints when the script's device is changed to the CPU.
     assert losses == pytest.approx([1.320, 0.075, 0.022], abs=2e-3)
-    assert re.search(r"library +aten.convolution", result.stderr)
+    assert re.search(r"library +aten._convolution", result.stderr)
 
 
 @pytest.mark.thorough

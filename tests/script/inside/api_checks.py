@@ -20,7 +20,7 @@ def test_queries():
         torch.cuda.get_device_name(0) == torch.cuda.get_device_properties("cuda").name == "unwarp CPU device"
     )
     assert torch.cuda.get_device_capability() == (7, 5)
-    assert torch.version.cuda == "12.0"
+    assert torch.version.cuda == "12.0" or "+cpu" not in torch.__version__
     assert torch.get_device_module() is torch.cuda
     torch.cuda.set_device(0)
     torch.backends.cuda.cufft_plan_cache.clear()

@@ -86,7 +86,7 @@ def test_convolutions(layer, shape, dtype):
     if x.dim() == 4:
         forms += [(x.contiguous(memory_format=LAST), layer), (x, copy.deepcopy(layer).to(memory_format=LAST))]
     for image, each in forms:
-        assert compare(copy.deepcopy(each), image, dtype=dtype) == {"convolution", "convolution_backward"}
+        assert compare(copy.deepcopy(each), image, dtype=dtype) == {"_convolution", "convolution_backward"}
 
 
 @pytest.mark.parametrize(("inputs", "outputs"), [(4, 4), (16, 16), (1, 2)])

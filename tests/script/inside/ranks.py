@@ -30,7 +30,7 @@ with report() as made:
         expected = nn.functional.cross_entropy(host(images), labels)
         expected.backward()
 assert output.device == device
-assert any(row.operator == "aten.convolution" for row in made.rows)
+assert any(row.operator == "aten._convolution" for row in made.rows)
 assert_close([p.grad.cpu() for p in model.parameters()], [p.grad for p in host.parameters()])
 
 loss = loss.detach()

@@ -87,3 +87,19 @@ def test_torchscript_and_fx():
         torch.fx.symbolic_trace(shifted),
     ):
         assert function(x).tolist() == [2, 2]
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
+@pytest.mark.parametrize(
+    ("layer", "shape"),
+    [
+        (nn.Conv2d(16, 32, 3), (2, 16, 9, 9)),
+        (nn.ConvTranspose3d(2, 2, 2), (1, 2, 3, 3, 3)),
+        (nn.LSTMCell(4, 4), (3, 4)),
+        (nn.GRU(4, 4), (2, 3, 4)),
+        (nn.TransformerEncoderLayer(8, 2, 8), (5, 3, 8)),
+    ],
+)
+def test_a_trace_follows_new_inputs(layer, shape):
+    layer, (first, second) = layer.cuda().eval().requires_grad_(False), torch.randn(2, *shape, device="cuda")
+    assert_close(torch.jit.trace(layer, first, check_trace=False)(second), layer(second))

@@ -20,8 +20,9 @@ constexpr std::pair<DispatchKey, DispatchKey> kKeys[] = {
     {DispatchKey::NestedTensorCPU, DispatchKey::NestedTensorCUDA},
     {DispatchKey::QuantizedCPU, DispatchKey::QuantizedCUDA}};
 
-// Their kernels serve dense tensors of every device, bar CUDA's.
-constexpr std::string_view kServedAnyway[] = {"aten::copy_.", "aten::convolution.", "aten::_convolution.",
+// Their kernels serve dense tensors of every device, bar CUDA's. `convolution` itself is left to call
+// `_convolution`, which is what torch.jit.trace records.
+constexpr std::string_view kServedAnyway[] = {"aten::copy_.", "aten::_convolution.",
                                               "aten::convolution_backward.", "aten::mode.values"};
 // Their kernels for the CPU only describe memory, on whichever device.
 constexpr std::string_view kViews[] = {"aten::view.",   "aten::as_strided.",   "aten::_reshape_alias.",

@@ -68,7 +68,7 @@ const Special kSpecials[] = {
     {{"bmm."}, {.own = bmm}},
     {{"addmm."}, {.own = addmm}},
     {{"baddbmm."}, {.own = baddbmm}},
-    {{"convolution.", "_convolution."}, {.widens = has_one_type, .own = convolution}},
+    {{"_convolution."}, {.widens = has_one_type, .own = convolution}},
     {{"convolution_backward."}, {.widens = has_one_type, .own = convolution_backward}},
     {{"max_pool2d_with_indices."}, {.own = max_pool}},
     {{"_scaled_dot_product_flash_attention_for_cpu."}, {.widens = always, .typed_as = {0, kWide}, .own = attention}},
