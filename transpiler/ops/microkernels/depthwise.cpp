@@ -27,19 +27,19 @@ struct Block {
   int64_t pixels, taps, channels, size;
 };
 
-// One vector of channels, for a few pixels, and `Span` values of r at a time.
+// One vector of channels, for a few pixels, and `Span` values of r at a time. Its weights are `stride` apart.
 template <int Pixels, int Span>
-UNWARP_INLINE void convolve(float* sums, const Block& block, int64_t pixel, const float* weights, int64_t c,
-                            int lanes) {
+UNWARP_INLINE void convolve(float* sums, const Block& block, int64_t pixel, const float* weights, int64_t stride,
+                            int64_t c, int lanes) {
   const int64_t channels = block.channels, size = Span < 4 ? Span : block.size;
   UNWARP_NO_UNROLL for (int first = 0; first < size; first += Span) {
     Floats parts[Pixels][Span] = {};
-    const float *const *rows = block.table + pixel, *own = weights + first * channels + c;
-    UNWARP_NO_UNROLL for (int64_t left = block.taps; left; --left, rows += block.pixels, own += size * channels) {
+    const float *const *rows = block.table + pixel, *own = weights + first * stride;
+    UNWARP_NO_UNROLL for (int64_t left = block.taps; left; --left, rows += block.pixels, own += size * stride) {
       Floats x[Pixels];
       UNWARP_EACH(p, Pixels) x[p] = load(rows[p] + c, lanes);
       UNWARP_EACH(r, Span) {
-        const Floats weight = load(own + r * channels, lanes);
+        const Floats weight = load(own + r * stride, lanes);
         UNWARP_EACH(p, Pixels) parts[p][r] += weight * x[p];
       }
     }
@@ -54,10 +54,18 @@ UNWARP_INLINE void convolve(float* sums, const Block& block, int64_t pixel, cons
 template <int Span>
 void convolve(float* sums, const Block& block, const float* weights) {
   constexpr int kPixels = Span == 1 ? 8 : kLanes == 16 ? 6 : Span == 2 ? 4 : 3;
+  // Where they lie, many rows of weights would crowd into a few sets of the cache.
+  constexpr int64_t kFewestCopied = 64, kMostCopied = 256;
+  const int64_t rows = block.taps * block.size;
+  const bool copies = Span == 4 && rows >= kFewestCopied && rows <= kMostCopied;
+  const int64_t stride = copies ? kLanes : block.channels;
+  Floats copy[kMostCopied];
   each_vector(block.channels, [&](int64_t c, int lanes) {
+    for (int64_t row = 0; copies && row < rows; ++row) copy[row] = load(weights + row * block.channels + c, lanes);
+    const float* own = copies ? reinterpret_cast<const float*>(copy) : weights + c;
     int64_t p = 0;
-    for (; p + kPixels <= block.pixels; p += kPixels) convolve<kPixels, Span>(sums, block, p, weights, c, lanes);
-    UNWARP_NO_UNROLL for (; p < block.pixels; ++p) convolve<1, Span>(sums, block, p, weights, c, lanes);
+    for (; p + kPixels <= block.pixels; p += kPixels) convolve<kPixels, Span>(sums, block, p, own, stride, c, lanes);
+    UNWARP_NO_UNROLL for (; p < block.pixels; ++p) convolve<1, Span>(sums, block, p, own, stride, c, lanes);
   });
 }
 

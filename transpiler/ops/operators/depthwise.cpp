@@ -16,7 +16,7 @@ namespace {
 // Calls body(pixels, table, sums) on blocks of a range that fit the first-level cache.
 template <class Body>
 unwarp_status in_blocks(const Window& window, int64_t size, const float* input, Range own, const Body& body) {
-  const int64_t channels = window.pixel_stride, block = round_up(max(2048 / max(channels, 16), 1), size > 1 ? 24 : 8);
+  const int64_t channels = window.pixel_stride, block = round_up(max(2048 / max(channels, 16), 1), size > 4 ? 48 : size > 1 ? 24 : 8);
   Scratch zeros(channels * 4), sums(block * channels * 4), table(block * window.taps() * sizeof(void*));
   if (zeros.status() || sums.status() || table.status()) return UNWARP_NO_MEMORY;
   memset(zeros.as<void>(), 0, channels * 4);
