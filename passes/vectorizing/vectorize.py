@@ -46,12 +46,17 @@ def _replicate_local_arrays(loop: simt.ThreadLoop, width: int) -> None:
         local_arrays.replicate(alloca, width, lane, allocate)
 
 
-def _expand_side_by_side_atomics(loop: simt.ThreadLoop, width: int) -> None:
-    """Where each lane has the next element, and no other worker can reach it, a load and a store serve."""
+def _expand_side_by_side_atomics(loop: simt.ThreadLoop, width: int) -> bool:
+    """Where each lane has the next element, and no other worker can reach it, a load and a store serve.
+
+    Says whether there were any. The width must then stay, since further lanes might share an element.
+    """
     if atomics := list(filter(lower_atomics.is_uncontended, ir.find(loop.op, "llvm.atomicrmw"))):
         lanes = Lanes(loop, width)
-        for op in [op for op in atomics if lanes[llvm.address(op)] == Shape(effects.accessed_size(op), True)]:
-            lower_atomics.expand(op)
+        atomics = [op for op in atomics if lanes[llvm.address(op)] == Shape(effects.accessed_size(op), True)]
+    for op in atomics:
+        lower_atomics.expand(op)
+    return bool(atomics)
 
 
 def _reason_for_scalar(loop: simt.ThreadLoop, plan: Plan, context: PassContext) -> str | None:
@@ -68,9 +73,9 @@ def _lower(loop: simt.ThreadLoop, context: PassContext) -> None:
     if counted := [op for op in ir.find(loop.op, "scf.for") if not scf.Counted(op).has_lanes]:
         for op in list(filter(Uniformity(loop, loop.coordinates[:1]).diverges, reversed(counted))):
             scf.Counted(op).as_while()
-    _expand_side_by_side_atomics(loop, width)
+    is_width_fixed = _expand_side_by_side_atomics(loop, width) or has_local_arrays
     plan = Plan.at(width, loop, context.target)
-    if not has_local_arrays and "wide-vectors" not in context.disabled:
+    if not is_width_fixed and "wide-vectors" not in context.disabled:
         plan = widened(loop, plan, context.target)
     reason = _reason_for_scalar(loop, plan, context)
     context.remark(loop.op, f"scalar: {reason}" if reason else f"vector width {plan.lanes.width}")

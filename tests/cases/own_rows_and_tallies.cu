@@ -27,6 +27,25 @@ __global__ void tally(const int* in, unsigned* peek) {
   if (t == 0) atomicMin(&lowest, value), atomicAdd(peek, 1);
 }
 
+// Lanes have bins of their own within a narrow vector, but not within the wide one that the loop asks for.
+template <int BINS> __global__ void wrapped(int steps, int* out) {
+  __shared__ int own[BINS + 1];
+  unsigned t = threadIdx.x;
+  if (t <= BINS) own[t] = 0;
+  __syncthreads();
+  float v = t / 1024.f;
+  for (int k = 0; k < steps && v < 100; ++k) v = v * v * 0.5f + 0.1f;
+  atomicAdd(&own[t % BINS], v < 5 ? 1 : 2), atomicAdd(&own[t % BINS + 1], 100);
+  __syncthreads();
+  if (t < BINS) out[t] = own[t];
+}
+
+template <int BINS> void check_wrapped(int* out) {
+  wrapped<BINS><<<1, 256>>>(opaque(50), out);
+  finish();
+  for (int t = 0; t < BINS; ++t) expect("wrapped", t, out[t], 256 / BINS * (t ? 101 : 1));
+}
+
 __global__ void raise(const int* in, int* before) { before[threadIdx.x] = atomicMax(&seen, in[threadIdx.x]); }
 
 // The text ends where memory does.
@@ -62,6 +81,7 @@ int main() {
     for (int t = 0; t < N; ++t) expect("chunk", t, sums[t], 0);
   }
   check_tallies(in);
+  check_wrapped<8>(out), check_wrapped<16>(out);
 
   for (int round = 0; round < 2; ++round) raise<<<1, THREADS>>>(in, out);
   finish();
