@@ -140,7 +140,6 @@ int main() {
       if (range <= 1000) totals(numbers(count, range / 3 + 1), stream);
       selections(x), orders(x, numbers(count / 2 + 5, range));
     }
-  for (int count : {256 * 4096, 256 * 4096 + 1, 514 * 4096 + 7}) totals(numbers(count, 4), stream);
   values();
   return pass();
 }

@@ -11,24 +11,20 @@ namespace __unwarp::algorithms {
 template <class T, class Get, class Op, class Start, class Put>
 void scan(Job& job, Index count, Get get, Op op, Start start, Put put) {
   constexpr bool kStarts = !std::is_same_v<Start, Nothing>;
-  // So many chunks go through the three launches together, and are still in a cache when they are read again.
-  constexpr Index kBatch = 256;
   const Index chunks = parts_of(count, kChunk);
   T* const totals = job.take<T>(chunks - 1);
-  const auto body = __UNWARP_STEP(Index task, Index launch) {
-    const Index phase = launch % 3, batch = launch / 3 * kBatch;
+  const auto body = __UNWARP_STEP(Index chunk, Index phase) {
     if (phase == 1) {
       if constexpr (kStarts) {
         T first = start();
-        if (batch == 0) totals[0] = op(first, totals[0]);
+        totals[0] = op(first, totals[0]);
       }
-      for (Index i = batch ? batch : 1; i < lesser(batch + kBatch, chunks - 1); ++i)
-        totals[i] = op(totals[i - 1], totals[i]);
+      for (Index i = 1; i < chunks - 1; ++i) totals[i] = op(totals[i - 1], totals[i]);
       return;
     }
     if (phase == 0) {
       // Two chunks at a time, so that each step need not wait for the one before.
-      const Index left = batch + 2 * task, right = lesser(left + 1, chunks - 2);
+      const Index left = 2 * chunk, right = lesser(left + 1, chunks - 2);
       T first = get(left * kChunk), second = get(right * kChunk);
       for (Index i = 1; i < kChunk; ++i) {
         T a = get(left * kChunk + i), b = get(right * kChunk + i);
@@ -37,7 +33,7 @@ void scan(Job& job, Index count, Get get, Op op, Start start, Put put) {
       totals[left] = first, totals[right] = second;
       return;
     }
-    const Index chunk = batch + task, begin = chunk * kChunk, end = lesser(begin + kChunk, count);
+    const Index begin = chunk * kChunk, end = lesser(begin + kChunk, count);
     T own = get(begin);
     const bool carries = kStarts || chunk > 0;
     T carry = chunk > 0 ? totals[chunk - 1] : own;
@@ -56,17 +52,15 @@ void scan(Job& job, Index count, Get get, Op op, Start start, Put put) {
       }
       put(i, before, after);
     };
-    // A loop of a known length is unrolled, which makes a sum of integers twice as fast.
+    // A loop of a known length is unrolled, which doubles the speed of integers that are in a cache.
     if (std::is_integral_v<T> && end - begin == kChunk)
       for (Index i = 1; i < kChunk; ++i) step(begin + i);
     else
       for (Index i = begin + 1; i < end; ++i) step(i);
   };
-  for (Index left = chunks, launch = 0; left > 0; left -= kBatch) {
-    job.tasks(lesser(left, kBatch) / 2, launch++, body);
-    job.tasks(left > 1, launch++, body);
-    job.tasks(lesser(left, kBatch), launch++, body);
-  }
+  job.tasks(chunks / 2, 0, body);
+  job.tasks(chunks > 1, 1, body);
+  job.tasks(chunks, 2, body);
 }
 
 // The total of the last run so far, and whether that run has its start among those items.
