@@ -120,6 +120,19 @@ class Lanes:
     def tables(self) -> Tables:
         return Tables(self.loop)
 
+    @functools.cached_property
+    def warp_tables(self) -> Tables:
+        """For rows of unknown length: what follows from a thread's place in its warp."""
+        tables, last = Tables(self.loop), simt.WARP_SIZE - 1
+        tables.along_warp(
+            op.result
+            for op in ir.find(self.loop.op, "arith.andi")
+            if ir.constant_of(op.operands[1]) == last
+            and self[op.operands[0]] == Shape(1, True)
+            and 1 << self.alignment(op.operands[0]) > last
+        )
+        return tables
+
     def is_uniform(self, value: Value) -> bool:
         return value not in self._shapes
 

@@ -6,7 +6,7 @@ thread touches. A table's first three dimensions are x, y and z. The others are 
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -87,6 +87,10 @@ class Tables:
         for dimension, (coordinate, extent) in enumerate(zip(loop.coordinates, loop.extents, strict=True)):
             self._known[coordinate] = _along(dimension, extent) if extent and loop.starts_at_zero else None
         self._everyone = np.ones([each or 1 for each in loop.extents] + [1] * (_DIMENSIONS - 3), bool)
+
+    def along_warp(self, lanes: Iterable[Value]) -> None:
+        """Where x has no table, lets its dimension run over one warp, whose lanes these values number."""
+        self._known.update(dict.fromkeys(lanes, _along(0, simt.WARP_SIZE)))
 
     def __getitem__(self, value: Value) -> Table | None:
         if value not in self._known:

@@ -44,6 +44,8 @@ def _permute(source: Value, picks: Value, instruction_set: str) -> Value:
 def _fixed_picks(source: Value, lanes: Lanes) -> list[int] | None:
     """The lane that each reads, if that is the same in every vector."""
     table, length = lanes.tables[source], lanes.row_length
+    if length is None and lanes.width == simt.WARP_SIZE:
+        table, length = lanes.warp_tables[source], lanes.width
     if table is None or length is None or length % lanes.width:
         return None
     picks = np.broadcast_to(table % lanes.width, (length, *table.shape[1:])).T.reshape(-1, lanes.width)
