@@ -131,7 +131,7 @@ def test_a_block_finishes_its_sweep_before_the_sums(project, cells):
 
 
 def test_nesting_200_deep_compiles(project):
-    opening = "".join(f"if (out[t + {64 + 32 * level}] < one + {level}) {{ v += 2;\n" for level in range(160))
+    opening = "".join(f"if (out[t + {64 + 32 * level}] < one + {level}) {{ v += 2;\n" for level in range(200))
     project.write("deep.cu", program(opening + "v += 1; }" * 200))
     assert project.unwarp("run", "--no-fallback", "deep.cu").stdout == "605\n"
 
