@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from unwarp.dialects import simt
-from unwarp.frontend import builtins, exact_math, subnormals, undefined
+from unwarp.frontend import builtins, exact_math, register_arrays, subnormals, undefined
 from unwarp.frontend.device import Kernel
 from unwarp.frontend.launches import Launches, Shape
 from unwarp.frontend.llvm.ir import AddressSpace, Function, SourceLine, TypeKind, Value
@@ -175,6 +175,7 @@ def specialize(module: Module, launches: dict[Kernel, Launches]) -> list[Version
     wanting = [each for each in versions if any(map(_wants_constant_indices, each.function.instructions))]
     for passes in (_FOLD, f"{_FOLD},{_CLEAN_UP}") if wanting else ():
         for version in wanting:
+            register_arrays.mark_loops(version.function, module)
             module.optimize(_UNROLL, version.function)
         _clean_up(module, wanting, passes)
     # Only now, or a `#pragma unroll` that nvcc cannot follow would write out thousands of iterations.

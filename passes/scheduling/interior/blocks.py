@@ -43,7 +43,7 @@ def _hoist_row_loads(blocks: Op) -> list[Op]:
 def _copy_as_run(body: list[Op], first: Value, most: Value, roots: dict[Value, Value]) -> scf.Counted:
     with scf.for_(arith.resize(most, 64, signed=True)) as number:
         start = arith.cast("index_cast", first, types.integer(32))
-        block = arith.without_overflow("addi", start, arith.resize(number, 32, signed=True))
+        block = arith.without_overflow("addi", start, arith.truncate(number, start.type, fits=True))
         ir.clone_all(body, {first: arith.cast("index_cast", block, types.index()), **roots})
     run = ir.owner(ir.defining_block(number))
     run.attributes[simt.RUN] = build.unit()

@@ -1,0 +1,117 @@
+"""Has LLVM write out the loops that keep a local array from being registers, as nvcc does unasked.
+
+    float sums[8][8]; for (i < 8) for (j < 8) sums[i][j] += a[i] * b[j];
+
+An array can be registers if each of its indices follows from constants and from the counters of loops of
+known length. LLVM's own limit on the size of an unrolled loop is too low for a thread's tile of sums.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from unwarp.frontend.llvm.api import api
+from unwarp.frontend.llvm.ir import Block, Function, Value, ValueKind
+from unwarp.frontend.llvm.module import Module
+
+_MOST_INSTRUCTIONS = 4000
+"""In the loops that are written out, afterwards."""
+_MOST_STEPS = 64
+_ARITHMETIC = frozenset(
+    {"add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor"}
+    | {"trunc", "zext", "sext", "icmp", "select"}
+)
+_LOOP_MARK = b"llvm.loop"
+_MARKED_LOOP = b"""
+define void @loop() {
+  br label %again
+again:
+  br label %again, !llvm.loop !0
+}
+!0 = distinct !{!0, !{!"llvm.loop.unroll.full"}}
+"""
+
+
+@dataclass(frozen=True)
+class _Loop:
+    header: Block
+    latch: Block
+    steps: int
+
+    @property
+    def blocks(self) -> set[Block]:
+        found, pending = {self.header}, [self.latch]
+        while pending:
+            if (block := pending.pop()) not in found:
+                found.add(block)
+                pending += block.predecessors
+        return found
+
+
+def _loop_of(counter: Value) -> _Loop | None:
+    """The loop in which a phi goes from a constant to a constant, in constant steps."""
+    incoming = sorted(counter.incoming.items(), key=lambda each: each[1].integer is None)
+    if len(incoming) != 2 or (start := incoming[0][1].integer) is None:
+        return None
+    latch, following = incoming[1]
+    if following.opcode not in ("add", "sub") or following.operands[0] != counter:
+        return None
+    test, step = latch.terminator.operands[0], following.operands[1].integer
+    if not step or test.opcode != "icmp" or test.operands[0] not in (counter, following):
+        return None
+    if (end := test.operands[1].integer) is None or (steps := abs(end - start) // abs(step)) > _MOST_STEPS:
+        return None
+    return _Loop(counter.block, latch, max(steps, 1))
+
+
+def _indices(array: Value) -> list[Value] | None:
+    """None if its address is put to any use but an access."""
+    indices, pending = list[Value](), [array]
+    while pending:
+        for user in (pointer := pending.pop()).users:
+            if user.opcode in ("getelementptr", "addrspacecast"):
+                indices += user.operands[1:]
+                pending.append(user)
+            elif user.opcode == "store" and user.operands[0] == pointer:
+                return None
+            elif user.opcode not in ("load", "store") and not (
+                user.callee and user.callee.name.startswith("llvm.")
+            ):
+                return None
+    return indices
+
+
+def _loops_behind(indices: list[Value]) -> set[_Loop] | None:
+    """None unless their counters are all that the indices depend on."""
+    loops, seen, pending = set[_Loop](), set[Value](), list(indices)
+    while pending:
+        if (value := pending.pop()) in seen or value.kind == ValueKind.INTEGER:
+            continue
+        seen.add(value)
+        if value.opcode in _ARITHMETIC:
+            pending += value.operands
+        elif value.opcode == "phi" and (loop := _loop_of(value)) is not None:
+            loops.add(loop)
+        else:
+            return None
+    return loops
+
+
+def _unrolled_size(loops: set[_Loop]) -> int:
+    copies = Counter[Block]()
+    for loop in {each.header: each for each in loops}.values():
+        for block in loop.blocks:
+            copies[block] = max(copies[block], 1) * loop.steps
+    return sum(len(block.instructions) * count for block, count in copies.items())
+
+
+def mark_loops(function: Function, module: Module) -> None:
+    chosen = set[_Loop]()
+    for array in function.instructions_of("alloca"):
+        loops = _loops_behind(indices) if (indices := _indices(array)) else None
+        if loops and _unrolled_size(chosen | loops) <= _MOST_INSTRUCTIONS:
+            chosen |= loops
+    if chosen:
+        kind = api.GetMDKindIDInContext(module.context, _LOOP_MARK, len(_LOOP_MARK))
+        model = module.context.parse(_MARKED_LOOP).definitions[0].blocks[-1].terminator
+        for loop in chosen:
+            api.SetMetadata(loop.latch.terminator, kind, api.GetMetadata(model, kind))
