@@ -93,6 +93,12 @@ def alignment_of(access: Op) -> int:
     return 1 if found is None else int(found.value)
 
 
+def loosen_alignment(access: Op) -> None:
+    """Promises no more than a field of a record has."""
+    size = types.size((stored(access) if is_store(access) else access.result).type)
+    access.attributes["alignment"] = build.number(min(alignment_of(access), size & -size))
+
+
 def is_volatile(access: Op) -> bool:
     return "volatile_" in access.attributes
 

@@ -36,9 +36,11 @@ def rebuild(
     extents: Sequence[Value],
     coordinates: Callable[[list[Value]], Sequence[Value]] = lambda same: same,
     starts: Sequence[Value] = (),
+    most_threads: int = 0,
 ) -> simt.ThreadLoop:
     """Replaces a loop by one over other extents, in which `coordinates` gives the old ones."""
-    with build.before(old.op), simt.thread_loop(simt.block_shape(extents, old.max_threads), starts) as new:
+    most = most_threads or old.max_threads
+    with build.before(old.op), simt.thread_loop(simt.block_shape(extents, most), starts) as new:
         adopt_body(old, coordinates(new))
     old.op.erase()
     return simt.loop_around(new[0])

@@ -62,6 +62,7 @@ from unwarp.passes.scheduling import (
     lift_loops,
     pool_tickets,
     privatize_atomics,
+    reroll,
     share_halos,
     spread_atomics,
     strides,
@@ -71,7 +72,7 @@ from unwarp.passes.scheduling import (
     turn_axes,
     unswitch,
 )
-from unwarp.passes.scheduling.interior import blocks, threads
+from unwarp.passes.scheduling.interior import blocks, columns, threads
 from unwarp.passes.vectorizing import forward_lanes, lower_scans, narrow_integers, search_together, vectorize
 
 
@@ -174,7 +175,9 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         _optional("share-halos", share_halos.run, Effort.FULL),
         _COLLAPSE,
         _optional("lift-loops", lift_loops.run, Effort.FULL),
+        *_with_effort(Effort.FULL, _optional("peel-columns", columns.run), _SIMPLIFY),
         _optional("raise-selects", selects.run),
+        *_with_effort(Effort.FULL, _optional("reroll", reroll.run), _SIMPLIFY, _COLLAPSE),
         _optional("narrow-integers", narrow_integers.run),
         _TIDY,
         _optional("raise-scans", scans.run),

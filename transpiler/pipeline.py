@@ -69,6 +69,8 @@ def _read(parsed: Parsed, options: Options) -> tuple[Module, Module, str]:
     name = hashlib.sha256(b"".join(contents)).hexdigest()[:16]
     host_code, device_code = map(context.parse, contents)
     device_code = symbols.pair(host_code, device_code, lambda: context.parse(parsed.with_every_variable()))
+    if options.whole_program:
+        symbols.settle_constants(host_code, device_code)
     host.bind(host_code, name, options)
     if options.check:
         host_checks.instrument(host_code)

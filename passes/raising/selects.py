@@ -15,41 +15,39 @@ from unwarp.passes.analysis.forms import Form
 from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.context import PassContext
-from unwarp.passes.vectorizing.cost import is_slow
+from unwarp.passes.vectorizing.cost import FREE_OPS, is_slow
 
 _MOST_OPS, _NEARBY_BYTES = 16, 256
 
 
 class _Flattener:
     def __init__(self, loop: simt.ThreadLoop) -> None:
-        self.indices, self.along_x = Indices(), Uniformity(loop, loop.coordinates[:1])
+        self.indices, along_x = Indices(), Uniformity(loop, loop.coordinates[:1])
+        self.branches = {op for op in ir.find(loop.op, "scf.if") if len(ir.blocks(op)) == 2 and along_x.diverges(op)}
 
-    def visit(self, block: ir.Block, touched: list[tuple[Form, int]]) -> None:
-        """`touched` has the address and the size of each access that surely came before."""
+    def visit(self, block: ir.Block, touched: list[Op]) -> None:
+        """`touched` has the accesses that surely came before."""
         touched = list(touched)
         for op in ir.body_ops(block):
-            if (access := effects.access(op)) is not None:
-                touched.append((self._address(op), access.size))
-            elif op.name == "llvm.call" and not effects.is_pure(op):
+            if effects.access(op) is not None:
+                touched.append(op)
+            elif ir.find(op, "llvm.call") and not effects.is_plain(op):
                 touched.clear()  # It may free memory.
             for inner in ir.blocks(op):
-                self.visit(inner, touched if op.name == "scf.if" else [])
-            if op.name == "scf.if" and self.along_x.diverges(op):
+                self.visit(inner, touched)
+            if op in self.branches:
                 self._flatten(op, touched)
 
     def _address(self, access: Op) -> Form:
         return self.indices.modular(llvm.address(access))
 
-    def _is_safe(self, op: Op, touched: list[tuple[Form, int]]) -> bool:
-        if not effects.is_plain_load(op):
-            return effects.is_pure(op) and not is_slow(op)
-        address, size = self._address(op), effects.accessed_size(op)
-        near = [
-            (form.constant - address.constant, length)
-            for form, length in touched
-            if form.terms == address.terms and abs(form.constant - address.constant) <= _NEARBY_BYTES
-        ]
-        return any(start <= 0 for start, _ in near) and any(start + length >= size for start, length in near)
+    def _safe_place(self, load: Op, touched: list[Op]) -> tuple[Op, int] | None:
+        """An earlier access, and how far after it the load lies, if another ends no sooner than the load."""
+        distances = {op: (self._address(load) - self._address(op)).number for op in touched}
+        near = {op: each for op, each in distances.items() if each is not None and abs(each) <= _NEARBY_BYTES}
+        if not any(each + effects.accessed_size(load) <= effects.accessed_size(op) for op, each in near.items()):
+            return None
+        return next(((op, each) for op, each in near.items() if each >= 0), None)
 
     def _common_stores(self, arms: list[list[Op]]) -> list[Op]:
         """The last op of each arm, if both store to one place."""
@@ -57,26 +55,29 @@ class _Flattener:
         places = {(self._address(op), effects.accessed_type(op)) for op in last}
         return last if len(last) == 2 and len(places) == 1 else []
 
-    def _flatten(self, branch: Op, touched: list[tuple[Form, int]]) -> None:
+    def _flatten(self, branch: Op, touched: list[Op]) -> None:
         blocks, condition = ir.blocks(branch), scf.condition_of(branch)
         arms = list(map(ir.body_ops, blocks))
         stores = self._common_stores(arms)
         ops = [op for arm in arms for op in arm if op not in stores]
-        if len(blocks) < 2 or len(ops) > _MOST_OPS or not all(self._is_safe(op, touched) for op in ops):
+        if sum(op.name not in FREE_OPS for op in ops) > _MOST_OPS:
+            return
+        places = {op: self._safe_place(op, touched) for op in filter(effects.is_plain_load, ops)}
+        if not all(places.get(op) or (effects.is_pure(op) and not is_slow(op)) for op in ops):
             return
         # An arm's own way to an address may only be right where the arm is taken.
-        addresses = {op: self._address(op) for op in (*filter(llvm.is_load, ops), *stores[:1])}
+        target = self._address(stores[0]) if stores else None
         for op in ops:
             arith.drop_flags(op)
             op.move_before(branch)
-            if op in addresses:
+            if place := places.get(op):
                 with build.before(op):
-                    llvm.set_address(op, self.indices.build(addresses[op]))
+                    address = llvm.offset(llvm.address(place[0]), place[1])
+                    ir.replace(op, [llvm.load(op.result.type, address, alignment=1)])
         with build.before(branch):
-            if stores:
-                value = arith.select(condition, *map(llvm.stored, stores))
-                address = self.indices.build(addresses[stores[0]])
-                llvm.store(value, address, min(map(llvm.alignment_of, stores)))
+            if target is not None:
+                value, alignment = arith.select(condition, *map(llvm.stored, stores)), min(map(llvm.alignment_of, stores))
+                llvm.store(value, self.indices.build(target), alignment)
             pairs = zip(*map(scf.yielded, blocks), strict=True)
             ir.replace(branch, [_choice(condition, *pair) for pair in pairs])
         self.indices = Indices()

@@ -18,7 +18,7 @@ from unwarp.dialects.ir import Op, Value
 from unwarp.passes import axes, local_arrays
 from unwarp.passes.analysis import uniformity
 from unwarp.passes.analysis.forms import Form
-from unwarp.passes.analysis.memory_objects import Kind
+from unwarp.passes.analysis.memory_objects import Kind, MemoryObjects
 from unwarp.passes.analysis.tables import Tables
 from unwarp.passes.analysis.walks import Walks
 from unwarp.passes.context import PassContext
@@ -67,7 +67,14 @@ def _footprint(threads: simt.ThreadLoop) -> int:
 
 
 def _is_legal(run: scf.Counted, threads: simt.ThreadLoop) -> bool:
-    if not all(effects.is_pure(op) or op.name.startswith("simt.") for op in ir.body_ops(run.body)[:-1]):
+    ahead = ir.body_ops(run.body)[:-1]
+    if not all(effects.is_pure(op) or effects.is_plain_load(op) or op.name.startswith("simt.") for op in ahead):
+        return False
+    of_block, objects = uniformity.spread([run.counter, *(op.result for op in threads.arrays)]), MemoryObjects()
+    own = [llvm.address(op) for op in ahead if llvm.is_load(op) and op.result in of_block]
+    written = [each.address for each in map(effects.access, ir.walk(threads.op)) if each and each.writes]
+    # Each thread will repeat the block's own loads.
+    if own and (ir.find(threads.op, "llvm.call") or any(objects.may_meet(a, b) for a in own for b in written)):
         return False
     if ir.find(threads.op, "simt.barrier_count", "simt.wait_point"):
         return False
@@ -172,10 +179,18 @@ def _own_array(array: Op, block: Value, shape: Op, fusion: Fusion) -> Value:
     return llvm.offset(start, arith.multiply(block, arith.resize(size, 64, signed=True)))
 
 
+def _hoist_invariants(run: scf.Counted) -> None:
+    """A run has at least one block, and no block may count on what another writes."""
+    for op in filter(effects.only_reads, ir.body_ops(run.body)):
+        if not any(ir.is_inside(each, run.op) for each in op.operands):
+            op.move_before(run.op)
+
+
 def _fuse(run: scf.Counted, fusion: Fusion) -> Op:
     """Replaces the run by a loop over groups of its blocks."""
     (threads,), most = simt.thread_loops(run.op), fusion.count
     axes.spell_out_thread_ids(threads)
+    _hoist_invariants(run)
     with build.before(run.op):
         for op in (threads.shape, *threads.arrays):
             ir.substitute(op, {each: hoisted(each, run.op, {}) or each for each in op.operands})
@@ -197,7 +212,7 @@ def _fuse(run: scf.Counted, fusion: Fusion) -> Op:
             run.counter.replace_all_uses_with(arith.without_overflow("addi", first, number))
             for op in threads.arrays:
                 op.result.replace_all_uses_with(_own_array(op, number, shape, fusion))
-            for op in filter(effects.is_pure, ir.body_ops(run.body)):
+            for op in filter(effects.only_reads, ir.body_ops(run.body)):
                 ir.move_here(op)
             is_flat = threads.extents[2] == 1
             y, z = (

@@ -32,7 +32,7 @@ _CONFLICTING_PITCH, _CACHE_WAYS = 2048, 8
 _SLOW_OPS = dict.fromkeys(
     ("arith.divf", "math.sqrt", "arith.divsi", "arith.divui", "arith.remsi", "arith.remui"), 10
 )
-_FREE_OPS = (
+FREE_OPS = (
     "arith.constant",
     "arith.index_cast",
     "arith.extsi",
@@ -119,7 +119,7 @@ class CostModel:
             return cost if keeps_uniform_result else self._cheaper(op, cost, active)
         if llvm.is_load_or_store(op):
             return Cost(self._scalar_access(op), self._access(op), needs_lockstep(op))
-        if op.name in (*_FREE_OPS, *simt.BARRIERS):
+        if op.name in (*FREE_OPS, *simt.BARRIERS):
             return Cost()
         if op.name in simt.WARP_OPS:
             return Cost(lockstep=True)

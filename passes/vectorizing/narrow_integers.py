@@ -20,8 +20,8 @@ _ORDERED = ("minsi", "maxsi", "minui", "maxui", "shrsi", "shrui", "divsi", "divu
 
 
 class _Narrower:
-    def __init__(self) -> None:
-        self.ranges = Ranges()
+    def __init__(self, loop: Op) -> None:
+        self.loop, self.ranges = loop, Ranges()
         self.low_bits: dict[Value, Value] = {}
         self.replacements: dict[Value, Value] = {}
 
@@ -33,6 +33,9 @@ class _Narrower:
             return
         numbers = ir.operands(op)[name == "select" :]
         is_known = [each in self.low_bits for each in numbers]
+        if name == "cmpi" and sum(is_known) == 1 and (new := self._against_limit(op, is_known.index(True))):
+            self.replacements[op.result] = new
+            return
         if not any(is_known) or not all(
             known or ir.constant_of(each) is not None for known, each in zip(is_known, numbers, strict=True)
         ):
@@ -45,6 +48,16 @@ class _Narrower:
         self.low_bits[op.result] = new
         if (signed := self._reading([op.result], op)) is not None:
             self.replacements[op.result] = arith.resize(new, 32, signed)
+
+    def _against_limit(self, test: Op, side: int) -> Value | None:
+        """Compares with a value from outside the loop, such as a threshold, once that is clamped."""
+        number, limit, relation = test.operands[side], test.operands[1 - side], arith.predicate_of(test)
+        is_given = ir.constant_of(limit) is None and not ir.is_inside(limit, self.loop)
+        if not is_given or relation.startswith("u") or not self.ranges.at(number, test.block).within(_SIGNED, 1):
+            return None
+        clamped = arith.binary("minsi", arith.binary("maxsi", limit, _SIGNED.low), _SIGNED.high)
+        pair = [self.low_bits[number], arith.resize(clamped, _BITS, signed=True)]
+        return arith.compare(relation, pair[side], pair[1 - side])
 
     def _reading(self, values: list[Value], op: Op) -> bool | None:
         """Whether their low bits must be read as signed to give them back. None if neither way serves."""
@@ -82,7 +95,7 @@ class _Narrower:
 
 def run(kernel: Op, context: PassContext) -> None:
     for loop in simt.thread_loops(kernel):
-        narrower = _Narrower()
+        narrower = _Narrower(loop.op)
         for op in ir.walk(loop.op):
             if op.name.startswith(("arith.", "math.absi")):
                 with build.before(op):

@@ -10,7 +10,7 @@ from unwarp.passes.formulas import follows_from
 from unwarp.passes.vectorizing.control import Emitter
 from unwarp.passes.vectorizing.prefetches import Prefetches
 from unwarp.passes.vectorizing.values import Values
-from unwarp.passes.vectorizing.width import Plan, is_lockstep
+from unwarp.passes.vectorizing.width import Plan, is_lockstep, natural_width
 
 _LIGHT_LOOP_OPS, _MOST_COPIED_OPS, _MOST_UNROLLED_OPS = 32, 400, 800
 
@@ -109,6 +109,9 @@ class _Row:
 
     def _rest(self, start: Value, end: Value, row: list[Value]) -> None:
         """Fewer threads than a vector has, and perhaps none."""
+        if (narrow := natural_width(self.loop, self.context.target)) < self.width and self._has_costly_masks():
+            _Row(self.loop, self.plan.narrowed(narrow), self.context).emit(start, end, row)
+            return
         length = arith.binary("subi", end, start)
         # A load of part of a recent masked store stalls, as in the last steps of a tree reduction.
         is_light = (
@@ -119,6 +122,11 @@ class _Row:
             lambda: self._vector(start, row, end),
             (lambda: _one_by_one(self.loop, start, end, row)) if is_light else None,
         )
+
+    def _has_costly_masks(self) -> bool:
+        """Whether lanes would have to take turns at a store."""
+        stores = filter(llvm.is_store, self.ops)
+        return not all(self.context.target.has_masked_access(effects.accessed_size(op)) for op in stores)
 
     def _is_repeatable(self) -> bool:
         """Whether a thread may as well run twice, since it reads nothing that it writes."""

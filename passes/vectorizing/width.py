@@ -89,15 +89,18 @@ def iterates_in_registers(loop: simt.ThreadLoop) -> bool:
     return False
 
 
+def _data_widths(loop: simt.ThreadLoop, lanes: Lanes) -> set[int]:
+    # An extension costs nothing until a wide value is computed from it.
+    data = (each for op in ir.walk(loop.op) if op.name not in arith.EXTENSIONS for each in op.results)
+    return {types.width(each.type) for each in data if lanes[each].stride is None} - {1} or {32}
+
+
 def _streaming_factor(loop: simt.ThreadLoop, plan: Plan, target: Target) -> int:
     """For straight code on long rows: a register of its widest values, or a cache line if it is light."""
     ops, lanes = ir.walk(loop.op), plan.lanes
     if plan.cost.gathers or any(len(op.regions) and lanes.diverges(op) for op in ops[1:]):
         return 1
-    # An extension costs nothing until a wide value is computed from it.
-    data = (each for op in ops if op.name not in arith.EXTENSIONS for each in op.results)
-    widths = {types.width(each.type) for each in data if lanes[each].stride is None} - {1} or {32}
-    registers = 2 if len(ops) <= _LIGHT_LOOP_OPS else 1
+    widths, registers = _data_widths(loop, lanes), 2 if len(ops) <= _LIGHT_LOOP_OPS else 1
     return min(_LINE_BITS // min(widths), registers * target.vector_bits // max(widths)) // lanes.width
 
 
@@ -139,16 +142,12 @@ def widened(loop: simt.ThreadLoop, plan: Plan, target: Target) -> Plan:
         or any(op in plan.cost.records for op in ir.find(loop.op, "llvm.atomicrmw"))
     ):
         return plan
-    x, is_fused = loop.extents[0], loop.max_threads > simt.MAX_THREADS
-    is_long = is_fused and plan.lanes.ranges[plan.lanes.x].high >= simt.MAX_THREADS // 4
+    x, longest = loop.extents[0], plan.lanes.ranges[plan.lanes.x].high + 1
+    is_long = loop.max_threads > simt.MAX_THREADS and longest > simt.MAX_THREADS // 4
     for factor in _factors(loop, plan, target):
-        width = plan.lanes.width * factor
-        is_chain = bool(_carried_registers(loop, plan))
-        if (
-            x % width == 0 and (is_chain or loop.starts_at_zero)
-            if x
-            else is_long or (is_chain and width <= simt.WARP_SIZE)
-        ):
+        width, is_chain = plan.lanes.width * factor, bool(_carried_registers(loop, plan))
+        fills_register = width <= min(longest, target.vector_bits // max(_data_widths(loop, plan.lanes)))
+        if (x and x % width == 0 and (is_chain or loop.starts_at_zero)) or (not x and (is_long or (is_chain and width <= simt.WARP_SIZE))) or fills_register:
             wider = Plan.at(width, loop, target)
             is_as_dense = (
                 wider.cost.gathers <= plan.cost.gathers

@@ -4,6 +4,7 @@
 
 An array can be registers if each of its indices follows from constants and from the counters of loops of
 known length. LLVM's own limit on the size of an unrolled loop is too low for a thread's tile of sums.
+A table of constants, such as a filter's weights, becomes literals in the same way.
 """
 
 from collections import Counter
@@ -20,6 +21,7 @@ _ARITHMETIC = frozenset(
     {"add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor"}
     | {"trunc", "zext", "sext", "icmp", "select"}
 )
+_ADDRESSING = ("getelementptr", "addrspacecast")
 _LOOP_MARK = b"llvm.loop"
 _MARKED_LOOP = b"""
 define void @loop() {
@@ -63,12 +65,24 @@ def _loop_of(counter: Value) -> _Loop | None:
     return _Loop(counter.block, latch, max(steps, 1))
 
 
+def is_table(instruction: Value) -> bool:
+    """Whether it is an address in a constant whose contents are known."""
+    if instruction.opcode != "getelementptr":
+        return False
+    start = instruction.operands[0]
+    while start.kind == ValueKind.EXPRESSION and start.opcode in _ADDRESSING:
+        start = start.operands[0]
+    return start.kind == ValueKind.VARIABLE and bool(
+        api.IsGlobalConstant(start) and not (api.IsDeclaration(start) or api.IsExternallyInitialized(start))
+    )
+
+
 def _indices(array: Value) -> list[Value] | None:
     """None if its address is put to any use but an access."""
-    indices, pending = list[Value](), [array]
+    indices, pending = array.operands[1:], [array]
     while pending:
         for user in (pointer := pending.pop()).users:
-            if user.opcode in ("getelementptr", "addrspacecast"):
+            if user.opcode in _ADDRESSING:
                 indices += user.operands[1:]
                 pending.append(user)
             elif user.opcode == "store" and user.operands[0] == pointer:
@@ -106,7 +120,8 @@ def _unrolled_size(loops: set[_Loop]) -> int:
 
 def mark_loops(function: Function, module: Module) -> None:
     chosen = set[_Loop]()
-    for array in function.instructions_of("alloca"):
+    tables = filter(is_table, function.instructions_of("getelementptr"))
+    for array in (*function.instructions_of("alloca"), *tables):
         loops = _loops_behind(indices) if (indices := _indices(array)) else None
         if loops and _unrolled_size(chosen | loops) <= _MOST_INSTRUCTIONS:
             chosen |= loops

@@ -4,6 +4,7 @@ clang decides that from the device's parse alone, where it misses what only the 
 use of a `const` variable.
 """
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from unwarp.frontend.llvm.ir import AddressSpace, Global, Linkage, ValueKind
 from unwarp.frontend.llvm.module import Builder, Module
 
 _REGISTER = "__cudaRegisterVar"
+_SYMBOL_CALL = re.compile("Symbol|^cu[A-Z]|^dl(open|sym)|EntryPoint")
+"""What may lead to a variable by its name."""
 _STATIC_SUFFIX = "__static__"
 """In relocatable code this, and a name for the file, follow the name of a static variable."""
 
@@ -84,3 +87,13 @@ def pair(host: Module, device: Module, with_every_variable: Callable[[], Module]
             constants.append(variable)
     limits.check_constant_memory(device, constants)
     return device
+
+
+def settle_constants(host: Module, device: Module) -> None:
+    """In a whole program that never asks for a symbol, `__constant__` variables keep their first values."""
+    asks = any(each.is_declaration and each.users and _SYMBOL_CALL.search(each.name) for each in host.functions)
+    if asks or (main := host.function("main")) is None or main.is_declaration:
+        return
+    for shadow, name, is_constant_memory in _registrations(host):
+        if is_constant_memory and len(shadow.users) == 1 and (variable := _find(device, name)):
+            api.SetExternallyInitialized(variable, False)

@@ -7,6 +7,7 @@ from unwarp.dialects import simt
 from unwarp.frontend import builtins, exact_math, register_arrays, subnormals, undefined
 from unwarp.frontend.device import Kernel
 from unwarp.frontend.launches import Launches, Shape
+from unwarp.frontend.llvm.api import api
 from unwarp.frontend.llvm.ir import AddressSpace, Function, SourceLine, TypeKind, Value
 from unwarp.frontend.llvm.module import Builder, Module
 from unwarp.frontend.llvm.source_lines import nearest_line
@@ -114,10 +115,11 @@ def _substitute_constants(version: Version) -> None:
 
 
 def _wants_constant_indices(instruction: Value) -> bool:
-    """Unrolling may turn a local array into registers, and fix a shuffle or a power."""
+    """Unrolling may turn a local array into registers or a table into literals, and fix a shuffle or a power."""
     callee = instruction.callee
     is_shuffle = callee is not None and builtins.SIMT_OPS.get(callee.name) == "simt.shuffle"
-    return instruction.opcode == "alloca" or is_shuffle or exact_math.is_power_of_two(instruction)
+    is_array = instruction.opcode == "alloca" or register_arrays.is_table(instruction)
+    return is_array or is_shuffle or exact_math.is_power_of_two(instruction)
 
 
 def _meeting_places(module: Module) -> Counter[tuple[Function, SourceLine]]:
@@ -144,6 +146,10 @@ def _clean_up(module: Module, versions: list[Version], passes: str) -> None:
 def specialize(module: Module, launches: dict[Kernel, Launches]) -> list[Version]:
     """Adds the versions to `module`, which is spent afterwards."""
     versions = []
+    for variable in module.variables:
+        is_fixed = not (variable.is_declaration or api.IsExternallyInitialized(variable))
+        if is_fixed and variable.type.address_space == AddressSpace.CONSTANT:
+            api.SetGlobalConstant(variable, True)
     for kernel, wanted in launches.items():
         function = kernel.function_in(module)
         structs = frozenset(i for i in range(len(function.parameters)) if function.by_value_type(i))

@@ -42,6 +42,10 @@ class Assuming(Settler):
         self.visit([self.spans.scope])
 
     @property
+    def assumptions(self) -> Iterable[_Assumption]:
+        return self._assumptions.values()
+
+    @property
     def is_unconditional(self) -> bool:
         return not self._assumptions
 
@@ -50,7 +54,7 @@ class Assuming(Settler):
         return bool(self._idle)
 
     def test(self, known: dict[Value, Value | None]) -> Value:
-        return self._all_hold(self._assumptions.values(), known)
+        return self._all_hold(self.assumptions, known)
 
     def is_idle(self, known: dict[Value, Value | None]) -> Value:
         """Builds a test that no thread has anything to do. It must come before `rewrite`."""

@@ -81,7 +81,8 @@ def _if_apart(length: Value, run: scf.Counted, blocks: Op, buffers: overlap.Buff
         are_apart = extents.test({run.count: length}) if extents.are_known else arith.boolean(False)
         return [arith.select(are_apart, length, arith.i64(0))]
 
-    return scf.if_(in_own_allocations, lambda: [length], by_extents)[0]
+    # The minimum lets later passes see the range of the run's counter.
+    return arith.binary("minui", scf.if_(in_own_allocations, lambda: [length], by_extents)[0], run.count)
 
 
 def _specialize(blocks: Op, threads: simt.ThreadLoop, context: PassContext) -> None:

@@ -5,11 +5,13 @@ import itertools
 
 from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op, Value
+from unwarp.passes.analysis import uniformity
 from unwarp.passes.analysis.forms import Form
 from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY, Kind, MemoryObjects, origins
 from unwarp.passes.analysis.spans import Spans
 from unwarp.passes.formulas import hoisted
+from unwarp.passes.scheduling import reroll
 
 MOST_BUFFERS, _MOST_STREAMS = 16, 24
 Buffers = dict[Value, bool]
@@ -25,41 +27,77 @@ def _may_meet(first: list[Op], second: list[Op], objects: MemoryObjects) -> bool
     )
 
 
+def _in_global(root: Op, name: str, objects: MemoryObjects) -> list[Op]:
+    return [op for op in ir.find(root, name) if objects.is_only(llvm.address(op), *GLOBAL_MEMORY)]
+
+
+def _may_read_own_writes(root: Op, objects: MemoryObjects) -> bool:
+    return _may_meet(_in_global(root, "llvm.load", objects), _in_global(root, "llvm.store", objects), objects)
+
+
 def _gains(threads: simt.ThreadLoop, objects: MemoryObjects) -> bool:
-    """Tiles could be read from their source, or a loop's loads could pass its stores."""
-
-    def in_global(root: Op, name: str) -> list[Op]:
-        return [op for op in ir.find(root, name) if objects.is_only(llvm.address(op), *GLOBAL_MEMORY)]
-
+    """Tiles could be read from their source, or loads could pass stores: a loop's, or other elements'."""
     copied = [
         load
-        for load in in_global(threads.op, "llvm.load")
+        for load in _in_global(threads.op, "llvm.load", objects)
         if any(
             llvm.is_store(user) and objects.is_only(llvm.address(user), Kind.SHARED)
             for user in _stores_of(load)
         )
     ]
     loops = [op for op in ir.find(threads.op, *scf.LOOPS) if not simt.barrier_holders(op)]
-    return _may_meet(copied, in_global(threads.op, "llvm.store"), objects) or any(
-        _may_meet(in_global(op, "llvm.load"), in_global(op, "llvm.store"), objects) for op in loops
+    loops += [threads.op] * bool(reroll.side_by_side(threads, Indices().likely))
+    return _may_meet(copied, _in_global(threads.op, "llvm.store", objects), objects) or any(
+        _may_read_own_writes(op, objects) for op in loops
     )
 
 
 def _stores_of(load: Op) -> list[Op]:
     """Its users, through conversions and through the branches that guard it."""
-    users = [
-        each
-        for user, operand in ir.uses(load.result)
-        for value in (scf.targets(user, operand) or (ir.results(user) if len(user.operands) == 1 else []))
-        for each in ir.users(value)
-    ]
-    return [*ir.users(load.result), *users]
+
+    def following(user: Op, operand: int) -> list[Value]:
+        return scf.targets(user, operand) or (ir.results(user) if len(user.operands) == 1 else [])
+
+    return [user for each in uniformity.spread([load.result], following) for user in ir.users(each)]
 
 
 def worth_separating(threads: simt.ThreadLoop) -> Buffers:
-    objects, entry, found = MemoryObjects(), ir.body(threads.kernel), Buffers()
-    if not _gains(threads, objects):
-        return {}
+    objects = MemoryObjects()
+    return _buffers(threads, objects) if _gains(threads, objects) else {}
+
+
+def worth_repeating(threads: simt.ThreadLoop) -> Buffers:
+    """Those that must be apart for a thread to run twice, as it does where vectors overlap."""
+    objects = MemoryObjects()
+    is_traced = all(_start(each) in origins(each) for each in _free_pointers(threads.op))
+    return _buffers(threads, objects) if is_traced and _may_read_own_writes(threads.op, objects) else {}
+
+
+def _free_pointers(loop: Op) -> list[Value]:
+    return [each for each in ir.free_values([loop]) if types.is_pointer(each.type)]
+
+
+def _start(pointer: Value) -> Value:
+    while (op := ir.defined_by(pointer, "llvm.getelementptr")) is not None:
+        pointer = op.operands[0]
+    return pointer
+
+
+def separated(loop: Op, buffers: Buffers) -> dict[Value, Value]:
+    """Builds the pointers into some buffers that a loop is given, for a copy in which those are apart."""
+    found = {each: build.value("simt.separate", [each], each.type) for each in buffers}
+
+    def again(pointer: Value) -> Value:
+        if pointer not in found:
+            op = ir.defining_op(pointer)
+            found[pointer] = ir.clone(op, {op.operands[0]: again(op.operands[0])}).result
+        return found[pointer]
+
+    return {each: again(each) for each in _free_pointers(loop) if _start(each) in buffers}
+
+
+def _buffers(threads: simt.ThreadLoop, objects: MemoryObjects) -> Buffers:
+    entry, found = ir.body(threads.kernel), Buffers()
     for op in ir.walk(threads.op):
         for root in origins(access.address) if (access := effects.access(op)) else ():
             is_open = objects.is_only(root, Kind.PARAMETER, Kind.ALLOCATION, Kind.UNKNOWN)

@@ -59,28 +59,28 @@ template <class T, class Storage, int Count, int Bits> struct __align__(8) __ele
 };
 
 // Every fragment of halves has 16, so the smaller ones repeat theirs.
-template <class T, int Lines, int K> using __factor_elements =
-    __elements<T, typename __traits<T>::Storage, __is_same(T, __half) ? 16 : Lines * K / 32, __traits<T>::bits>;
+template <class T, int Lines, int kK> using __factor_elements =
+    __elements<T, typename __traits<T>::Storage, __is_same(T, __half) ? 16 : Lines * kK / 32, __traits<T>::bits>;
 
 constexpr bool __is_shape(int m, int n, int k) {
   return k == 16 ? m * n == 256 && m % 8 == 0 && n % 8 == 0 : m == n && m == (k == 8 ? 16 : 8);
 }
 
-template <class Use, int M, int N, int K, class T, class Layout = void>
-class fragment : public __factor_elements<T, __is_same(Use, matrix_a) ? M : N, K> {
-  static_assert(wmma::__is_shape(M, N, K) && K == __traits<T>::depth, "no fragment has this shape and type");
+template <class Use, int kM, int kN, int kK, class T, class Layout = void>
+class fragment : public __factor_elements<T, __is_same(Use, matrix_a) ? kM : kN, kK> {
+  static_assert(wmma::__is_shape(kM, kN, kK) && kK == __traits<T>::depth, "no fragment has this shape and type");
   static_assert(__is_same(Layout, row_major) || __is_same(Layout, col_major), "a factor needs a layout");
 
  public:
   static constexpr bool __is_left = __is_same(Use, matrix_a);
   static constexpr bool __runs_along_k = __is_left == __is_same(Layout, row_major);
   static_assert(__runs_along_k || __traits<T>::bits >= 8, "sub-byte factors are row_major A and col_major B");
-  typedef __unwarp::FactorLayout<__is_left, __is_left ? M : N, K, __traits<T>::bits> __Layout;
+  typedef __unwarp::FactorLayout<__is_left, __is_left ? kM : kN, kK, __traits<T>::bits> __Layout;
 };
 
-template <int M, int N, int K, class T>
-class fragment<accumulator, M, N, K, T, void> : public __elements<T, T, M * N / 32, 8 * sizeof(T)> {
-  static_assert(wmma::__is_shape(M, N, K), "no fragment has this shape");
+template <int kM, int kN, int kK, class T>
+class fragment<accumulator, kM, kN, kK, T, void> : public __elements<T, T, kM * kN / 32, 8 * sizeof(T)> {
+  static_assert(wmma::__is_shape(kM, kN, kK), "no fragment has this shape");
 };
 
 static __UNWARP_DEVICE float __float_to_tf32(float x) {
@@ -99,27 +99,27 @@ __UNWARP_DEVICE void fill_fragment(__elements<T, Storage, Count, Bits>& f,
 template <class T> using __source =
     const typename std::conditional<(__traits<T>::bits < 8), void, typename __traits<T>::Storage>::type*;
 
-template <class Use, int M, int N, int K, class T, class Layout>
-__UNWARP_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& f, __source<T> p, unsigned ldm) {
-  typedef fragment<Use, M, N, K, T, Layout> Fragment;
+template <class Use, int kM, int kN, int kK, class T, class Layout>
+__UNWARP_DEVICE void load_matrix_sync(fragment<Use, kM, kN, kK, T, Layout>& f, __source<T> p, unsigned ldm) {
+  typedef fragment<Use, kM, kN, kK, T, Layout> Fragment;
   __syncwarp();
   Fragment::__Layout::template load<Fragment::__runs_along_k>(f.x, (const char*)p, ldm);
   __syncwarp();
 }
 
-template <int M, int N, int K, class T>
-__UNWARP_DEVICE void load_matrix_sync(fragment<accumulator, M, N, K, T>& f, const T* p, unsigned ldm,
+template <int kM, int kN, int kK, class T>
+__UNWARP_DEVICE void load_matrix_sync(fragment<accumulator, kM, kN, kK, T>& f, const T* p, unsigned ldm,
                                       layout_t layout) {
   __syncwarp();
-  __unwarp::SumLayout<M, N>::visit(f.x, p, ldm, layout == mem_col_major, __unwarp::Load());
+  __unwarp::SumLayout<kM, kN>::visit(f.x, p, ldm, layout == mem_col_major, __unwarp::Load());
   __syncwarp();
 }
 
-template <int M, int N, int K, class T>
-__UNWARP_DEVICE void store_matrix_sync(T* p, const fragment<accumulator, M, N, K, T>& f, unsigned ldm,
+template <int kM, int kN, int kK, class T>
+__UNWARP_DEVICE void store_matrix_sync(T* p, const fragment<accumulator, kM, kN, kK, T>& f, unsigned ldm,
                                        layout_t layout) {
   __syncwarp();
-  __unwarp::SumLayout<M, N>::visit(f.x, p, ldm, layout == mem_col_major, __unwarp::Store());
+  __unwarp::SumLayout<kM, kN>::visit(f.x, p, ldm, layout == mem_col_major, __unwarp::Store());
   __syncwarp();
 }
 
@@ -129,12 +129,12 @@ template <class T, class Sum> constexpr bool __accumulates() {
                                    : __is_same(Sum, float) || (__is_same(Sum, __half) && __is_same(T, __half));
 }
 
-template <int M, int N, int K, class D, class T, class LayoutA, class LayoutB, class C>
-__UNWARP_DEVICE void mma_sync(fragment<accumulator, M, N, K, D>& d, const fragment<matrix_a, M, N, K, T, LayoutA>& a,
-                              const fragment<matrix_b, M, N, K, T, LayoutB>& b,
-                              const fragment<accumulator, M, N, K, C>& c, bool saturates = false) {
-  static_assert(__accumulates<T, C>() && __accumulates<T, D>(), "these factors need another type of accumulator");
-  __unwarp::multiply_fragments<M, N, K, __traits<T>::bits>(__traits<T>::factor, d.x, a.x, b.x, c.x, saturates);
+template <int kM, int kN, int kK, class TD, class T, class LayoutA, class LayoutB, class TC>
+__UNWARP_DEVICE void mma_sync(fragment<accumulator, kM, kN, kK, TD>& d, const fragment<matrix_a, kM, kN, kK, T, LayoutA>& a,
+                              const fragment<matrix_b, kM, kN, kK, T, LayoutB>& b,
+                              const fragment<accumulator, kM, kN, kK, TC>& c, bool saturates = false) {
+  static_assert(__accumulates<T, TC>() && __accumulates<T, TD>(), "these factors need another type of accumulator");
+  __unwarp::multiply_fragments<kM, kN, kK, __traits<T>::bits>(__traits<T>::factor, d.x, a.x, b.x, c.x, saturates);
 }
 
 static __UNWARP_DEVICE void bmma_sync(

@@ -12,9 +12,9 @@ namespace __unwarp {
 typedef unsigned Word;
 
 // Lines are the rows of A, or the columns of B. A tile is 8 of them, and a step is a register's worth of each.
-template <bool IsLeft, int Lines, int K, int Bits> struct FactorLayout {
+template <bool IsLeft, int Lines, int kK, int Bits> struct FactorLayout {
   typedef typename std::conditional<Bits == 64, unsigned long, Word>::type Register;
-  static constexpr int kPacked = 8 * sizeof(Register) / Bits, kSteps = K / (4 * kPacked);
+  static constexpr int kPacked = 8 * sizeof(Register) / Bits, kSteps = kK / (4 * kPacked);
   static constexpr int kTilesAtOnce = IsLeft && Lines > 8 ? 2 : 1, kRegisters = Lines / 8 * kSteps;
 
   // Memory holds each line's elements side by side.
@@ -52,8 +52,8 @@ template <bool IsLeft, int Lines, int K, int Bits> struct FactorLayout {
 };
 
 // Each lane has two neighbouring elements of each 8 x 8 tile. Tiles go down in pairs, then across.
-template <int M, int N> struct SumLayout {
-  static constexpr int kTilesAtOnce = M > 8 ? 2 : 1;
+template <int kM, int kN> struct SumLayout {
+  static constexpr int kTilesAtOnce = kM > 8 ? 2 : 1;
 
   // Calls `copy(element, place)` for each element of a fragment. Along rows, it moves a lane's pair as one.
   template <class T, class Copy>
@@ -61,9 +61,9 @@ template <int M, int N> struct SumLayout {
     typedef typename std::conditional<sizeof(T) == 2, unsigned, unsigned long>::type Pair;
     unsigned lane = __unwarp_lane_id();
 #pragma unroll
-    for (int i = 0; i < M * N / 32; i += 2) {
-      unsigned product = i / (2 * kTilesAtOnce), column = product % (N / 8) * 8;
-      unsigned row = product / (N / 8) * 16 + i / 2 % kTilesAtOnce * 8;
+    for (int i = 0; i < kM * kN / 32; i += 2) {
+      unsigned product = i / (2 * kTilesAtOnce), column = product % (kN / 8) * 8;
+      unsigned row = product / (kN / 8) * 16 + i / 2 % kTilesAtOnce * 8;
       if (is_by_columns) {
         T* first = (T*)start + (column * leading + row) + (lane % 4 * 2 * leading + lane / 4);
         copy((T&)x[i], first[0]), copy((T&)x[i + 1], first[leading]);
@@ -103,16 +103,16 @@ template <> struct Sum<__half> {
   }
 };
 
-template <int M, int N, int K, int Bits, class D, class T, class C>
-__UNWARP_DEVICE void multiply_fragments(Factor factor, D* d, const T* a, const T* b, const C* c, bool saturates) {
-  typedef typename Sum<C>::Wide Wide;
-  constexpr int kDown = M > 8 ? 2 : 1, kAcross = N > 8 ? 2 : 1, kSums = 2 * kDown * kAcross;
-  constexpr int kWords = K * Bits / 128, kSteps = FactorLayout<true, M, K, Bits>::kSteps, kStep = kWords / kSteps;
-  const bool adds_later = __is_same(C, int) && saturates;
+template <int kM, int kN, int kK, int Bits, class TD, class T, class TC>
+__UNWARP_DEVICE void multiply_fragments(Factor factor, TD* d, const T* a, const T* b, const TC* c, bool saturates) {
+  typedef typename Sum<TC>::Wide Wide;
+  constexpr int kDown = kM > 8 ? 2 : 1, kAcross = kN > 8 ? 2 : 1, kSums = 2 * kDown * kAcross;
+  constexpr int kWords = kK * Bits / 128, kSteps = FactorLayout<true, kM, kK, Bits>::kSteps, kStep = kWords / kSteps;
+  const bool adds_later = __is_same(TC, int) && saturates;
 #pragma unroll
-  for (int product = 0; product < M * N / 32 / kSums; product++) {
-    const Word* left = (const Word*)a + (M > N) * product * kDown * kWords;
-    const Word* right = (const Word*)b + (M < N) * product * kAcross * kWords;
+  for (int product = 0; product < kM * kN / 32 / kSums; product++) {
+    const Word* left = (const Word*)a + (kM > kN) * product * kDown * kWords;
+    const Word* right = (const Word*)b + (kM < kN) * product * kAcross * kWords;
     __align__(8) __unwarp_tiles t = {};
     auto sum = [&](int i) __attribute__((always_inline)) -> Wide& {
       return ((Wide*)t.c)[i / (2 * kDown) * 4 + i % (2 * kDown)];
@@ -122,14 +122,14 @@ __UNWARP_DEVICE void multiply_fragments(Factor factor, D* d, const T* a, const T
 #pragma unroll
     for (int i = 0; i < kAcross * kWords; i++) t.b[i / kWords * 2 + i % kWords] = right[i];
 #pragma unroll
-    for (int i = 0; i < kSums; i++) sum(i) = adds_later ? 0 : Sum<C>::widen(c[product * kSums + i]);
+    for (int i = 0; i < kSums; i++) sum(i) = adds_later ? 0 : Sum<TC>::widen(c[product * kSums + i]);
     t = __unwarp_mma(~0u, product_kind(factor, factor, kSteps, kDown, kAcross), t.a[0], t.a[1], t.a[2], t.a[3], t.b[0],
                      t.b[1], t.b[2], t.b[3], t.c[0], t.c[1], t.c[2], t.c[3], t.c[4], t.c[5], t.c[6], t.c[7]);
 #pragma unroll
     for (int i = 0; i < kSums; i++) {
-      if constexpr (__is_same(C, int))
+      if constexpr (__is_same(TC, int))
         if (adds_later) sum(i) = __builtin_elementwise_add_sat(sum(i), c[product * kSums + i]);
-      d[product * kSums + i] = Sum<D>::narrow(sum(i), saturates);
+      d[product * kSums + i] = Sum<TD>::narrow(sum(i), saturates);
     }
   }
 }

@@ -43,10 +43,10 @@ template <class T> struct Shifted {
   T value;
   using Bits = __make_unsigned(T);
   static constexpr unsigned kWidth = 8 * sizeof(T);
-  template <class N> constexpr T operator<<(N distance) const {
+  template <class Distance> constexpr T operator<<(Distance distance) const {
     return unsigned(distance) < kWidth ? T(Bits(value) << unsigned(distance)) : 0;
   }
-  template <class N> constexpr T operator>>(N distance) const {
+  template <class Distance> constexpr T operator>>(Distance distance) const {
     return unsigned(distance) < kWidth ? value >> unsigned(distance) : value >> (kWidth - 1) >> 1;
   }
 };

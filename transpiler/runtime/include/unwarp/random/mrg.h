@@ -10,14 +10,14 @@ typedef unsigned long long Wide;
 constexpr int kSubsequenceLog = 76, kSequenceLog = 127;
 
 // The next term is `Oldest * s[0] + Middle * s[1] + Newest * s[2]`, modulo M.
-template <unsigned M, int Oldest, unsigned Middle, unsigned Newest> struct Recurrence {
-  static constexpr unsigned kModulus = M;
+template <unsigned Modulus, int Oldest, unsigned Middle, unsigned Newest> struct Recurrence {
+  static constexpr unsigned kModulus = Modulus;
 
   // M is just below 2^32, so the upper half of a number can be folded into the lower.
   static constexpr __UNWARP_HOST_DEVICE unsigned reduced(Wide x) {
-    x = (x >> 32) * (0u - M) + unsigned(x);
-    x = (x >> 32) * (0u - M) + unsigned(x);
-    return unsigned(x >= M ? x - M : x);
+    x = (x >> 32) * (0u - Modulus) + unsigned(x);
+    x = (x >> 32) * (0u - Modulus) + unsigned(x);
+    return unsigned(x >= Modulus ? x - Modulus : x);
   }
 
   static constexpr __UNWARP_HOST_DEVICE unsigned dot(const unsigned (&row)[3], Wide a, Wide b, Wide c) {
@@ -25,14 +25,14 @@ template <unsigned M, int Oldest, unsigned Middle, unsigned Newest> struct Recur
   }
 
   static __UNWARP_HOST_DEVICE unsigned step(unsigned (&s)[3]) {
-    const unsigned next = reduced(Wide(-Oldest) * (M - s[0]) + Wide(Middle) * s[1] + Wide(Newest) * s[2]);
+    const unsigned next = reduced(Wide(-Oldest) * (Modulus - s[0]) + Wide(Middle) * s[1] + Wide(Newest) * s[2]);
     s[0] = s[1], s[1] = s[2];
     return s[2] = next;
   }
 
   // Matrix k takes 2^k steps.
   struct Jumps {
-    unsigned matrices[kSequenceLog + 64][3][3] = {{{0, 1, 0}, {0, 0, 1}, {M + Oldest, Middle, Newest}}};
+    unsigned matrices[kSequenceLog + 64][3][3] = {{{0, 1, 0}, {0, 0, 1}, {Modulus + Oldest, Middle, Newest}}};
 
     constexpr Jumps() {
       for (int k = 1; k < kSequenceLog + 64; ++k) {
@@ -64,10 +64,10 @@ static __UNWARP_HOST_DEVICE double next(curandStateMRG32k3a* state) {
   return a - b + (a <= b ? First::kModulus : 0);
 }
 
-template <class A = First, class B = Second>
+template <class One = First, class Other = Second>
 __UNWARP_HOST_DEVICE void jump(curandStateMRG32k3a* state, Wide count, int log) {
-  A::jump(state->s1, count, log);
-  B::jump(state->s2, count, log);
+  One::jump(state->s1, count, log);
+  Other::jump(state->s2, count, log);
 }
 
 }  // namespace __unwarp::mrg
