@@ -28,7 +28,10 @@ _VECTOR_OP, _STRIDED_LANE, _GATHERED_LANE, _SCATTERED_LANE = 0.4, 1.0, 2.0, 2.5
 _MOST_TRANSPOSED_LANES = 16
 """Each needs a register for its address."""
 _CONFLICTING_PITCH, _CACHE_WAYS = 2048, 8
-"""Rows that may lie a multiple of this apart evict each other, if more than so many are read at once."""
+"""Rows that lie a multiple of this apart evict each other, if more than so many are used at once.
+
+Where the pitch is unknown, loads take that risk: it costs them about what a second chain of sums gains.
+"""
 _SLOW_OPS = dict.fromkeys(
     ("arith.divf", "math.sqrt", "arith.divsi", "arith.divui", "arith.remsi", "arith.remui"), 10
 )
@@ -174,7 +177,7 @@ class CostModel:
         address = self.lanes[llvm.address(op)]
         if len(self.records.get(op, ())) in (2, 4):
             self.transposes = True
-            if address.stride is None or address.stride % _CONFLICTING_PITCH == 0:
+            if llvm.is_store(op) if address.stride is None else address.stride % _CONFLICTING_PITCH == 0:
                 self.most_lanes = _CACHE_WAYS
             return self.lanes.width * _STRIDED_LANE / len(self.records[op])
         if op in self.records and records.is_dense(self.records[op], self.lanes):
