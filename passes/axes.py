@@ -1,9 +1,14 @@
 """Gives a thread loop other axes. Its x axis is always the one that goes into lanes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from unwarp.dialects import arith, build, ir, scf, simt, types
 from unwarp.dialects.ir import Value
+
+Order = tuple[int, int, int]
+"""The axes that become x, y and z."""
+UNCHANGED: Order = (0, 1, 2)
 
 
 def spell_out_thread_ids(loop: simt.ThreadLoop, row_length: Value | None = None) -> None:
@@ -46,11 +51,23 @@ def rebuild(
     return simt.loop_around(new[0])
 
 
-def reorder(loop: simt.ThreadLoop, order: Sequence[int]) -> simt.ThreadLoop:
-    """`order` names the axes that become x, y and z. Warps do not stay whole."""
+def reorder(loop: simt.ThreadLoop, order: Order) -> simt.ThreadLoop:
+    """Warps do not stay whole."""
     spell_out_thread_ids(loop)
     extents = [loop.sizes[each] for each in order]
     return rebuild(loop, extents, lambda new: [new[order.index(each)] for each in range(3)])
+
+
+@contextmanager
+def tried_in(loop: simt.ThreadLoop, order: Order) -> Iterator[simt.ThreadLoop]:
+    """The loop with its axes in some order, only to be looked at."""
+    if order == UNCHANGED:
+        yield loop
+        return
+    with build.before(loop.op):
+        trial = reorder(simt.ThreadLoop(ir.clone(loop.op, {})), order)
+    yield trial
+    trial.op.erase()
 
 
 def flatten(loop: simt.ThreadLoop) -> simt.ThreadLoop:

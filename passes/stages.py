@@ -1,5 +1,6 @@
 """The passes, in the order in which they take a kernel from one stage to the next."""
 
+import functools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
@@ -47,7 +48,6 @@ from unwarp.passes.raising import (
     usual_counts,
 )
 from unwarp.passes.scheduling import (
-    choose_lanes,
     clip_threads,
     collapse,
     compact_arrays,
@@ -58,17 +58,16 @@ from unwarp.passes.scheduling import (
     fuse_blocks,
     gather_first,
     interchange,
-    jam_rows,
     lift_loops,
     pool_tickets,
     privatize_atomics,
     reroll,
+    schedule,
     share_halos,
     spread_atomics,
     strides,
     thin_threads,
     transpose_arrays,
-    transpose_rows,
     turn_axes,
     unswitch,
 )
@@ -185,9 +184,7 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         _optional("privatize-atomics", privatize_atomics.run),
         _optional("mark-atomics", lower_atomics.mark, Effort.LEAST),
         _optional("spread-atomics", spread_atomics.run, Effort.FULL),
-        _optional("choose-lanes", choose_lanes.run),
-        _optional("transpose-rows", transpose_rows.run),
-        _optional("jam-rows", jam_rows.run),
+        _optional("schedule", schedule.run),
         *_with_effort(Effort.FULL, _SIMPLIFY, _FORWARD),
         *_with_effort(Effort.FULL, _SETTLE),
         _optional("search-together", search_together.run),
@@ -206,7 +203,9 @@ STAGES: dict[str, tuple[Pass, ...]] = {
     "llvm": (_optional("shortcut-openmp", shortcut_openmp.run, Effort.LEAST), Pass("landings", landings.run)),
 }
 
-BY_NAME = {each.name: each for passes in STAGES.values() for each in passes}
+BY_NAME = {each.name: each for passes in STAGES.values() for each in passes} | {
+    name: _optional(name, functools.partial(schedule.run_part, name)) for name in schedule.PARTS
+}
 _VECTOR_EXTRAS = ("full-vectors", "live-lanes", "prefetch", "wide-vectors")
 SWITCHES = (
     *(name for name, each in BY_NAME.items() if each.optional),

@@ -18,7 +18,7 @@ _FEWEST_TRIPS = 16
 class Walks:
     def __init__(self, threads: simt.ThreadLoop) -> None:
         self.threads, self.indices, self.objects = threads, Indices(), MemoryObjects()
-        self._along_x = Uniformity(threads, threads.coordinates[:1])
+        self.along_x = Uniformity(threads, threads.coordinates[:1])
 
     def global_accesses(self, root: Op) -> list[Op]:
         found = llvm.loads_and_stores(root)
@@ -29,7 +29,7 @@ class Walks:
 
     def lane_stride(self, access: Op) -> Form | None:
         x = self.threads.coordinates[0]
-        return self.address(access).stride(x, lambda atom: not self._along_x.is_uniform(atom))
+        return self.address(access).stride(x, lambda atom: not self.along_x.is_uniform(atom))
 
     def is_coalesced(self, access: Op) -> bool:
         stride = self.lane_stride(access)

@@ -23,7 +23,9 @@ _MOST_OPS, _NEARBY_BYTES = 16, 256
 class _Flattener:
     def __init__(self, loop: simt.ThreadLoop) -> None:
         self.indices, along_x = Indices(), Uniformity(loop, loop.coordinates[:1])
-        self.branches = {op for op in ir.find(loop.op, "scf.if") if len(ir.blocks(op)) == 2 and along_x.diverges(op)}
+        self.branches = {
+            op for op in ir.find(loop.op, "scf.if") if len(ir.blocks(op)) == 2 and along_x.diverges(op)
+        }
 
     def visit(self, block: ir.Block, touched: list[Op]) -> None:
         """`touched` has the accesses that surely came before."""
@@ -45,7 +47,9 @@ class _Flattener:
         """An earlier access, and how far after it the load lies, if another ends no sooner than the load."""
         distances = {op: (self._address(load) - self._address(op)).number for op in touched}
         near = {op: each for op, each in distances.items() if each is not None and abs(each) <= _NEARBY_BYTES}
-        if not any(each + effects.accessed_size(load) <= effects.accessed_size(op) for op, each in near.items()):
+        if not any(
+            each + effects.accessed_size(load) <= effects.accessed_size(op) for op, each in near.items()
+        ):
             return None
         return next(((op, each) for op, each in near.items() if each >= 0), None)
 
@@ -76,7 +80,10 @@ class _Flattener:
                     ir.replace(op, [llvm.load(op.result.type, address, alignment=1)])
         with build.before(branch):
             if target is not None:
-                value, alignment = arith.select(condition, *map(llvm.stored, stores)), min(map(llvm.alignment_of, stores))
+                value, alignment = (
+                    arith.select(condition, *map(llvm.stored, stores)),
+                    min(map(llvm.alignment_of, stores)),
+                )
                 llvm.store(value, self.indices.build(target), alignment)
             pairs = zip(*map(scf.yielded, blocks), strict=True)
             ir.replace(branch, [_choice(condition, *pair) for pair in pairs])

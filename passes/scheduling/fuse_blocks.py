@@ -68,13 +68,20 @@ def _footprint(threads: simt.ThreadLoop) -> int:
 
 def _is_legal(run: scf.Counted, threads: simt.ThreadLoop) -> bool:
     ahead = ir.body_ops(run.body)[:-1]
-    if not all(effects.is_pure(op) or effects.is_plain_load(op) or op.name.startswith("simt.") for op in ahead):
+    if not all(
+        effects.is_pure(op) or effects.is_plain_load(op) or op.name.startswith("simt.") for op in ahead
+    ):
         return False
-    of_block, objects = uniformity.spread([run.counter, *(op.result for op in threads.arrays)]), MemoryObjects()
+    of_block, objects = (
+        uniformity.spread([run.counter, *(op.result for op in threads.arrays)]),
+        MemoryObjects(),
+    )
     own = [llvm.address(op) for op in ahead if llvm.is_load(op) and op.result in of_block]
     written = [each.address for each in map(effects.access, ir.walk(threads.op)) if each and each.writes]
     # Each thread will repeat the block's own loads.
-    if own and (ir.find(threads.op, "llvm.call") or any(objects.may_meet(a, b) for a in own for b in written)):
+    if own and (
+        ir.find(threads.op, "llvm.call") or any(objects.may_meet(a, b) for a in own for b in written)
+    ):
         return False
     if ir.find(threads.op, "simt.barrier_count", "simt.wait_point"):
         return False

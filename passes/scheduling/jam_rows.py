@@ -8,17 +8,24 @@ What does not depend on the row is done once, and the rows' chains of dependent 
 two barriers may run in step, so this is legal wherever they need not form warps.
 """
 
+from dataclasses import dataclass
+
 from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes import axes
 from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.analysis.uniformity import Uniformity
-from unwarp.passes.context import PassContext
 
 _MOST_ROWS = 4
 _MOST_OPS = 1600
 _MOST_CARRIED = 16
 _FEWEST_SHARED_LOADS = 8
+
+
+@dataclass(frozen=True)
+class Jam:
+    axis: int
+    count: int
 
 
 class _Jam:
@@ -136,7 +143,7 @@ def _loads_that_rows_combine(loop: simt.ThreadLoop, y: Value, along_x: Uniformit
     return saved
 
 
-def _row_count(loop: simt.ThreadLoop, axis: int) -> int:
+def _row_count(loop: simt.ThreadLoop, axis: int, more_ops: int) -> int:
     ops, y = ir.walk(loop.op), loop.extents[axis]
     if y is None or y % 2 or not effects.is_plain(loop.op):
         return 1
@@ -159,7 +166,7 @@ def _row_count(loop: simt.ThreadLoop, axis: int) -> int:
     fitting = (
         rows
         for rows in (_MOST_ROWS, 2)
-        if y % rows == 0 and rows * len(ops) <= _MOST_OPS and rows * carried <= _MOST_CARRIED
+        if y % rows == 0 and rows * (len(ops) + more_ops) <= _MOST_OPS and rows * carried <= _MOST_CARRIED
     )
     return next(fitting, 1)
 
@@ -176,12 +183,15 @@ def _jam(loop: simt.ThreadLoop, axis: int, count: int) -> None:
         _Jam(rows, Uniformity(loop, [loop.coordinates[axis]])).block(loop.body)
 
 
-def run(kernel: Op, context: PassContext) -> None:
-    for loop in (each for each in simt.thread_loops(kernel) if each.starts_at_zero):
-        axis = 1 if loop.extents[1] else 2
-        if (count := _row_count(loop, axis)) > 1:
-            context.remark(loop.op, f"{count} rows run together, sharing their loads")
-            axes.spell_out_thread_ids(loop)
-            with build.before(loop.op):
-                _jam(loop, axis, count)
-            loop.op.erase()
+def choose(loop: simt.ThreadLoop, more_ops: int) -> Jam | None:
+    """The loop will have grown by `more_ops`."""
+    axis = 1 if loop.extents[1] else 2
+    count = _row_count(loop, axis, more_ops) if loop.starts_at_zero else 1
+    return Jam(axis, count) if count > 1 else None
+
+
+def apply(loop: simt.ThreadLoop, jam: Jam) -> None:
+    axes.spell_out_thread_ids(loop)
+    with build.before(loop.op):
+        _jam(loop, jam.axis, jam.count)
+    loop.op.erase()

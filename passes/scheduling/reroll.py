@@ -5,8 +5,8 @@ becomes
     scf.parallel (%x) to 1024 { store f(a[%x]), b[%x] }
 
 The lanes then run along the thread's own elements: a `float4` stays whole, and a filter with four outputs a
-thread needs no shuffles. The steps may include counted loops. This is legal when no element's steps read what
-another's write.
+thread needs no shuffles. The steps may include counted loops and branches that a row takes as one. This is
+legal when no element's steps read what another's write.
 """
 
 from collections.abc import Callable
@@ -37,10 +37,18 @@ class _Elements:
 
     def step(self, value: Value) -> int | None:
         """What a value gains from one element to the next, if it is linear in x."""
-        if types.is_float(value.type) or not 8 <= types.width(value.type) <= 64 or value.type == types.index():
+        if (
+            types.is_float(value.type)
+            or not 8 <= types.width(value.type) <= 64
+            or value.type == types.index()
+        ):
             return None
         stride = self.indices.modular(value).stride(self.x, lambda atom: not self.along_x.is_uniform(atom))
-        return stride.number // self.count if stride and stride.number and not stride.number % self.count else None
+        return (
+            stride.number // self.count
+            if stride and stride.number and not stride.number % self.count
+            else None
+        )
 
     def match(self, first: Value, other: Value, number: int) -> bool:
         if self.along_x.is_uniform(first) or (first, other, number) in self._alike:
@@ -52,25 +60,27 @@ class _Elements:
             form = self.indices.modular(first)
             self.formulas[first] = form - Form.of(self.x) * (step * (self.count - 1))
             return self.indices.modular(other) == form + step * number
+        if sources := scf.sources(first):
+            self.kept.add(first)
+            is_beside = _holder(first) == _holder(other) and bool(ir.definition(first)) == bool(
+                ir.definition(other)
+            )
+            return is_beside and self._match_all(sources, scf.sources(other), number)
         one, two = ir.definition(first), ir.definition(other)
-        holder = one or ir.owner(ir.defining_block(first))
-        if holder.name == "scf.for" and holder == (two or ir.owner(ir.defining_block(other))) and bool(one) == bool(two):
-            return self._match_carried(scf.Counted(holder), first, other, number)
-        if one is None or two is None or len(one.results) > 1 or not ir.are_alike(one, two):
-            return self._match_loads(one, two, number)
-        is_step = effects.is_pure(one) or effects.is_plain_load(one)
-        return is_step and all(self.match(*pair, number) for pair in zip(one.operands, two.operands, strict=True))
-
-    def _match_loads(self, one: Op | None, two: Op | None, number: int) -> bool:
-        """They may differ in their alignment."""
-        if one is None or two is None or not all(map(effects.is_plain_load, (one, two))):
+        if one is None or two is None or len(one.results) > 1:
             return False
-        return self.match(llvm.address(one), llvm.address(two), number)
+        # Loads may differ in their alignment.
+        is_step = all(map(effects.is_plain_load, (one, two))) or (
+            effects.is_pure(one) and ir.are_alike(one, two)
+        )
+        return is_step and self._match_all(ir.operands(one), ir.operands(two), number)
 
-    def _match_carried(self, loop: scf.Counted, first: Value, other: Value, number: int) -> bool:
-        one, two = (ir.position(each) - (ir.definition(each) is None) for each in (first, other))
-        self.kept.add(loop.arguments[one])
-        return all(self.match(each[one], each[two], number) for each in (loop.initial, loop.carried))
+    def _match_all(self, firsts: list[Value], others: list[Value], number: int) -> bool:
+        return all(self.match(*pair, number) for pair in zip(firsts, others, strict=True))
+
+
+def _holder(value: Value) -> Op:
+    return ir.definition(value) or ir.owner(ir.defining_block(value))
 
 
 def side_by_side(loop: simt.ThreadLoop, read: Callable[[Value], Form]) -> list[list[Op]] | None:
@@ -81,7 +91,8 @@ def side_by_side(loop: simt.ThreadLoop, read: Callable[[Value], Form]) -> list[l
     groups = []
     for address in sorted(waiting, key=lambda each: each.constant):
         if (first := waiting.get(address)) is not None:
-            size, stride = effects.accessed_size(first), (address.stride(loop.coordinates[0]) or Form()).number or 0
+            size = effects.accessed_size(first)
+            stride = (address.stride(loop.coordinates[0]) or Form()).number or 0
             places = [address + each for each in range(0, min(stride, size * _MOST_ELEMENTS), size)]
             group = [waiting.pop(each) for each in places if each in waiting]
             if len(group) < 2 or len(group) * size != stride:
@@ -92,15 +103,19 @@ def side_by_side(loop: simt.ThreadLoop, read: Callable[[Value], Form]) -> list[l
 
 def _are_independent(loop: simt.ThreadLoop, groups: list[list[Op]], elements: _Elements) -> bool:
     """An element's accesses may only meet at its own place, and then in one order in all elements."""
-    objects, address = MemoryObjects(), lambda op: elements.indices.modular(llvm.address(op))
+    objects = MemoryObjects()
+
+    def place(access: Op) -> tuple[Form, int]:
+        return elements.indices.modular(llvm.address(access)), effects.accessed_size(access)
+
     for number, group in enumerate(groups):
         store = llvm.address(group[0])
         for other in groups[:number]:
             if objects.may_meet(store, llvm.address(other[0])):
                 return False
-        own = {(address(op), effects.accessed_size(op)): op for op in group}
+        own = {place(op): op for op in group}
         for load in (op for op in llvm.loads(loop.op) if objects.may_meet(llvm.address(op), store)):
-            following = own.get((address(load), effects.accessed_size(load)))
+            following = own.get(place(load))
             if following is None or load.block != loop.body or not load.is_before_in_block(following):
                 return False
     return True
@@ -111,7 +126,9 @@ def _rewrite(loop: simt.ThreadLoop, groups: list[list[Op]], elements: _Elements)
         op.erase()
     for counted in map(scf.Counted, ir.find(loop.op, "scf.for")):
         for number, argument in enumerate(counted.arguments):
-            if argument not in elements.kept and not elements.along_x.is_uniform(argument):
+            if elements.kept.isdisjoint(
+                (argument, counted.op.results[number])
+            ) and not elements.along_x.is_uniform(argument):
                 ir.set_operand(ir.terminator(counted.body), number, argument)
     rebuilt = {}
     for value, form in elements.formulas.items():
@@ -126,7 +143,8 @@ def _rewrite(loop: simt.ThreadLoop, groups: list[list[Op]], elements: _Elements)
 
 def _reroll(loop: simt.ThreadLoop, context: PassContext) -> None:
     indices = Indices()
-    if not (groups := side_by_side(loop, indices.modular)) or any(op.block != loop.body for op in llvm.stores(loop.op)):
+    groups = side_by_side(loop, indices.modular)
+    if not groups or any(op.block != loop.body for op in llvm.stores(loop.op)):
         return
     elements = _Elements(loop, indices, len(groups[0]))
     pairs = (
@@ -136,7 +154,7 @@ def _reroll(loop: simt.ThreadLoop, context: PassContext) -> None:
         for one, two in zip(group[0].operands, op.operands, strict=True)
     )
     holders = (op for op in ir.walk(loop.op)[1:] if len(op.regions))
-    if any(op.name != "scf.for" or elements.along_x.diverges(op) for op in holders):
+    if any(op.name == "scf.while" or elements.along_x.diverges(op) for op in holders):
         return
     if all(elements.match(*each) for each in pairs) and _are_independent(loop, groups, elements):
         context.remark(loop.op, f"lanes run along each thread's {elements.count} elements")
@@ -148,7 +166,9 @@ def _reroll(loop: simt.ThreadLoop, context: PassContext) -> None:
 
 def run(kernel: Op, context: PassContext) -> None:
     for loop in simt.thread_loops(kernel):
-        is_candidate = loop.starts_at_zero and len(llvm.stores(loop.op)) > 1 and len(ir.walk(loop.op)) <= _MOST_OPS
+        is_candidate = (
+            loop.starts_at_zero and len(llvm.stores(loop.op)) > 1 and len(ir.walk(loop.op)) <= _MOST_OPS
+        )
         if is_candidate and effects.is_plain(loop.op):
             axes.spell_out_thread_ids(loop)
             _reroll(loop, context)

@@ -11,18 +11,26 @@ Where the iterations hardly depend on each other, the lanes run along the loop i
 time. LLVM's loop vectorizer does that, and tests what it must.
 """
 
+from dataclasses import dataclass
+
 from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.forms import Form
-from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.analysis.walks import Walks
-from unwarp.passes.context import PassContext
 from unwarp.passes.lowering.lower_atomics import is_private_sum
 from unwarp.passes.raising import count_loops
 
-_ALONG_LOOP = "lanes run along this loop, for one thread at a time"
 _COMBINERS = tuple(f"arith.{each}" for each in simt.INTEGER_COMBINERS)
 _LINE_BYTES, _SHORTEST_STRIP, _LONGEST_STRIP, _MOST_OPS = 64, 4, 16, 800
+
+
+@dataclass(frozen=True)
+class Walk:
+    """How a thread goes through one of its own loops. By default, one iteration after another."""
+
+    takes_lanes: bool = False
+    strip: int = 0
+    """How many iterations are written out."""
 
 
 def _write_out(loop: scf.Counted, strip: int) -> None:
@@ -60,45 +68,42 @@ def _walks_own_row(loop: Op, walks: Walks) -> bool:
     )
 
 
-def _give_lanes_to_uneven_loops(threads: simt.ThreadLoop, context: PassContext) -> None:
+def _suits_lanes_once_counted(loop: Op, threads: simt.ThreadLoop) -> bool:
     """Where each thread's row has a length of its own. It is tried on a copy."""
-    walks = Walks(threads)
-    for op in [each for each in ir.find(threads.op, "scf.while") if _walks_own_row(each, walks)]:
-        with build.before(op):
-            trial = ir.clone(op, {})
-        if (counted := count_loops.as_counted(trial)) is None:
-            trial.erase()
-            continue
-        suits = _suits_lanes(counted, Walks(threads))
-        counted.op.erase()
-        if suits and (counted := count_loops.as_counted(op)) is not None:
-            context.remark(counted.op, _ALONG_LOOP)
-            counted.take_lanes()
+    with build.before(loop):
+        trial = ir.clone(loop, {})
+    counted = count_loops.as_counted(trial)
+    suits = counted is not None and _suits_lanes(counted, Walks(threads))
+    (trial if counted is None else counted.op).erase()
+    return suits
 
 
-def run(kernel: Op, context: PassContext) -> None:
-    for threads in (each for each in simt.thread_loops(kernel) if ir.find(each.op, *scf.LOOPS)):
-        _give_lanes_to_uneven_loops(threads, context)
-        walks, along_x, strips = Walks(threads), Uniformity(threads, threads.coordinates[:1]), {}
-        for op in ir.find(threads.op, "scf.for"):
-            if threads.max_threads == 1 and _suits_lanes(scf.Counted(op), walks):
-                context.remark(op, _ALONG_LOOP)
-                scf.Counted(op).take_lanes()
-            elif not along_x.diverges(op) and (
-                rows := [each for each in walks.rows(op) if each.block == ir.body(op)]
-            ):
-                if _suits_lanes(scf.Counted(op), walks):
-                    context.remark(op, _ALONG_LOOP)
-                    scf.Counted(op).take_lanes()
-                    continue
-                most = min(
-                    _LINE_BYTES // effects.accessed_size(rows[0]),
-                    _LONGEST_STRIP,
-                    _MOST_OPS // len(ir.walk(op)),
-                )
-                strips[op] = most // _SHORTEST_STRIP * _SHORTEST_STRIP
-        for op, strip in strips.items():
-            if strip:
-                context.remark(op, f"each lane reads {strip} elements of its row at once")
-                with build.before(op):
-                    _write_out(scf.Counted(op), strip)
+def _walk_of(loop: Op, walks: Walks) -> Walk:
+    if loop.name == "scf.while":
+        return Walk(
+            takes_lanes=_walks_own_row(loop, walks) and _suits_lanes_once_counted(loop, walks.threads)
+        )
+    rows = (
+        [] if walks.along_x.diverges(loop) else [op for op in walks.rows(loop) if op.block == ir.body(loop)]
+    )
+    if (rows or walks.threads.max_threads == 1) and _suits_lanes(scf.Counted(loop), walks):
+        return Walk(takes_lanes=True)
+    if not rows:
+        return Walk()
+    most = min(_LINE_BYTES // effects.accessed_size(rows[0]), _LONGEST_STRIP, _MOST_OPS // len(ir.walk(loop)))
+    return Walk(strip=most // _SHORTEST_STRIP * _SHORTEST_STRIP)
+
+
+def choose(threads: simt.ThreadLoop, loops: list[Op]) -> tuple[Walk, ...]:
+    walks = Walks(threads) if loops else None
+    return tuple(_walk_of(op, walks) for op in loops if walks)
+
+
+def apply(loop: Op, walk: Walk) -> None:
+    if walk.strip:
+        with build.before(loop):
+            _write_out(scf.Counted(loop), walk.strip)
+    elif walk.takes_lanes and (
+        counted := count_loops.as_counted(loop) if loop.name == "scf.while" else scf.Counted(loop)
+    ):
+        counted.take_lanes()

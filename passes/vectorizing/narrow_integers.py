@@ -53,7 +53,11 @@ class _Narrower:
         """Compares with a value from outside the loop, such as a threshold, once that is clamped."""
         number, limit, relation = test.operands[side], test.operands[1 - side], arith.predicate_of(test)
         is_given = ir.constant_of(limit) is None and not ir.is_inside(limit, self.loop)
-        if not is_given or relation.startswith("u") or not self.ranges.at(number, test.block).within(_SIGNED, 1):
+        if (
+            not is_given
+            or relation.startswith("u")
+            or not self.ranges.at(number, test.block).within(_SIGNED, 1)
+        ):
             return None
         clamped = arith.binary("minsi", arith.binary("maxsi", limit, _SIGNED.low), _SIGNED.high)
         pair = [self.low_bits[number], arith.resize(clamped, _BITS, signed=True)]

@@ -147,7 +147,11 @@ def widened(loop: simt.ThreadLoop, plan: Plan, target: Target) -> Plan:
     for factor in _factors(loop, plan, target):
         width, is_chain = plan.lanes.width * factor, bool(_carried_registers(loop, plan))
         fills_register = width <= min(longest, target.vector_bits // max(_data_widths(loop, plan.lanes)))
-        if (x and x % width == 0 and (is_chain or loop.starts_at_zero)) or (not x and (is_long or (is_chain and width <= simt.WARP_SIZE))) or fills_register:
+        if (
+            (x and x % width == 0 and (is_chain or loop.starts_at_zero))
+            or (not x and (is_long or (is_chain and width <= simt.WARP_SIZE)))
+            or fills_register
+        ):
             wider = Plan.at(width, loop, target)
             is_as_dense = (
                 wider.cost.gathers <= plan.cost.gathers

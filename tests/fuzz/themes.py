@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from random import Random
 
 from fuzz.builder import Recipe, Shape
-from fuzz.idioms import flat, products, rows, stencils, tallies, trees
+from fuzz.idioms import flat, images, products, rows, stencils, tallies, trees
 from fuzz.idioms.sketch import Sketch
 from fuzz.places import Focus
 from fuzz.shapes import (
@@ -92,6 +92,7 @@ THEMES = (
     *(Idiom("trees", each) for each in (trees.reduction, trees.scan)),
     Idiom("wavefronts", trees.wavefront),
     *(Idiom("tallies", each) for each in (tallies.scatter, tallies.histogram)),
+    *(Idiom("images", each) for each in (images.filter_, images.coarsened)),
 )
 
 

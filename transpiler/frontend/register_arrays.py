@@ -77,6 +77,12 @@ def is_table(instruction: Value) -> bool:
     )
 
 
+def _only_accesses(user: Value, pointer: Value) -> bool:
+    if user.opcode == "store":
+        return user.operands[0] != pointer
+    return user.opcode == "load" or (user.callee is not None and user.callee.name.startswith("llvm."))
+
+
 def _indices(array: Value) -> list[Value] | None:
     """None if its address is put to any use but an access."""
     indices, pending = array.operands[1:], [array]
@@ -85,11 +91,7 @@ def _indices(array: Value) -> list[Value] | None:
             if user.opcode in _ADDRESSING:
                 indices += user.operands[1:]
                 pending.append(user)
-            elif user.opcode == "store" and user.operands[0] == pointer:
-                return None
-            elif user.opcode not in ("load", "store") and not (
-                user.callee and user.callee.name.startswith("llvm.")
-            ):
+            elif not _only_accesses(user, pointer):
                 return None
     return indices
 

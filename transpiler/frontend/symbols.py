@@ -91,7 +91,9 @@ def pair(host: Module, device: Module, with_every_variable: Callable[[], Module]
 
 def settle_constants(host: Module, device: Module) -> None:
     """In a whole program that never asks for a symbol, `__constant__` variables keep their first values."""
-    asks = any(each.is_declaration and each.users and _SYMBOL_CALL.search(each.name) for each in host.functions)
+    asks = any(
+        each.is_declaration and each.users and _SYMBOL_CALL.search(each.name) for each in host.functions
+    )
     if asks or (main := host.function("main")) is None or main.is_declaration:
         return
     for shadow, name, is_constant_memory in _registrations(host):

@@ -115,7 +115,7 @@ def _substitute_constants(version: Version) -> None:
 
 
 def _wants_constant_indices(instruction: Value) -> bool:
-    """Unrolling may turn a local array into registers or a table into literals, and fix a shuffle or a power."""
+    """Unrolling may turn an array into registers or literals, and fix a shuffle or a power."""
     callee = instruction.callee
     is_shuffle = callee is not None and builtins.SIMT_OPS.get(callee.name) == "simt.shuffle"
     is_array = instruction.opcode == "alloca" or register_arrays.is_table(instruction)

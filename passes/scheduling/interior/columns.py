@@ -6,7 +6,7 @@ becomes
     the threads before %low, one by one
 
 Tests that all threads of a row take alike stay. If few threads would pass, the loop runs as it was. Threads
-between two barriers may run in any order, and the copy only runs for those that its bounds prove it right for.
+between two barriers may run in any order, and the copy only runs where its bounds prove it right.
 """
 
 from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt, types
@@ -45,11 +45,16 @@ class _AlongRows(Assuming):
             first, *others = (self._where_not_negative(each, whole, known) for each in forms)
             for other in others:
                 is_longer = arith.compare("sgt", _length(other), _length(first))
-                first = arith.select(is_longer, other[0], first[0]), arith.select(is_longer, other[1], first[1])
+                first = (
+                    arith.select(is_longer, other[0], first[0]),
+                    arith.select(is_longer, other[1], first[1]),
+                )
             low, high = arith.binary("maxsi", low, first[0]), arith.binary("minsi", high, first[1])
         return low, high
 
-    def _where_not_negative(self, form: Form, whole: _Interval, known: dict[Value, Value | None]) -> _Interval:
+    def _where_not_negative(
+        self, form: Form, whole: _Interval, known: dict[Value, Value | None]
+    ) -> _Interval:
         step = (form.stride(self.x) or Form()).number
         if step not in (1, -1):
             holds = arith.compare("sge", self.spans.least(form, known), 0)
@@ -76,7 +81,9 @@ def _one_by_one(loop: simt.ThreadLoop, starts: list[Value], inner: _Interval) ->
         scf.for_(_length((others[1], ends[1]))) as z,
         scf.for_(_length((others[0], ends[0])), unrolled=False) as y,
     ):
-        first = arith.select(arith.compare("slt", number, before), start, arith.binary("subi", inner[1], before))
+        first = arith.select(
+            arith.compare("slt", number, before), start, arith.binary("subi", inner[1], before)
+        )
         place = map(arith.add, (first, *others), (number, y, z))
         indices = (arith.cast("index_cast", each, types.index()) for each in place)
         ir.clone_all(ir.body_ops(loop.body), dict(zip(loop.coordinates, indices, strict=True)))
