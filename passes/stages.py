@@ -121,6 +121,7 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         _optional("drop-axes", drop_axes.run),
         _optional("turn-axes", turn_axes.run),
         _optional("raise-flags", flags.run),
+        _optional("unroll-steps", unroll.steps),
         _TIDY,
         _optional("fill-by-rows", fill_by_rows.run),
         _optional("usual-counts", usual_counts.run, Effort.FULL),

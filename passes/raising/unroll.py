@@ -95,12 +95,33 @@ def _iterate(loop: scf.Loop, state: list[Value], repeats: list[bool]) -> list[Va
     )
 
 
+def _shares_out_a_tile(loop: Op) -> bool:
+    """Whether it divides what it counts, as in `tile[k / 18][k % 18]`."""
+    divisions = ("arith.divsi", "arith.divui")
+    return any(op.name in divisions and op.operands[0] == each for each in ir.body(loop).arguments for op in ir.users(each))
+
+
+def steps(kernel: Op, context: PassContext) -> None:
+    """Writes out a few steps that each go over a tile in a loop, so that each knows its size and its arrays."""
+    for threads in (each for each in simt.thread_loops(kernel) if each.arrays and all(each.extents)):
+        for op in (each for each in ir.body_ops(threads.body) if each.name == "scf.while"):
+            loop, inner = scf.Loop(op), ir.find(op, "scf.while")[1:]
+            if simt.barrier_holders(op) and any(map(_shares_out_a_tile, inner)) and not ir.body_ops(loop.after):
+                repeats = _repeats(loop, min(_MOST_TRIPS, _MOST_OPS // len(ir.walk(op))), {})
+                if repeats is not None and all(repeats) and not ir.find(op, "llvm.alloca"):
+                    _write_out(loop, repeats, context)
+
+
+def _write_out(loop: scf.Loop, repeats: list[bool], context: PassContext) -> None:
+    context.remark(loop.op, f"loop unrolled {len(repeats) + 1} times")
+    with build.before(loop.op):
+        ir.replace(loop.op, _iterate(loop, ir.operands(loop.op), repeats))
+
+
 def run(kernel: Op, context: PassContext) -> None:
     for threads in simt.thread_loops(kernel):
         budget = _KERNEL_BUDGET
         for op in reversed(ir.find(threads.op, "scf.while")):
             if budget > 0 and (repeats := plan(op, threads, {})) is not None:
-                context.remark(op, f"loop unrolled {len(repeats) + 1} times")
                 budget -= len(ir.walk(op)) * len(repeats)
-                with build.before(op):
-                    ir.replace(op, _iterate(scf.Loop(op), ir.operands(op), repeats))
+                _write_out(scf.Loop(op), repeats, context)

@@ -18,13 +18,15 @@ from unwarp.passes import simplify
 from unwarp.passes.analysis import induction
 from unwarp.passes.analysis.conditions import Test
 from unwarp.passes.analysis.forms import Form
+from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.analysis.memory_objects import Kind
 from unwarp.passes.analysis.places import Places
+from unwarp.passes.analysis.ranges import Range
 from unwarp.passes.analysis.tables import Tables
 from unwarp.passes.context import PassContext
 
 _QUOTIENTS, _REMAINDERS = ("arith.divsi", "arith.divui"), ("arith.remsi", "arith.remui")
-_MOST_ELEMENTS = 1 << 16
+_MOST_ELEMENTS, _OFFSETS = 1 << 16, Range.of_width(32)
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,17 @@ def _is_one_to_one(address: Form, size: int, fill: _Fill) -> bool:
     return bool(np.diff(np.sort(offsets)).min() >= size)
 
 
+def _may_meet(one: Op, other: Op, fill: _Fill, places: Places) -> bool:
+    """In any two iterations. The two halves of one array do not."""
+    if not places.objects.may_alias(llvm.address(one), llvm.address(other)):
+        return False
+    indices = Indices({fill.counter: Range(0, fill.count - 1)})
+    first, second = (indices.modular(llvm.address(op)) for op in (one, other))
+    a, b = indices.span(first), indices.span(second)
+    is_apart = a.high + effects.accessed_size(one) <= b.low or b.high + effects.accessed_size(other) <= a.low
+    return not (first.pointer == second.pointer and is_apart and all(each.within(_OFFSETS) for each in (a, b)))
+
+
 def _is_legal(fill: _Fill, places: Places) -> bool:
     around, uniformity = ir.between(fill.loop.op, places.loop.op), places.uniformity
     if any(uniformity.diverges(op) and places.indices.outcome(scf.condition_of(op)) is None for op in around):
@@ -95,7 +108,7 @@ def _is_legal(fill: _Fill, places: Places) -> bool:
         return False
     for store in stores:
         place, address = places.of(store), llvm.address(store)
-        meeting = (op for op in (*loads, *stores) if places.objects.may_alias(llvm.address(op), address))
+        meeting = (op for op in (*loads, *stores) if _may_meet(op, store, fill, places))
         if not places.objects.is_only(address, Kind.SHARED) or any(places.of(op) != place for op in meeting):
             return False
         if not _is_one_to_one(places.indices.likely(address), place.size, fill):
@@ -127,17 +140,17 @@ def _by_rows(fill: _Fill) -> None:
     fill.loop.op.erase()
 
 
+def _gains(fill: _Fill, threads: simt.ThreadLoop, lanes: int) -> bool:
+    """Lanes divide by a power of two for nothing, and never straddle such rows."""
+    return fill.row_length.bit_count() > 1 and lanes < fill.row_length <= threads.max_threads
+
+
 def run(kernel: Op, context: PassContext) -> None:
-    lanes, changed = context.target.lanes, False
+    changed = False
     for threads in (each for each in simt.thread_loops(kernel) if each.arrays and all(each.extents)):
         for op in reversed(ir.find(threads.op, "scf.while")):
             fill = _read(scf.Loop(op), threads)
-            straddles = (
-                fill is not None
-                and fill.row_length % lanes
-                and lanes < fill.row_length <= threads.max_threads
-            )
-            if fill and straddles and _is_legal(fill, Places(threads)):
+            if fill and _gains(fill, threads, context.target.lanes) and _is_legal(fill, Places(threads)):
                 context.remark(op, "the tile is filled row by row")
                 _by_rows(fill)
                 changed = True

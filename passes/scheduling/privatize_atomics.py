@@ -14,15 +14,17 @@ from dataclasses import dataclass
 
 from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op, Value
+from unwarp.passes.analysis import uniformity
 from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY, Kind, MemoryObjects, origins
 from unwarp.passes.context import PassContext
+from unwarp.passes.formulas import hoisted
 from unwarp.passes.lowering import lower_atomics
 from unwarp.passes.scheduling.interior import overlap
 
 _OPERATIONS = ("add", "fadd", "and", "or", "xor", "max", "min", "umax", "umin")
 """As `runtime/kernels/private_copies.cpp` numbers them."""
-_ALWAYS_COPIED_BYTES, _BYTES_PER_THREAD, _MOST_BYTES = 16 << 10, 16, 8 << 20
-_MOST_COPIED_OPS = 250
+_ALWAYS_COPIED_BYTES, _BYTES_PER_UPDATE, _MOST_BYTES = 16 << 10, 16, 8 << 20
+_MOST_COPIED_OPS, _GUESSED_TRIPS = 250, 16
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,22 @@ def _extent(buffer: Value) -> tuple[Value, Value]:
     return start, arith.i64(llvm.variable_size(variable))
 
 
+def _most_updates(atomics: list[Op], blocks: Op) -> Value:
+    """Estimates, ahead of the launch's blocks, how many a thread makes."""
+    known: dict[Value, Value | None] = {}
+    of_runs = uniformity.spread(op.result for op in ir.find(blocks, "simt.blocks_left"))
+    most = arith.i64(1)
+    for atomic in {op.block: op for op in atomics}.values():
+        updates = arith.i64(sum(op.block == atomic.block for op in atomics))
+        for loop in (op for op in ir.between(atomic, blocks) if op.name in scf.LOOPS):
+            count = hoisted(scf.Counted(loop).count, blocks, known) if loop.name == "scf.for" else None
+            is_over_blocks = scf.condition_of(loop) in of_runs and not any(map(simt.is_thread_loop, ir.ancestors(loop)))
+            trips = arith.resize(llvm.freeze(count), 64, True) if count else arith.i64(1 if is_over_blocks else _GUESSED_TRIPS)
+            updates = arith.binary("minsi", arith.multiply(updates, arith.binary("minsi", trips, _MOST_BYTES)), _MOST_BYTES)
+        most = arith.binary("maxsi", most, updates)
+    return most
+
+
 def _privatize(
     kernel: Op, blocks: Op, buffer: Value, buffers: dict[Value, list[Op]], merging: tuple[int, int]
 ) -> _Copy:
@@ -80,7 +98,7 @@ def _privatize(
     is_dense = any(simt.ThreadLoop(each).max_threads > 1 for each in loops)
     with build.before(blocks):
         shape = ir.arguments(ir.body(kernel))[: 6 if is_dense else 3]
-        threads = arith.i64(_BYTES_PER_THREAD)
+        threads = arith.multiply(_most_updates(buffers[buffer], blocks), _BYTES_PER_UPDATE)
         for extent in shape:
             threads = arith.binary(
                 "minui", arith.multiply(threads, arith.resize(extent, 64, False)), _MOST_BYTES
