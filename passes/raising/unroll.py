@@ -98,7 +98,11 @@ def _iterate(loop: scf.Loop, state: list[Value], repeats: list[bool]) -> list[Va
 def _shares_out_a_tile(loop: Op) -> bool:
     """Whether it divides what it counts, as in `tile[k / 18][k % 18]`."""
     divisions = ("arith.divsi", "arith.divui")
-    return any(op.name in divisions and op.operands[0] == each for each in ir.body(loop).arguments for op in ir.users(each))
+    return any(
+        op.name in divisions and op.operands[0] == each
+        for each in ir.body(loop).arguments
+        for op in ir.users(each)
+    )
 
 
 def steps(kernel: Op, context: PassContext) -> None:
@@ -106,7 +110,11 @@ def steps(kernel: Op, context: PassContext) -> None:
     for threads in (each for each in simt.thread_loops(kernel) if each.arrays and all(each.extents)):
         for op in (each for each in ir.body_ops(threads.body) if each.name == "scf.while"):
             loop, inner = scf.Loop(op), ir.find(op, "scf.while")[1:]
-            if simt.barrier_holders(op) and any(map(_shares_out_a_tile, inner)) and not ir.body_ops(loop.after):
+            if (
+                simt.barrier_holders(op)
+                and any(map(_shares_out_a_tile, inner))
+                and not ir.body_ops(loop.after)
+            ):
                 repeats = _repeats(loop, min(_MOST_TRIPS, _MOST_OPS // len(ir.walk(op))), {})
                 if repeats is not None and all(repeats) and not ir.find(op, "llvm.alloca"):
                     _write_out(loop, repeats, context)

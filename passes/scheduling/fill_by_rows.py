@@ -89,7 +89,9 @@ def _may_meet(one: Op, other: Op, fill: _Fill, places: Places) -> bool:
     first, second = (indices.modular(llvm.address(op)) for op in (one, other))
     a, b = indices.span(first), indices.span(second)
     is_apart = a.high + effects.accessed_size(one) <= b.low or b.high + effects.accessed_size(other) <= a.low
-    return not (first.pointer == second.pointer and is_apart and all(each.within(_OFFSETS) for each in (a, b)))
+    return not (
+        first.pointer == second.pointer and is_apart and all(each.within(_OFFSETS) for each in (a, b))
+    )
 
 
 def _is_legal(fill: _Fill, places: Places) -> bool:

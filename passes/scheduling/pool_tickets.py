@@ -26,14 +26,14 @@ _LONGEST_STEP, _MOST_POOLED = 1024, 4
 
 def _is_ticket(op: Op, threads: simt.ThreadLoop) -> bool:
     """Whether many threads are likely to add a constant to one counter, each at most once in a round."""
-    step, address, uniformity = ir.constant_of(llvm.stored(op)), llvm.address(op), Uniformity(threads)
+    step, address = ir.constant_of(llvm.stored(op)), llvm.address(op)
     if llvm.atomic_operation(op) != "add" or step not in range(1, _LONGEST_STEP) or not ir.is_used(op.result):
         return False
 
     def suits(holder: Op) -> bool:
         if holder.name == "scf.if":
             return scf.has_one_arm(holder) and not _picks_threads(holder, threads)
-        return not uniformity.diverges(holder) and bool(simt.barrier_holders(holder))
+        return bool(simt.barrier_holders(holder)) and not Uniformity(threads).diverges(holder)
 
     return (
         MemoryObjects().is_only(address, *GLOBAL_MEMORY)

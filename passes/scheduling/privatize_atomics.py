@@ -84,9 +84,17 @@ def _most_updates(atomics: list[Op], blocks: Op) -> Value:
         updates = arith.i64(sum(op.block == atomic.block for op in atomics))
         for loop in (op for op in ir.between(atomic, blocks) if op.name in scf.LOOPS):
             count = hoisted(scf.Counted(loop).count, blocks, known) if loop.name == "scf.for" else None
-            is_over_blocks = scf.condition_of(loop) in of_runs and not any(map(simt.is_thread_loop, ir.ancestors(loop)))
-            trips = arith.resize(llvm.freeze(count), 64, True) if count else arith.i64(1 if is_over_blocks else _GUESSED_TRIPS)
-            updates = arith.binary("minsi", arith.multiply(updates, arith.binary("minsi", trips, _MOST_BYTES)), _MOST_BYTES)
+            is_over_blocks = scf.condition_of(loop) in of_runs and not any(
+                map(simt.is_thread_loop, ir.ancestors(loop))
+            )
+            trips = (
+                arith.resize(llvm.freeze(count), 64, True)
+                if count
+                else arith.i64(1 if is_over_blocks else _GUESSED_TRIPS)
+            )
+            updates = arith.binary(
+                "minsi", arith.multiply(updates, arith.binary("minsi", trips, _MOST_BYTES)), _MOST_BYTES
+            )
         most = arith.binary("maxsi", most, updates)
     return most
 

@@ -191,7 +191,8 @@ class Emitter:
             )
             if width == 1 or (width is None and arm in self.scalar_parts):
                 self._remark(
-                    ir.ops(arm)[0], "scalar: this branch is mostly gathers and scatters, so lanes take turns"
+                    ir.ops(arm)[0],
+                    "scalar: few lanes take this branch, or it mostly gathers, so they take turns",
                 )
                 with self.values.scope(mask):
                     return self._by_lane(ir.body_ops(arm), scf.yielded(arm), count or mask, others)

@@ -18,7 +18,7 @@ from unwarp.passes.vectorizing.memory import Pattern
 
 _TRIPS = 8
 _TAKEN, _WITHIN_BOUNDS = 0.5, 0.8
-_UNCOALESCED_ACCESS = 2.0
+_UNCOALESCED_ACCESS, _LONE_LANE_ACCESS = 2.0, 4.0
 _GOOD_GUESSES = 0.7
 """What is left of a gather's cost if its indices may turn out to be consecutive."""
 _UNEVEN_TRIPS, _UNEVEN_PROBES = 1.5, 4.0
@@ -121,7 +121,11 @@ class CostModel:
                 return Cost(cost.scalar / self.target.lanes, cost.scalar / self.target.lanes * active)
             return cost if keeps_uniform_result else self._cheaper(op, cost, active)
         if llvm.is_load_or_store(op):
-            return Cost(self._scalar_access(op), self._access(op), needs_lockstep(op))
+            # For a lone lane, a mask and the way out of the vector are all overhead.
+            masking = _LONE_LANE_ACCESS * (
+                active == 1 < self.lanes.width and self.lanes[llvm.address(op)].stride != 0
+            )
+            return Cost(self._scalar_access(op), self._access(op) + masking, needs_lockstep(op))
         if op.name in (*FREE_OPS, *simt.BARRIERS):
             return Cost()
         if op.name in simt.WARP_OPS:

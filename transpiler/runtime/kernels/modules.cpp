@@ -60,6 +60,9 @@ LoadedModule::LoadedModule(const Module& table, int architecture, bool is_on_eve
 }
 
 LoadedModule::~LoadedModule() {
+  for (const LoadedModule* loaded : modules)
+    for (Function* function : loaded->functions)
+      if (function->lender && function->lender->module == this) function->lender = nullptr;
   for (const void* address : bound) bindings.erase(address);
   for (Function* function : functions) delete function;
   remove_variables(table);
@@ -98,12 +101,17 @@ Function* unwarp::function_named(const char* name, const LoadedModule& near) {
   return found;
 }
 
-const KernelVersion* unwarp::version_in_any_copy(const Function& function, const uint32_t (&block)[3]) {
+const KernelVersion* unwarp::version_in_any_copy(Function& function, const uint32_t (&block)[3]) {
+  const auto borrow = [&](const Function* copy) -> const KernelVersion* {
+    const KernelVersion* found = copy && copy->stub == function.stub ? copy->kernel->version_for(block) : nullptr;
+    if (!found || found->kind == EntryKind::Thread) return nullptr;
+    function.lender = copy;
+    return found;
+  };
+  if (const KernelVersion* found = borrow(function.lender)) return found;
   for (const LoadedModule* loaded : modules)
-    for (const Function* copy : loaded->functions) {
-      const KernelVersion* found = copy->stub == function.stub ? copy->kernel->version_for(block) : nullptr;
-      if (found && found->kind != EntryKind::Thread) return found;
-    }
+    for (const Function* copy : loaded->functions)
+      if (const KernelVersion* found = borrow(copy)) return found;
   return nullptr;
 }
 

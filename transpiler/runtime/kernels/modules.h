@@ -18,6 +18,7 @@ struct CUfunc_st {
   int dynamic_shared_limit;
   int shared_carveout = cudaSharedmemCarveoutDefault;
   const void* stub = nullptr;  // the host's, which all copies of a template share
+  const CUfunc_st* lender = nullptr;  // the copy whose vector code served it last
   bool is_deferred = false, has_announced_spare = false;
   // What the driver API's first way of launching has set so far.
   struct {
@@ -56,7 +57,7 @@ cudaError_t find_function(const void* address, Function*& function);
 // In that module, or else in one that is linked with it. Null if none has one.
 Function* function_named(const char* name, const LoadedModule& near);
 // Vector code for that shape in any module's copy of a template. Null if none has any.
-const KernelVersion* version_in_any_copy(const Function& function, const uint32_t (&block)[3]);
+const KernelVersion* version_in_any_copy(Function& function, const uint32_t (&block)[3]);
 // `symbol` is the variable's host shadow, its own address, or its name as a string. Null if there is none.
 const Variable* find_variable(const void* symbol);
 const Variable* variable_named(void** module_handle, const char* name);
