@@ -106,7 +106,7 @@ def _shares_out_a_tile(loop: Op) -> bool:
 
 
 def steps(kernel: Op, context: PassContext) -> None:
-    """Writes out a few steps that each go over a tile in a loop, so that each knows its size and its arrays."""
+    """Writes out a few steps that each go over a tile in a loop, so that each knows its own arrays."""
     for threads in (each for each in simt.thread_loops(kernel) if each.arrays and all(each.extents)):
         for op in (each for each in ir.body_ops(threads.body) if each.name == "scf.while"):
             loop, inner = scf.Loop(op), ir.find(op, "scf.while")[1:]
