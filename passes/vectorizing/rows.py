@@ -60,7 +60,7 @@ class _Row:
             with scf.for_(count, self._has_fixed_masks() or None) as step:
                 self._vector(arith.add(start, arith.without_overflow("muli", step, arith.i32(width))), row)
             if (known := self._narrower_widths()) is not None:
-                x = arith.multiply(count, width)
+                x = arith.add(start, arith.multiply(count, width))
                 for each in known:
                     _Row(self.loop, self.plan.narrowed(each), self.context)._vector(x, row)
                     x = arith.add(x, each)
