@@ -43,8 +43,10 @@ class _Elements:
         return stride.number // self.count if stride and stride.number and not stride.number % self.count else None
 
     def match(self, first: Value, other: Value, number: int) -> bool:
-        if self.along_x.is_uniform(first) or (first, other, number) in self._alike:
-            return first == other or not self.along_x.is_uniform(first)
+        if self.along_x.is_uniform(first) or self.along_x.is_uniform(other):
+            return first == other
+        if (first, other, number) in self._alike:
+            return True
         if first.type != other.type:
             return False
         self._alike.add((first, other, number))
