@@ -7,12 +7,14 @@ known length. LLVM's own limit on the size of an unrolled loop is too low for a 
 A table of constants, such as a filter's weights, becomes literals in the same way.
 """
 
+import itertools
+import operator
 from collections import Counter
 from dataclasses import dataclass
 
 from unwarp.frontend.llvm.api import api
 from unwarp.frontend.llvm.ir import Block, Function, Value, ValueKind
-from unwarp.frontend.llvm.module import Module
+from unwarp.frontend.llvm.module import INTEGER_PREDICATES, Module
 
 _MOST_INSTRUCTIONS = 4000
 """In the loops that are written out, afterwards."""
@@ -49,8 +51,14 @@ class _Loop:
         return found
 
 
+def _passes(test: Value, number: int, limit: int) -> bool:
+    predicate, modulus = INTEGER_PREDICATES[api.GetICmpPredicate(test) - 32], 1 << test.operands[0].type.width
+    bias = modulus // 2 * predicate.startswith("s")
+    return bool(getattr(operator, predicate[-2:])((number + bias) % modulus, (limit + bias) % modulus))
+
+
 def _loop_of(counter: Value) -> _Loop | None:
-    """The loop in which a phi goes from a constant to a constant, in constant steps."""
+    """The loop in which a phi goes from a constant to a constant, in a few constant steps."""
     incoming = sorted(counter.incoming.items(), key=lambda each: each[1].integer is None)
     if len(incoming) != 2 or (start := incoming[0][1].integer) is None:
         return None
@@ -60,9 +68,14 @@ def _loop_of(counter: Value) -> _Loop | None:
     test, step = latch.terminator.operands[0], following.operands[1].integer
     if not step or test.opcode != "icmp" or test.operands[0] not in (counter, following):
         return None
-    if (end := test.operands[1].integer) is None or (steps := abs(end - start) // abs(step)) > _MOST_STEPS:
+    if (end := test.operands[1].integer) is None:
         return None
-    return _Loop(counter.block, latch, max(steps, 1))
+    step, goes_on = step if following.opcode == "add" else -step, latch.successors[0] == counter.block
+    tested = itertools.count(start if test.operands[0] == counter else start + step, step)
+    for steps, number in enumerate(itertools.islice(tested, _MOST_STEPS + 1), 1):
+        if _passes(test, number, end) != goes_on:
+            return _Loop(counter.block, latch, steps)
+    return None
 
 
 def is_table(instruction: Value) -> bool:
