@@ -23,6 +23,8 @@ ON_EVERY_CPU = (
     "atomics_across_blocks",
     "barrier_loop_until_stable",
     "divergent_control",
+    "edge_columns",
+    "ends_of_narrow_rows",
     "inactive_lanes",
     "math_one_result",
     "rows_of_four_lanes",
