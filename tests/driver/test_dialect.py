@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import string
 import sys
 from pathlib import Path
 
@@ -49,6 +50,13 @@ def test_a_header_is_repaired_under_each_of_its_names(project):
     )
     done = project.unwarp("run", "main.cu", "-w")
     assert (done.stdout, done.stderr) == ("2", "")
+
+
+def test_single_capitals_may_be_macros(project):
+    headers = ("cuda_runtime.h", "cuda_fp16.h", "mma.h", "cooperative_groups.h", "curand_kernel.h")
+    project.write("sizes.cu", "".join(f"#include <{each}>\n" for each in headers))
+    macros = (f"-D{each}=256" for each in string.ascii_uppercase if each != "T")
+    assert not project.unwarp("build", "-c", "sizes.cu", *macros).stderr
 
 
 def test_overloads_by_side_still_build(project):
