@@ -62,6 +62,30 @@ def is_load_or_store(op: Op) -> bool:
     return op.name in ("llvm.load", "llvm.store")
 
 
+def is_atomic_update(op: Op) -> bool:
+    return bool(op.name == "llvm.atomicrmw")
+
+
+def is_call(op: Op) -> bool:
+    return bool(op.name == "llvm.call")
+
+
+def is_offset(op: Op) -> bool:
+    return bool(op.name == "llvm.getelementptr")
+
+
+def atomic_updates(root: Op) -> list[Op]:
+    return ir.find(root, "llvm.atomicrmw")
+
+
+def calls(root: Op) -> list[Op]:
+    return ir.find(root, "llvm.call")
+
+
+def allocas(root: Op) -> list[Op]:
+    return ir.find(root, "llvm.alloca")
+
+
 def loads(root: Op) -> list[Op]:
     return ir.find(root, "llvm.load")
 

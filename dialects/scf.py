@@ -18,6 +18,38 @@ _BOUNDS = 3
 _HINTS = "loop_annotation"
 
 
+def is_branch(op: Op) -> bool:
+    return bool(op.name == "scf.if")
+
+
+def is_counted(op: Op) -> bool:
+    return bool(op.name == "scf.for")
+
+
+def is_while(op: Op) -> bool:
+    return bool(op.name == "scf.while")
+
+
+def is_loop(op: Op) -> bool:
+    return op.name in LOOPS
+
+
+def branches(root: Op) -> list[Op]:
+    return ir.find(root, "scf.if")
+
+
+def counted_loops(root: Op) -> list[Op]:
+    return ir.find(root, "scf.for")
+
+
+def while_loops(root: Op) -> list[Op]:
+    return ir.find(root, "scf.while")
+
+
+def loops(root: Op) -> list[Op]:
+    return ir.find(root, *LOOPS)
+
+
 def yield_(values: Values = ()) -> None:
     build.op("scf.yield", values)
 

@@ -21,7 +21,7 @@ def _interleavable(array: Value) -> tuple[int, list[Op]] | None:
     while pending:
         for user, operand in ir.uses(pending.pop()):
             access = effects.access(user)
-            if user.name == "llvm.getelementptr":
+            if llvm.is_offset(user):
                 offsets.append(user)
                 pending.append(user.result)
             elif access and is_address(user, operand) and llvm.alignment_of(user) >= access.size:

@@ -9,6 +9,7 @@ import operator
 
 from unwarp.dialects import arith, build, ir, scf, simt, types
 from unwarp.dialects.ir import Op, Value
+from unwarp.dialects.views import Select
 from unwarp.passes.analysis.conditions import Comparison
 from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.context import PassContext
@@ -26,7 +27,7 @@ class Settler:
 
     def visit(self, ops: list[Op]) -> None:
         for op in ops:
-            if op.name == "scf.if" and (taken := ir.constant_of(scf.condition_of(op))) is not None:
+            if scf.is_branch(op) and (taken := ir.constant_of(scf.condition_of(op))) is not None:
                 self.visit(self._inline(op, 0 if taken else 1))
             elif len(op.regions):
                 for block in ir.blocks(op):
@@ -37,8 +38,8 @@ class Settler:
                         op.result.replace_all_uses_with(value)
 
     def settled(self, op: Op) -> Value | None:
-        if op.name == "arith.select" and (taken := ir.constant_of(op.operands[0])) is not None:
-            return op.operands[1 if taken else 2]
+        if (select := Select.of(op)) and (taken := ir.constant_of(select.condition)) is not None:
+            return select.if_true if taken else select.if_false
         if op.name in _LOGIC and types.width(op.result.type) == 1:
             left, right = map(ir.constant_of, op.operands)
             return None if left is None or right is None else arith.boolean(_LOGIC[op.name](left, right))

@@ -4,7 +4,7 @@ An op defined through IRDL, like any call, has unknown effects upstream. So unus
 allocations and unused calls of pure functions are removed here.
 """
 
-from unwarp.dialects import effects, ir
+from unwarp.dialects import effects, ir, llvm
 from unwarp.dialects.ir import Op
 from unwarp.passes import upstream
 from unwarp.passes.context import PassContext
@@ -23,7 +23,7 @@ _CANONICALIZE = f"canonicalize{{disable-patterns={{{_UNWANTED}}}}},cse"
 
 
 def _is_dead(op: Op) -> bool:
-    return (op.name != "llvm.call" or effects.is_pure(op)) and not ir.is_used(op.result)
+    return (not llvm.is_call(op) or effects.is_pure(op)) and not ir.is_used(op.result)
 
 
 def run(kernel: Op, context: PassContext) -> None:

@@ -157,11 +157,11 @@ class Effects:
                 if other != block
                 for each in self._sequence(other)[::direction]
             ]
-            if parent.name in scf.LOOPS:
+            if scf.is_loop(parent):
                 round_trip = itertools.takewhile(
                     lambda each: not self._is_barrier(each), [*others, *siblings[: place + 1]]
                 )
                 yield from ((each, (parent,)) for each in round_trip)
-            elif parent.name == "scf.if" and self.places.uniformity.diverges(parent):
+            elif scf.is_branch(parent) and self.places.uniformity.diverges(parent):
                 yield from ((each, ()) for each in others)
             op = parent

@@ -70,9 +70,7 @@ def describe(array: Op, indices: Indices, loops: dict[Op, Tables]) -> list[Acces
         tables = loops.get(step, loops[first])
         for op in filter(ops.__contains__, llvm.loads_and_stores(step)):
             offsets = tables.coefficients(indices.modular(llvm.address(op)) - Form.of(array.result))
-            if len(offsets) > 1 or (
-                op != step and any(each.name in scf.LOOPS for each in ir.between(op, step))
-            ):
+            if len(offsets) > 1 or (op != step and any(scf.is_loop(each) for each in ir.between(op, step))):
                 return None
             found.append(access := Access(op, step, tables, tables.presence(op), offsets[()] // size))
             touched = access.touched

@@ -48,7 +48,7 @@ def find(value: Value, is_step: Callable[[Value], bool]) -> Induction | None:
 
 def counter_of(loop: Op) -> Value | None:
     """The argument of a loop that numbers its iterations from zero."""
-    if loop.name == "scf.for":
+    if scf.is_counted(loop):
         return scf.Counted(loop).counter
     for argument in (each for each in scf.Loop(loop).before.arguments if types.width(each.type) == 64):
         found = find(argument, lambda step: ir.constant_of(step) == 1)
@@ -63,5 +63,5 @@ def counter_of(loop: Op) -> Value | None:
 
 def is_counter(value: Value) -> bool:
     holder = ir.owner(ir.defining_block(value))
-    found = counter_of(holder) if ir.definition(value) is None and holder.name in scf.LOOPS else None
+    found = counter_of(holder) if ir.definition(value) is None and scf.is_loop(holder) else None
     return found is not None and found == value

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op, Value
+from unwarp.dialects.views import Select
 from unwarp.passes.analysis.alignments import Alignments, trailing_zeros
 from unwarp.passes.analysis.conditions import Test, conjuncts
 from unwarp.passes.analysis.indices import RING, Indices
@@ -173,7 +174,7 @@ class Lanes:
     def usual_choice(self, op: Op) -> Value | None:
         """What most lanes get from a select, a minimum or a maximum that treats an edge specially."""
         first, second = ir.operands(op)[-2:]
-        test = Test(op.operands[0]).comparison() if op.name == "arith.select" else None
+        test = Test(select.condition).comparison() if (select := Select.of(op)) else None
         if test is not None and test.relation in ("eq", "ne"):
             strides = {self[test.left].stride, self[test.right].stride}
             if (
@@ -272,7 +273,7 @@ class Lanes:
             shape = self[usual]
             return VARYING if shape == VARYING else Shape(shape.stride, False, Base.OPERAND, shape.misses)
         shape = _join(choices, divergent=True)
-        if shape != VARYING and op.name == "arith.select" and self.is_uniform(op.operands[0]):
+        if shape != VARYING and (select := Select.of(op)) and self.is_uniform(select.condition):
             return Shape(shape.stride, choices[0].exact and choices[1].exact, misses=shape.misses)
         return shape
 

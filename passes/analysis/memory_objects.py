@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from unwarp.dialects import effects, ir, llvm, scf, simt
 from unwarp.dialects.ir import Op, Value
+from unwarp.dialects.views import Select
 
 
 class Kind(enum.Enum):
@@ -37,10 +38,10 @@ _GLOBAL = (Kind.VARIABLE, Kind.PARAMETER, Kind.ALLOCATION)
 
 def _derived_from(pointer: Value) -> list[Value]:
     op = ir.definition(pointer)
-    if op is not None and op.name == "llvm.getelementptr":
+    if op is not None and llvm.is_offset(op):
         return [op.operands[0]]
-    if op is not None and op.name == "arith.select":
-        return ir.operands(op)[1:]
+    if select := Select.of(op):
+        return [select.if_true, select.if_false]
     return scf.sources(pointer)
 
 

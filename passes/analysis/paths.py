@@ -101,25 +101,25 @@ class Paths:
 
     def part(self, holder: Op, block: Block, top: Op) -> None:
         """Follows, to the end of `top`, a thread that stays out of a block while others run it."""
-        if holder.name == "scf.if":
+        if scf.is_branch(holder):
             facts = self._arm(holder, block != ir.body(holder), Facts())
         else:
             facts = self._leave(scf.Loop(holder), Facts())
         while facts is not None and holder != top:
             block, rest = holder.block, ir.body_ops(holder.block)
             facts, holder = self._through(rest[rest.index(holder) + 1 :], facts), ir.owner(block)
-            if facts is not None and holder.name == "scf.if":
+            if facts is not None and scf.is_branch(holder):
                 facts = facts.passing(scf.yielded(block), holder.results)
-            elif facts is not None and holder.name == "scf.while":
+            elif facts is not None and scf.is_while(holder):
                 facts = self._finish(scf.Loop(holder), block, facts)
 
     def _through(self, ops: list[Op], facts: Facts | None) -> Facts | None:
         for op in ops:
             if facts is None:
                 break
-            if op.name == "scf.if":
+            if scf.is_branch(op):
                 facts = Facts.common([self._arm(op, True, facts), self._arm(op, False, facts)])
-            elif op.name == "scf.while":
+            elif scf.is_while(op):
                 facts = self._whole_loop(scf.Loop(op), facts)
             elif self._ends(op):
                 self.reached[op], facts = None, None

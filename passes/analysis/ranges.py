@@ -127,7 +127,7 @@ class Ranges:
 
     def always_runs(self, loop: Op) -> bool:
         """Whether a loop's first block runs at least once."""
-        return loop.name == "scf.while" or self.at(scf.Counted(loop).count, loop.block).low > 0
+        return scf.is_while(loop) or self.at(scf.Counted(loop).count, loop.block).low > 0
 
     def outcome(self, condition: Value) -> bool | None:
         """What a comparison gives, if what is known of its operands settles that."""
@@ -155,7 +155,7 @@ class Ranges:
         if block not in self._in_force:
             holder = ir.owner(block)
             outer = found = self._limits(holder.block) if holder.name.startswith("scf.") else {}
-            if holder.name == "scf.if":
+            if scf.is_branch(holder):
                 found = dict(outer)
                 for part in conjuncts(Test(holder.operands[0], block == ir.body(holder))):
                     for test in (each, each.mirrored()) if (each := part.comparison()) else ():
@@ -172,9 +172,9 @@ class Ranges:
                 for each in (holder.operands[index], scf.parallel_bounds(holder)[index])
             )
             return Range(start.low, max(end.high - 1, start.low))
-        if holder.name == "scf.for" and index == 0:
+        if scf.is_counted(holder) and index == 0:
             return Range(0, max(self.at(scf.Counted(holder).count, holder.block).high - 1, 0))
-        if holder.name == "scf.while" and induction.is_counter(value):
+        if scf.is_while(holder) and induction.is_counter(value):
             return Range(0, _MOST_ITERATIONS)
         if simt.KERNEL in holder.attributes and index < 6:
             return Range(1, (*simt.MAX_GRID, *simt.MAX_BLOCK)[index])

@@ -71,7 +71,7 @@ class Spans:
 
     def _ends(self, atom: Value) -> tuple[Form, Form] | None:
         holder, count = ir.owner(ir.defining_block(atom)), None
-        if ir.definition(atom) is None and holder.name == "scf.for" and ir.position(atom) == 0:
+        if ir.definition(atom) is None and scf.is_counted(holder) and ir.position(atom) == 0:
             count = scf.Counted(holder).count
         elif ir.definition(atom) is None and simt.is_thread_loop(holder):
             count = simt.ThreadLoop(holder).sizes[2 - ir.position(atom)]

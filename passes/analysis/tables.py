@@ -114,7 +114,7 @@ class Tables:
         """For an op beside the thread loop, it is as if every thread ran it."""
         table, is_certain = self._everyone, True
         for holder in ir.between(op, self._outermost) if op.block != self._loop.op.block else ():
-            if holder.name == "scf.if":
+            if scf.is_branch(holder):
                 found = self.passing(Test(holder.operands[0], op.block == ir.body(holder)))
                 table, is_certain = table & found.table, is_certain and found.is_certain
             elif op.block == ir.body(holder) and (running := self._iterations(holder)) is not None:
@@ -170,7 +170,7 @@ class Tables:
         if op.name == "simt.thread_id":
             x, y, z = (self[each] for each in self._loop.coordinates)
             return None if x is None or y is None or z is None else x + x.size * (y + y.size * z)
-        is_branch = op.name == "scf.if"
+        is_branch = scf.is_branch(op)
         if not (is_branch or op.name.startswith("arith.")) or not len(op.operands):
             return None
         inputs = []
@@ -186,7 +186,7 @@ class Tables:
             self._running[loop] = None
             counter = induction.counter_of(loop)
             if counter is not None and self._outermost in ir.ancestors(loop):
-                around = [each for each in ir.between(loop, self._outermost) if each.name in scf.LOOPS]
+                around = [each for each in ir.between(loop, self._outermost) if scf.is_loop(each)]
                 outer = [found for each in around if (found := self._iterations(each)) is not None]
                 size = math.prod(np.broadcast_shapes(self._everyone.shape, *(each.shape for each in outer)))
                 most = min(_MOST_TRIPS, _MOST_ENTRIES // size) if len(outer) < _DIMENSIONS - 3 else 0
@@ -194,7 +194,7 @@ class Tables:
         return self._running[loop]
 
     def _count(self, loop: Op, counter: Value, dimension: int, most: int) -> Table | None:
-        if loop.name == "scf.for":
+        if scf.is_counted(loop):
             trips = self[scf.Counted(loop).count]
         elif most:
             earlier, self._known = self._known, {**self._known, counter: _along(dimension, most)}

@@ -38,7 +38,7 @@ class Walks:
     def steps(self, loop: Op) -> Iterator[tuple[Op, Form]]:
         """What each iteration of a long, innermost loop adds to the addresses of its global accesses."""
         counter = induction.counter_of(loop)
-        is_short = loop.name == "scf.for" and self.indices[scf.Counted(loop).count].high < _FEWEST_TRIPS
+        is_short = scf.is_counted(loop) and self.indices[scf.Counted(loop).count].high < _FEWEST_TRIPS
         if counter is None or is_short or len(ir.find(loop, *scf.LOOPS, *simt.MEETINGS)) > 1:
             return
         for access in self.global_accesses(loop):

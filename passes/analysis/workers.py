@@ -15,7 +15,7 @@ def only_work(block: ir.Block) -> Op | None:
 def requirements(loop: simt.ThreadLoop) -> Iterator[Test]:
     """The tests that a thread must pass to have any effect."""
     block = loop.body
-    while (branch := only_work(block)) is not None and branch.name == "scf.if":
+    while (branch := only_work(block)) is not None and scf.is_branch(branch):
         filled = [arm for arm in ir.blocks(branch) if ir.body_ops(arm)]
         if len(filled) != 1:
             return

@@ -7,7 +7,7 @@ becomes
 This is legal when no op between the two may write that place. Volatile accesses take no part.
 """
 
-from unwarp.dialects import effects, ir, llvm, simt
+from unwarp.dialects import effects, ir, llvm, scf, simt
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes.analysis.effects import Effects
 from unwarp.passes.analysis.places import Place
@@ -35,7 +35,7 @@ def _scan(block: Block, known: _Contents, analysis: Effects, found: dict[Op, tup
             continue
         before, known = known, _surviving(known, op, analysis)
         for inner in ir.blocks(op):
-            _scan(inner, before if op.name == "scf.if" else known, analysis, found)
+            _scan(inner, before if scf.is_branch(op) else known, analysis, found)
         if effects.is_plain_store(op):
             known[analysis.places.of(op)] = (llvm.stored(op), "stored")
         elif effects.is_plain_load(op):

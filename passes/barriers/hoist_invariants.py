@@ -64,7 +64,7 @@ def serial(kernel: Op, context: PassContext) -> None:
     for threads in simt.thread_loops(kernel):
         # Hoisting a load changes no op's writes, so one analysis serves all loops, innermost first.
         analysis = Effects(threads)
-        summaries = {loop: analysis.of(loop) for loop in reversed(ir.find(threads.op, *scf.LOOPS))}
+        summaries = {loop: analysis.of(loop) for loop in reversed(scf.loops(threads.op))}
         for loop, summary in summaries.items():
             _hoist(_serial_invariants(loop, summary, analysis), loop, "its loop", context)
 

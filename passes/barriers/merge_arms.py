@@ -83,7 +83,7 @@ class _Merger:
         inside = ir.walk(branch)
         return len(inside) <= _MOST_OPS and all(
             self.tables[scf.condition_of(op)] is not None
-            if op.name == "scf.if"
+            if scf.is_branch(op)
             else effects.is_pure(op) or effects.is_plain_load(op) or op.name == "scf.yield"
             for op in inside
         )
@@ -92,7 +92,7 @@ class _Merger:
 def run(kernel: Op, context: PassContext) -> None:
     for loop in (each for each in simt.thread_loops(kernel) if all(each.extents)):
         merger, merged = _Merger(loop), set[Op]()
-        for branch in (op for op in ir.find(loop.op, "scf.if") if len(op.results)):
+        for branch in (op for op in scf.branches(loop.op) if len(op.results)):
             if merged.isdisjoint(ir.ancestors(branch)) and merger.is_candidate(branch):
                 recipes = [merger.recipe(each) for each in branch.results]
                 if all(recipes):

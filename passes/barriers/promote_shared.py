@@ -24,7 +24,7 @@ def _is_one_private_slot(accesses: list[Op], places: Places, holders: set[Op]) -
             each
             for access in accesses
             for each in ir.ancestors(access)
-            if each.name in scf.LOOPS and simt.RUN not in each.attributes
+            if scf.is_loop(each) and simt.RUN not in each.attributes
         }
     )
     stored_in = (each for access in accesses if llvm.is_store(access) for each in ir.ancestors(access))
@@ -48,10 +48,10 @@ def _thread_through(
         elif op not in storing:
             for inner in ir.blocks(op):
                 inside(inner, current)
-        elif op.name == "scf.if":
+        elif scf.is_branch(op):
             ends = [inside(arm, current) for arm in ir.blocks(op)]
             current = scf.yield_more(op, ends[0], ends[1] if len(ends) > 1 else current)
-        elif op.name == "scf.for":
+        elif scf.is_counted(op):
             counted = scf.Counted(op)
             carried = inside(counted.body, counted.body.add_argument(current.type, op.location))
             current = ir.results(scf.count_with_more(counted, [current], [carried]).op)[-1]

@@ -36,7 +36,7 @@ def _carry(accesses: list[Op], loop: Op, initial: Value) -> Value:
         if llvm.is_store(op):
             current = llvm.stored(op)
         ir.replace(op, [current] * len(op.results))
-    if loop.name == "scf.for":
+    if scf.is_counted(loop):
         return ir.results(scf.count_with_more(scf.Counted(loop), [initial], [current]).op)[-1]
     carried = scf.Loop(loop).after.add_argument(initial.type, loop.location)
     return ir.results(scf.carry_more(scf.Loop(loop), [initial], [current], [carried]).op)[-1]
@@ -45,7 +45,7 @@ def _carry(accesses: list[Op], loop: Op, initial: Value) -> Value:
 def _promote(accesses: list[Op], loop: Op) -> Op:
     store = next(op for op in accesses if llvm.is_store(op) and not ir.is_inside(llvm.address(op), loop))
     (stored, address), alignment = store.operands, llvm.alignment_of(store)
-    if len(accesses) == 1 and loop.name == "scf.for" and stored in scf.Counted(loop).carried:
+    if len(accesses) == 1 and scf.is_counted(loop) and stored in scf.Counted(loop).carried:
         final = loop.results[scf.Counted(loop).carried.index(stored)]
         store.erase()
     else:
@@ -60,8 +60,8 @@ def _promote(accesses: list[Op], loop: Op) -> Op:
 def run(kernel: Op, context: PassContext) -> None:
     for threads in simt.thread_loops(kernel):
         analysis, holders = Effects(threads), simt.barrier_holders(threads.op)
-        for loop in [op for op in reversed(ir.find(threads.op, *scf.LOOPS)) if op not in holders]:
-            is_whole = loop.name == "scf.for" or not ir.body_ops(scf.Loop(loop).after)
+        for loop in [op for op in reversed(scf.loops(threads.op)) if op not in holders]:
+            is_whole = scf.is_counted(loop) or not ir.body_ops(scf.Loop(loop).after)
             if is_whole and analysis.places.indices.always_runs(loop):
                 found = _promotable(loop, analysis)
                 for accesses in found:

@@ -8,7 +8,7 @@ The first barrier then orders nothing, so no value has to cross it, and a genera
 can be read from its source. Tables say which stores each load reads, and those share its array.
 """
 
-from unwarp.dialects import build, ir, llvm, simt
+from unwarp.dialects import build, ir, llvm, scf, simt
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis import elements
 from unwarp.passes.analysis.elements import Access
@@ -63,5 +63,5 @@ def run(kernel: Op, context: PassContext) -> None:
     for loop in (each for each in simt.thread_loops(kernel) if all(each.extents)):
         holders = simt.barrier_holders(loop.op)
         # Barriers in two arms of a branch are taken in pairs, and not in the order of the program.
-        for array in loop.arrays if len(holders) > 1 and all(op.name != "scf.if" for op in holders) else ():
+        for array in loop.arrays if len(holders) > 1 and all(not scf.is_branch(op) for op in holders) else ():
             _rename(array, loop, context)

@@ -72,7 +72,7 @@ def _flatten(blocks: Op, threads: simt.ThreadLoop, heap: _Heap, launch: list[Val
             size = heap.element_size(simt.Array(op).size, _ALIGNMENT)
             own = arith.multiply(_wide(_placeholder(_BLOCK_NUMBER)), size)
             ir.replace(op, [llvm.offset(heap.array(launch[:3], size), own)])
-        for op in ir.find(threads.op, "llvm.alloca"):
+        for op in llvm.allocas(threads.op):
             size = heap.element_size(llvm.alloca_size(op), llvm.alignment_of(op))
             op.result.replace_all_uses_with(
                 llvm.offset(heap.array(launch, size), arith.multiply(_wide(simt.thread_id()), size))
@@ -80,7 +80,7 @@ def _flatten(blocks: Op, threads: simt.ThreadLoop, heap: _Heap, launch: list[Val
         for op in ir.body_ops(ir.body(blocks)):
             if op not in (threads.op, threads.shape) and not ir.defined_by(op.results[0], "arith.constant"):
                 ir.move_here(op)
-    for op in ir.find(threads.op, "llvm.alloca"):
+    for op in llvm.allocas(threads.op):
         op.erase()
 
 

@@ -36,7 +36,7 @@ class _Demand:
 
 def _unused(loop: simt.ThreadLoop) -> list[tuple[Op, int]]:
     demand = _Demand(loop)
-    branches = (op for op in ir.find(loop.op, "scf.if") if len(op.results))
+    branches = (op for op in scf.branches(loop.op) if len(op.results))
     return [
         (ir.terminator(arm), number)
         for op in branches

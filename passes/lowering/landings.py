@@ -47,7 +47,7 @@ def _add_exits(kernel: Op) -> None:
 
 
 def run(kernel: Op, context: PassContext) -> None:
-    for call in ir.find(kernel, "llvm.call"):
+    for call in llvm.calls(kernel):
         if llvm.callee_of(call) == "__unwarp_enter_chunk" and call.parent.name == "omp.loop_nest":
             _guard_body(call.parent)
     _add_exits(kernel)

@@ -10,6 +10,7 @@ in two halves, because pointers are hard to follow once they have been through v
 
 from unwarp.dialects import arith, build, effects, ir, llvm, scf, types
 from unwarp.dialects.ir import Op, Value
+from unwarp.dialects.views import CompareExchange
 from unwarp.passes.analysis.memory_objects import Kind, MemoryObjects
 from unwarp.passes.context import PassContext
 
@@ -46,7 +47,7 @@ def is_uncontended(atomic: Op) -> bool:
 
 def is_private_sum(op: Op) -> bool:
     """Whether it only adds, where no other worker can reach. Such updates may come in any order."""
-    is_sum = op.name == "llvm.atomicrmw" and llvm.atomic_operation(op) in ("add", "fadd")
+    is_sum = llvm.is_atomic_update(op) and llvm.atomic_operation(op) in ("add", "fadd")
     return is_sum and is_uncontended(op) and not ir.is_used(op.result)
 
 
@@ -58,9 +59,9 @@ def mark(kernel: Op, context: PassContext) -> None:
 
 
 def _updated(op: Op, old: Value) -> Value:
-    operand = op.operands[-1]
-    if op.name == "simt.compare_exchange":
-        return arith.select(arith.compare("eq", old, op.operands[1]), operand, old)
+    operand = llvm.stored(op)
+    if exchange := CompareExchange.of(op):
+        return arith.select(arith.compare("eq", old, exchange.expected), exchange.desired, old)
     operation = llvm.atomic_operation(op)
     if operation == "nand":
         return arith.invert(arith.binary("andi", old, operand))
@@ -114,8 +115,8 @@ def run(kernel: Op, context: PassContext) -> None:
         if is_uncontended(op):
             _extend_in_register(llvm.address(op))
             expand(op)
-        elif op.name == "simt.compare_exchange":
+        elif exchange := CompareExchange.of(op):
             with build.before(op):
-                ir.replace(op, _exchange(*op.operands))
+                ir.replace(op, _exchange(exchange.address, exchange.expected, exchange.desired))
         elif llvm.atomic_operation(op) in _EXTREMES:
             _look_first(op)

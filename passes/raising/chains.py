@@ -65,7 +65,7 @@ class Chains:
         """The longest one that gives a value, within the value's block."""
         if value not in self._known:
             op = ir.defined_by(value, "scf.for", *MULTIPLY_ADDS)
-            self._known[value] = op and (self._of_loop(value) if op.name == "scf.for" else self._of_step(op))
+            self._known[value] = op and (self._of_loop(value) if scf.is_counted(op) else self._of_step(op))
         return self._known[value]
 
     def _factor(self, value: Value) -> tuple[Factor, Op] | None:

@@ -58,7 +58,7 @@ def _raise_select(select: Op) -> None:
 def run(kernel: Op, context: PassContext) -> None:
     for loop in (each for each in simt.thread_loops(kernel) if each.arrays):
         places = Places(loop)
-        found = {op: load for op in ir.find(loop.op, "scf.if") if (load := _replaced_load(op, places))}
+        found = {op: load for op in scf.branches(loop.op) if (load := _replaced_load(op, places))}
         for branch, load in found.items():
             _always_store(branch, load)
     for op in ir.find(kernel, "arith.select"):

@@ -31,7 +31,7 @@ _LONGEST_WIDE_STEP = 2**24
 def _total_step(found: Induction, type: ir.Type) -> Value:
     total = arith.zero(type)
     for op, running in found.steps:
-        if op.name == "llvm.getelementptr":
+        if llvm.is_offset(op):
             _, index, scale = llvm.offset_parts(op)
             total = arith.add(
                 total, index * scale if isinstance(index, int) else arith.multiply(index, scale)
@@ -44,7 +44,7 @@ def _total_step(found: Induction, type: ir.Type) -> Value:
 
 def _formula(found: Induction, counter: Value, loop: Op) -> Value:
     type = found.initial.type
-    is_wide = all(op.name == "llvm.getelementptr" or arith.has_flag(op, "nsw") for op, _ in found.steps)
+    is_wide = all(llvm.is_offset(op) or arith.has_flag(op, "nsw") for op, _ in found.steps)
     with build.before(loop):
         step = _total_step(found, counter.type if is_wide else type)
     if types.is_pointer(type):
@@ -192,21 +192,19 @@ def _cancel_terms(threads: simt.ThreadLoop) -> None:
 
 def finish(kernel: Op, context: PassContext) -> None:
     """For loops that have their counters."""
-    for threads in (each for each in simt.thread_loops(kernel) if ir.find(each.op, "scf.while")):
+    for threads in (each for each in simt.thread_loops(kernel) if scf.while_loops(each.op)):
         _cancel_terms(threads)
         uniformity = Uniformity(threads)
-        for op in [
-            each for each in reversed(ir.find(threads.op, "scf.while")) if not uniformity.diverges(each)
-        ]:
+        for op in [each for each in reversed(scf.while_loops(threads.op)) if not uniformity.diverges(each)]:
             as_counted(op)
 
 
 def run(kernel: Op, context: PassContext) -> None:
-    if ir.find(kernel, "scf.for"):
+    if scf.counted_loops(kernel):
         upstream.run(kernel, "scf-for-to-while")
     for threads in simt.thread_loops(kernel):
         uniformity = Uniformity(threads)
-        loops = [scf.Loop(op) for op in ir.find(threads.op, "scf.while")]
+        loops = [scf.Loop(op) for op in scf.while_loops(threads.op)]
         plans = [(each, _inductions(each, uniformity), uniformity.diverges(each.op)) for each in loops]
         for loop, found, diverges in plans:
             if found:

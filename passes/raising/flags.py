@@ -41,7 +41,7 @@ def _raise(result: Value, branch: Op) -> None:
 
 
 def run(kernel: Op, context: PassContext) -> None:
-    for branch in reversed(ir.find(kernel, "scf.if")):
+    for branch in reversed(scf.branches(kernel)):
         for result in ir.results(branch):
             if types.is_integer(result.type) and result.type != types.index():
                 _raise(result, branch)

@@ -86,9 +86,7 @@ class _Follower:
     def follow(self, step: Op, tables: Tables) -> None:
         def visit(op: Op) -> None:
             for inner in (
-                (each for block in ir.blocks(op) for each in ir.body_ops(block))
-                if op.name == "scf.if"
-                else ()
+                (each for block in ir.blocks(op) for each in ir.body_ops(block)) if scf.is_branch(op) else ()
             ):
                 visit(inner)
             if op in self.accesses:
@@ -122,7 +120,7 @@ class _Follower:
         contents[:, access.touched] = access.presence.pick(access.elements, stored.start, stored.end)[1:]
 
     def _computed(self, op: Op, result: Value, tables: Tables) -> _Runs | None:
-        inputs = scf.sources(result) if op.name == "scf.if" else ir.operands(op)[-2:]
+        inputs = scf.sources(result) if scf.is_branch(op) else ir.operands(op)[-2:]
         if not any(each in self.runs for each in inputs):
             return None
         if op.name == f"arith.{self.combiner}":

@@ -24,7 +24,7 @@ class _Flattener:
     def __init__(self, loop: simt.ThreadLoop) -> None:
         self.indices, along_x = Indices(), Uniformity(loop, loop.coordinates[:1])
         self.branches = {
-            op for op in ir.find(loop.op, "scf.if") if len(ir.blocks(op)) == 2 and along_x.diverges(op)
+            op for op in scf.branches(loop.op) if len(ir.blocks(op)) == 2 and along_x.diverges(op)
         }
 
     def visit(self, block: ir.Block, touched: list[Op]) -> None:
@@ -33,7 +33,7 @@ class _Flattener:
         for op in ir.body_ops(block):
             if effects.access(op) is not None:
                 touched.append(op)
-            elif ir.find(op, "llvm.call") and not effects.is_plain(op):
+            elif llvm.calls(op) and not effects.is_plain(op):
                 touched.clear()  # It may free memory.
             for inner in ir.blocks(op):
                 self.visit(inner, touched)
@@ -98,5 +98,5 @@ def _choice(condition: ir.Value, one: ir.Value, other: ir.Value) -> ir.Value:
 
 def run(kernel: Op, context: PassContext) -> None:
     for loop in simt.thread_loops(kernel):
-        if ir.find(loop.op, "scf.if"):
+        if scf.branches(loop.op):
             _Flattener(loop).visit(loop.body, [])

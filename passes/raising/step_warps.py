@@ -47,7 +47,7 @@ class _Overwrites:
     def _is_sure(self, store: Op, other: Op) -> bool:
         """Whether each lane is known to run it or not, once it has come to the code around both."""
         common = next(each for each in ir.ancestors(store) if each in ir.ancestors(other))
-        branches = (each for each in ir.between(store, common) if each.name == "scf.if")
+        branches = (each for each in ir.between(store, common) if scf.is_branch(each))
         return all(self._tables[scf.condition_of(each)] is not None for each in branches)
 
     def _coefficients(self, store: Op, warp: int) -> Coefficients:
@@ -118,10 +118,10 @@ class _Search:
         for op in ir.body_ops(block):
             if op.name in (*simt.BARRIERS, "simt.sync_warp"):
                 recent = ()
-            elif op.name == "scf.if":
+            elif scf.is_branch(op):
                 arms = [self.scan(arm, recent) for arm in ir.blocks(op)]
                 recent = _merged(*arms, recent if len(arms) == 1 else ())
-            elif op.name == "scf.while":
+            elif scf.is_while(op):
                 before, after = ir.blocks(op)
                 recent = self.scan(before, _merged(recent, self._left_by(op)))
                 self.scan(after, recent)
@@ -142,7 +142,7 @@ def _exchanges(loop: simt.ThreadLoop) -> dict[Op, Op]:
     objects, by_array = places.objects, dict[object, list[Op]]()
     for op in ir.find(loop.op, "llvm.store", "llvm.atomicrmw"):
         access = effects.access(op)
-        is_open = op.name != "llvm.store" or effects.is_plain_store(op)
+        is_open = not llvm.is_store(op) or effects.is_plain_store(op)
         if access and is_open and objects.is_only(access.address, Kind.SHARED):
             by_array.setdefault(objects[access.address], []).append(op)
     local_stores = [op for op in llvm.stores(loop.op) if objects.is_only(llvm.address(op), Kind.LOCAL)]
@@ -150,7 +150,7 @@ def _exchanges(loop: simt.ThreadLoop) -> dict[Op, Op]:
     def causes(stores: Iterable[Op]) -> Iterator[Value]:
         for store in stores:
             yield llvm.stored(store)
-            yield from (scf.condition_of(op) for op in ir.between(store, loop.op) if op.name == "scf.if")
+            yield from (scf.condition_of(op) for op in ir.between(store, loop.op) if scf.is_branch(op))
 
     def through_local_memory(op: Op) -> Iterable[Value]:
         is_local = llvm.is_load(op) and objects.is_only(llvm.address(op), Kind.LOCAL)
@@ -176,5 +176,5 @@ def run(kernel: Op, context: PassContext) -> None:
                 access, f"warp kept in step: this {verb} what another lane stored, with no barrier"
             )
             for each in (access, store):
-                if each.name != "llvm.atomicrmw":
+                if not llvm.is_atomic_update(each):
                     llvm.make_volatile(each)

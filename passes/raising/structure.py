@@ -55,6 +55,6 @@ def run(kernel: Op, context: PassContext) -> None:
     upstream.run(kernel, "lift-cf-to-scf")
     for switch in ir.find(kernel, "scf.index_switch"):
         _switch_to_branches(switch)
-    for branch in reversed(ir.find(kernel, "scf.if")):
+    for branch in reversed(scf.branches(kernel)):
         _look_through_poison(branch)
     simplify.run(kernel, context)

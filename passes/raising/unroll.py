@@ -51,9 +51,7 @@ def _repeats(loop: scf.Loop, most: int, assumed: Mapping[Value, Range]) -> list[
 def _picks_threads(loop: scf.Loop, uniformity: Uniformity) -> bool:
     """Whether the counter decides which threads work in an iteration."""
     counted = Formulas(filter(uniformity.is_uniform, loop.before.arguments))
-    return any(
-        uniformity.diverges(op) and scf.condition_of(op) in counted for op in ir.find(loop.op, "scf.if")
-    )
+    return any(uniformity.diverges(op) and scf.condition_of(op) in counted for op in scf.branches(loop.op))
 
 
 def _is_in_place(inside: list[Op], repeats: list[bool]) -> bool:
@@ -108,15 +106,15 @@ def _shares_out_a_tile(loop: Op) -> bool:
 def steps(kernel: Op, context: PassContext) -> None:
     """Writes out a few steps that each go over a tile in a loop, so that each knows its own arrays."""
     for threads in (each for each in simt.thread_loops(kernel) if each.arrays and all(each.extents)):
-        for op in (each for each in ir.body_ops(threads.body) if each.name == "scf.while"):
-            loop, inner = scf.Loop(op), ir.find(op, "scf.while")[1:]
+        for op in (each for each in ir.body_ops(threads.body) if scf.is_while(each)):
+            loop, inner = scf.Loop(op), scf.while_loops(op)[1:]
             if (
                 simt.barrier_holders(op)
                 and any(map(_shares_out_a_tile, inner))
                 and not ir.body_ops(loop.after)
             ):
                 repeats = _repeats(loop, min(_MOST_TRIPS, _MOST_OPS // len(ir.walk(op))), {})
-                if repeats is not None and all(repeats) and not ir.find(op, "llvm.alloca"):
+                if repeats is not None and all(repeats) and not llvm.allocas(op):
                     _write_out(loop, repeats, context)
 
 
@@ -129,7 +127,7 @@ def _write_out(loop: scf.Loop, repeats: list[bool], context: PassContext) -> Non
 def run(kernel: Op, context: PassContext) -> None:
     for threads in simt.thread_loops(kernel):
         budget = _KERNEL_BUDGET
-        for op in reversed(ir.find(threads.op, "scf.while")):
+        for op in reversed(scf.while_loops(threads.op)):
             if budget > 0 and (repeats := plan(op, threads, {})) is not None:
                 budget -= len(ir.walk(op)) * len(repeats)
                 _write_out(scf.Loop(op), repeats, context)

@@ -16,7 +16,7 @@ from unwarp.passes.raising import unroll
 
 
 def _unrolls(threads: simt.ThreadLoop, parameter: Value, usual: int) -> bool:
-    loops = (op for op in simt.barrier_holders(threads.op) if op.name == "scf.while")
+    loops = (op for op in simt.barrier_holders(threads.op) if scf.is_while(op))
     return any(
         unroll.plan(op, threads, {parameter: Range(usual, usual)}) and unroll.plan(op, threads, {}) is None
         for op in loops

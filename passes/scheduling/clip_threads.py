@@ -15,7 +15,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from unwarp.dialects import arith, build, ir, scf, simt
+from unwarp.dialects import arith, build, ir, llvm, scf, simt
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes import axes
 from unwarp.passes.analysis import workers
@@ -89,7 +89,7 @@ class _Bounds:
         self.loop, self.indices = loop, Indices()
         self.spans = Spans(loop.op, self.indices)
         # A mask costs no more than a bound where the row is one vector, and local arrays need aligned ones.
-        is_masked = (loop.extents[0] or lanes + 1) <= lanes or bool(ir.find(loop.op, "llvm.alloca"))
+        is_masked = (loop.extents[0] or lanes + 1) <= lanes or bool(llvm.allocas(loop.op))
         self.axes = [axis for axis in range(is_masked, 3) if loop.extents[axis] != 1]
 
     def of(self, test: Comparison) -> Iterator[_Bound | None]:

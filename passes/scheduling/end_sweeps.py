@@ -32,7 +32,7 @@ def _sweeps(threads: simt.ThreadLoop) -> Iterator[Op]:
     holders, walks, uniformity = simt.barrier_holders(threads.op), Walks(threads), Uniformity(threads)
 
     def is_free_loop(op: Op) -> bool:
-        return op.name in scf.LOOPS and op not in holders
+        return scf.is_loop(op) and op not in holders
 
     for loop in filter(is_free_loop, ir.outline(threads.op, is_free_loop)):
         around = ir.between(loop, threads.op)
@@ -67,6 +67,6 @@ def _run(threads: simt.ThreadLoop, context: PassContext) -> None:
 
 
 def run(kernel: Op, context: PassContext) -> None:
-    for threads in (each for each in simt.thread_loops(kernel) if ir.find(each.op, *scf.LOOPS)):
+    for threads in (each for each in simt.thread_loops(kernel) if scf.loops(each.op)):
         if threads.max_threads > 1 and not is_lockstep(threads):
             _run(threads, context)

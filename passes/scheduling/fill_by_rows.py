@@ -150,7 +150,7 @@ def _gains(fill: _Fill, threads: simt.ThreadLoop, lanes: int) -> bool:
 def run(kernel: Op, context: PassContext) -> None:
     changed = False
     for threads in (each for each in simt.thread_loops(kernel) if each.arrays and all(each.extents)):
-        for op in reversed(ir.find(threads.op, "scf.while")):
+        for op in reversed(scf.while_loops(threads.op)):
             fill = _read(scf.Loop(op), threads)
             if fill and _gains(fill, threads, context.target.lanes) and _is_legal(fill, Places(threads)):
                 context.remark(op, "the tile is filled row by row")

@@ -79,9 +79,7 @@ def _is_legal(run: scf.Counted, threads: simt.ThreadLoop) -> bool:
     own = [llvm.address(op) for op in ahead if llvm.is_load(op) and op.result in of_block]
     written = [each.address for each in map(effects.access, ir.walk(threads.op)) if each and each.writes]
     # Each thread will repeat the block's own loads.
-    if own and (
-        ir.find(threads.op, "llvm.call") or any(objects.may_meet(a, b) for a in own for b in written)
-    ):
+    if own and (llvm.calls(threads.op) or any(objects.may_meet(a, b) for a in own for b in written)):
         return False
     if ir.find(threads.op, "simt.barrier_count", "simt.wait_point"):
         return False
@@ -93,7 +91,7 @@ def _meet_alike(run: scf.Counted, threads: simt.ThreadLoop) -> bool:
     holders, own = simt.barrier_holders(threads.op), uniformity.Uniformity(threads)
     of_block = uniformity.spread([run.counter, *(each.result for each in threads.arrays)])
     branching = (op for op in holders if len(op.regions))
-    return not (holders and ir.find(threads.op, "llvm.alloca")) and not any(
+    return not (holders and llvm.allocas(threads.op)) and not any(
         own.diverges(op) or scf.condition_of(op) in of_block for op in branching
     )
 
@@ -118,7 +116,7 @@ def _gains(run: scf.Counted, threads: simt.ThreadLoop) -> bool:
         step.constant < _SHORT_ROW_BYTES and not of_row.is_uniform(llvm.address(op))
         for op, step in going_on.items()
     )
-    loops = (op for op in ir.find(threads.op, *scf.LOOPS) if not ir.find(op, *effects.ATOMICS))
+    loops = (op for op in scf.loops(threads.op) if not ir.find(op, *effects.ATOMICS))
     return has_short_rows or (bool(going_on) and any(map(walks.columns, loops)))
 
 
@@ -139,7 +137,7 @@ def _along_rows(run: scf.Counted, threads: simt.ThreadLoop) -> Fusion | None:
     if not all(threads.extents):
         return None if has_barriers else Fusion(_BLOCKS_OF_ANY_SHAPE)
     width = threads.extents[0] or 1
-    if not has_barriers and not ir.find(threads.op, *scf.LOOPS):
+    if not has_barriers and not scf.loops(threads.op):
         return Fusion(_LONGEST_PLAIN_ROW // width)
     most = min(
         _LONGEST_ROW // width, _MOST_THREADS // threads.max_threads, _FOOTPRINT // max(_footprint(threads), 1)
@@ -156,7 +154,7 @@ def _in_lanes(run: scf.Counted, threads: simt.ThreadLoop, target: Target) -> Fus
         return None
     if _footprint(threads) * target.lanes > _FOOTPRINT_IN_LANES or ir.find(threads.op, *effects.ATOMICS):
         return None
-    rounds = [op for op in simt.barrier_holders(threads.op) if op.name in scf.LOOPS]
+    rounds = [op for op in simt.barrier_holders(threads.op) if scf.is_loop(op)]
     if not (repeated := [op for loop in rounds for op in llvm.loads(loop)]):
         return None
     own = Plan.at(natural_width(threads, target), threads, target)

@@ -36,19 +36,19 @@ def _cut_after(branch: Op, threads: simt.ThreadLoop) -> None:
 
 
 def _is_only_guarded(branch: Op, lanes: Lanes) -> bool:
-    return all(op.name == "scf.if" and not lanes.diverges(op) for op in ir.between(branch, lanes.loop.op))
+    return all(scf.is_branch(op) and not lanes.diverges(op) for op in ir.between(branch, lanes.loop.op))
 
 
 def run(kernel: Op, context: PassContext) -> None:
     for threads in simt.thread_loops(kernel) if not context.target.has_gather else ():
         is_whole = all(threads.extents) and (threads.extents[0] or 1) % simt.WARP_SIZE == 0
-        branches = dict.fromkeys(ir.owner(op.block) for op in ir.find(threads.op, "scf.while"))
+        branches = dict.fromkeys(ir.owner(op.block) for op in scf.while_loops(threads.op))
         if is_whole and branches and threads.max_threads > simt.WARP_SIZE and is_lockstep(threads):
             lanes, holders = Lanes(threads, simt.WARP_SIZE), simt.barrier_holders(threads.op)
             rows = [
                 op
                 for op in branches
-                if op.name == "scf.if" and _is_only_guarded(op, lanes) and parts.is_short_row(op, lanes)
+                if scf.is_branch(op) and _is_only_guarded(op, lanes) and parts.is_short_row(op, lanes)
                 if holders.isdisjoint((op, *ir.between(op, threads.op)))
             ]
             for branch in rows:

@@ -10,7 +10,7 @@ that all threads have are first made a counted loop. A barrier only takes orders
 one is legal wherever `split` can lower it.
 """
 
-from unwarp.dialects import arith, build, ir, scf, simt
+from unwarp.dialects import arith, build, ir, llvm, scf, simt
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.analysis.walks import Walks
@@ -83,21 +83,21 @@ def _is_candidate(loop: Op, threads: simt.ThreadLoop) -> bool:
 def _run(threads: simt.ThreadLoop, context: PassContext) -> None:
     walks, uniformity = Walks(threads), Uniformity(threads)
     plans = {}
-    for op in ir.find(threads.op, *scf.LOOPS):
+    for op in scf.loops(threads.op):
         if _is_candidate(op, threads) and (columns := walks.columns(op)):
             streams = len({walks.address(each).terms for each in columns})
-            is_counted = op.name == "scf.for"
+            is_counted = scf.is_counted(op)
             if not (is_counted and uniformity.diverges(op)):
                 carries = len(ir.body(op).arguments) > 1
                 plans[op] = 1 << max(_MOST_STREAMS // streams, 1).bit_length() - 1 if carries else 1
     for op, strip in plans.items():
-        if op.name == "scf.for" or _peel(scf.Loop(op), strip, Walks(threads)):
+        if scf.is_counted(op) or _peel(scf.Loop(op), strip, Walks(threads)):
             context.remark(op, "the block runs this loop together, in address order")
-        if op.name == "scf.for":
+        if scf.is_counted(op):
             _interchange(scf.Counted(op), strip)
 
 
 def run(kernel: Op, context: PassContext) -> None:
     for threads in simt.thread_loops(kernel):
-        if threads.may_have_several_warps and not ir.find(threads.op, "llvm.alloca"):
+        if threads.may_have_several_warps and not llvm.allocas(threads.op):
             _run(threads, context)

@@ -43,7 +43,7 @@ class _Jam:
                 op.name
             ]
             self._receive(ir.results(op), together(op))
-        elif op.name == "scf.if" and _is_guarded_loop(op):
+        elif scf.is_branch(op) and _is_guarded_loop(op):
             self._receive(ir.results(op), self._guarded_loop(op))
         elif all(map(self.sameness.is_uniform, (*op.operands, *op.results))) and not len(op.regions):
             self._receive(ir.results(op), ir.results(ir.clone(op, self.rows[0])))
@@ -117,7 +117,7 @@ class _Jam:
 
 
 def _is_guarded_loop(branch: Op) -> bool:
-    return bool(ir.find(branch, *scf.LOOPS))
+    return bool(scf.loops(branch))
 
 
 def _loads_that_rows_combine(loop: simt.ThreadLoop, y: Value, along_x: Uniformity) -> int:
@@ -154,7 +154,7 @@ def _row_count(loop: simt.ThreadLoop, axis: int, more_ops: int) -> int:
         for op in ops
         if llvm.is_load(op) and sameness.is_uniform(op.result) and not along_x.is_uniform(op.result)
     ]
-    in_loops = {each for op in shared for each in ir.between(op, loop.op) if each.name in scf.LOOPS}
+    in_loops = {each for op in shared for each in ir.between(op, loop.op) if scf.is_loop(each)}
     if any(sameness.diverges(each) for each in in_loops) or (
         len(shared) + neighbourly < _FEWEST_SHARED_LOADS and not in_loops
     ):

@@ -28,10 +28,10 @@ def _only_loop(threads: simt.ThreadLoop) -> scf.Counted | None:
     op = workers.only_work(threads.body)
     while op is not None and scf.has_one_arm(op) and not len(op.results):
         op = workers.only_work(next(arm for arm in ir.blocks(op) if ir.body_ops(arm)))
-    if op is None or op.name != "scf.for" or len(op.results):
+    if op is None or not scf.is_counted(op) or len(op.results):
         return None
     around = set(ir.walk(threads.op)) - set(ir.walk(op))
-    is_light = len(around) <= _MOST_REPEATED_OPS and not any(each.name in scf.LOOPS for each in around)
+    is_light = len(around) <= _MOST_REPEATED_OPS and not any(scf.is_loop(each) for each in around)
     return scf.Counted(op) if is_light else None
 
 
@@ -107,7 +107,7 @@ def run(kernel: Op, context: PassContext) -> None:
     for threads in (
         each for each in simt.thread_loops(kernel) if each.starts_at_zero and each.extents[2] == 1
     ):
-        loop = _only_loop(threads) if ir.find(threads.op, "scf.for") else None
+        loop = _only_loop(threads) if scf.counted_loops(threads.op) else None
         if loop is None or len(ir.walk(loop.op)) > _MOST_OPS or not effects.is_plain(threads.op):
             continue
         walks = Walks(threads)

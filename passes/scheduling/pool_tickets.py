@@ -31,7 +31,7 @@ def _is_ticket(op: Op, threads: simt.ThreadLoop) -> bool:
         return False
 
     def suits(holder: Op) -> bool:
-        if holder.name == "scf.if":
+        if scf.is_branch(holder):
             return scf.has_one_arm(holder) and not _picks_threads(holder, threads)
         return bool(simt.barrier_holders(holder)) and not Uniformity(threads).diverges(holder)
 
@@ -76,8 +76,6 @@ def run(kernel: Op, context: PassContext) -> None:
         ):
             continue
         if not ir.find(threads.op, "llvm.alloca", "llvm.fence", "simt.compare_exchange", "simt.wait_point"):
-            for op in [
-                each for each in ordered if each.name == "llvm.atomicrmw" and _is_ticket(each, threads)
-            ]:
+            for op in [each for each in ordered if llvm.is_atomic_update(each) and _is_ticket(each, threads)]:
                 context.remark(op, "the block takes its tickets together")
                 _pool(op, threads)

@@ -36,7 +36,7 @@ class _Copy:
 
 def _merging(op: Op) -> tuple[int, int] | None:
     """The operation that merges copies of what an access updates, and the size of an element."""
-    if op.name != "llvm.atomicrmw" or ir.is_used(op.result) or types.size(op.result.type) not in (4, 8):
+    if not llvm.is_atomic_update(op) or ir.is_used(op.result) or types.size(op.result.type) not in (4, 8):
         return None
     operation = llvm.atomic_operation(op).replace("sub", "add")
     return (_OPERATIONS.index(operation), types.size(op.result.type)) if operation in _OPERATIONS else None
@@ -82,8 +82,8 @@ def _most_updates(atomics: list[Op], blocks: Op) -> Value:
     most = arith.i64(1)
     for atomic in {op.block: op for op in atomics}.values():
         updates = arith.i64(sum(op.block == atomic.block for op in atomics))
-        for loop in (op for op in ir.between(atomic, blocks) if op.name in scf.LOOPS):
-            count = hoisted(scf.Counted(loop).count, blocks, known) if loop.name == "scf.for" else None
+        for loop in (op for op in ir.between(atomic, blocks) if scf.is_loop(op)):
+            count = hoisted(scf.Counted(loop).count, blocks, known) if scf.is_counted(loop) else None
             is_over_blocks = scf.condition_of(loop) in of_runs and not any(
                 map(simt.is_thread_loop, ir.ancestors(loop))
             )
@@ -167,7 +167,7 @@ def _use_copies(blocks: Op, copies: dict[Op, _Copy]) -> None:
 
 
 def run(kernel: Op, context: PassContext) -> None:
-    for blocks in simt.block_loops(kernel) if ir.find(kernel, "llvm.atomicrmw") else ():
+    for blocks in simt.block_loops(kernel) if llvm.atomic_updates(kernel) else ():
         buffers, copies = _accesses_by_buffer(kernel, blocks) or {}, dict[Op, _Copy]()
         for buffer, accesses in buffers.items():
             merging, *others = set(map(_merging, accesses))

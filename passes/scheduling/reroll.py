@@ -126,7 +126,7 @@ def _are_independent(loop: simt.ThreadLoop, groups: list[list[Op]], elements: _E
 def _rewrite(loop: simt.ThreadLoop, groups: list[list[Op]], elements: _Elements) -> None:
     for op in (each for group in groups for each in group[1:]):
         op.erase()
-    for counted in map(scf.Counted, ir.find(loop.op, "scf.for")):
+    for counted in map(scf.Counted, scf.counted_loops(loop.op)):
         for number, argument in enumerate(counted.arguments):
             if elements.kept.isdisjoint(
                 (argument, counted.op.results[number])
@@ -156,7 +156,7 @@ def _reroll(loop: simt.ThreadLoop, context: PassContext) -> None:
         for one, two in zip(group[0].operands, op.operands, strict=True)
     )
     holders = (op for op in ir.walk(loop.op)[1:] if len(op.regions))
-    if any(op.name == "scf.while" or elements.along_x.diverges(op) for op in holders):
+    if any(scf.is_while(op) or elements.along_x.diverges(op) for op in holders):
         return
     if all(elements.match(*each) for each in pairs) and _are_independent(loop, groups, elements):
         context.remark(loop.op, f"lanes run along each thread's {elements.count} elements")

@@ -33,7 +33,7 @@ def choose(loop: simt.ThreadLoop, context: PassContext) -> Schedule:
     lanes, rows, together = (each not in context.disabled for each in PARTS)
     order = choose_lanes.best_order(loop, context.target) if lanes else axes.UNCHANGED
     with axes.tried_in(loop, order) as turned:
-        own = ir.find(turned.op, *scf.LOOPS)
+        own = scf.loops(turned.op)
         walks = transpose_rows.choose(turned, own) if rows else tuple(Walk() for _ in own)
         written_out = sum(each.strip * len(ir.walk(op)) for op, each in zip(own, walks, strict=True))
         return Schedule(order, walks, jam_rows.choose(turned, written_out) if together else None)
@@ -43,7 +43,7 @@ def apply(loop: simt.ThreadLoop, schedule: Schedule, context: PassContext) -> No
     if schedule.order != axes.UNCHANGED:
         context.remark(loop.op, f"lanes run along {'xyz'[schedule.order[0]]}")
         loop = axes.reorder(loop, schedule.order)
-    for op, walk in zip(ir.find(loop.op, *scf.LOOPS), schedule.walks, strict=True):
+    for op, walk in zip(scf.loops(loop.op), schedule.walks, strict=True):
         if walk.takes_lanes:
             context.remark(op, "lanes run along this loop, for one thread at a time")
         elif walk.strip:

@@ -71,7 +71,7 @@ def _only_counts_threads(op: Op, threads: simt.ThreadLoop) -> bool:
 
 
 def run(kernel: Op, context: PassContext) -> None:
-    for threads in simt.thread_loops(kernel) if ir.find(kernel, "llvm.atomicrmw") else ():
+    for threads in simt.thread_loops(kernel) if llvm.atomic_updates(kernel) else ():
         if _is_long(threads):
             spans, sums = Spans(threads.op, Indices()), filter(is_private_sum, ir.walk(threads.op))
             for op in [each for each in sums if spans.is_shared(llvm.address(each))][:_MOST_SPREAD]:

@@ -10,7 +10,7 @@ where the index would wrap around. A barrier only takes orders of execution away
 
 from dataclasses import dataclass
 
-from unwarp.dialects import arith, build, ir, scf, simt, types
+from unwarp.dialects import arith, build, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op, Value
 from unwarp.passes.analysis import induction
 from unwarp.passes.analysis.conditions import Test
@@ -122,8 +122,8 @@ def _is_plain(loop: scf.Loop, root: Op) -> bool:
 
 
 def _visit(root: Op, threads: simt.ThreadLoop, context: PassContext) -> None:
-    outermost = ir.outline(root, lambda op: op.name in scf.LOOPS)
-    for loop in [scf.Loop(op) for op in outermost if op.name == "scf.while"]:
+    outermost = ir.outline(root, scf.is_loop)
+    for loop in [scf.Loop(op) for op in outermost if scf.is_while(op)]:
         stride = Stride.of(loop, threads) if _is_plain(loop, root) else None
         if stride is not None and _shares_out(stride, threads) and _only_rises(stride, loop):
             context.remark(loop.op, "the block runs this loop round by round")
@@ -131,10 +131,6 @@ def _visit(root: Op, threads: simt.ThreadLoop, context: PassContext) -> None:
 
 
 def run(kernel: Op, context: PassContext) -> None:
-    for threads in (each for each in simt.thread_loops(kernel) if ir.find(each.op, "scf.while")):
-        if (
-            threads.may_have_several_warps
-            and not is_lockstep(threads)
-            and not ir.find(threads.op, "llvm.alloca")
-        ):
+    for threads in (each for each in simt.thread_loops(kernel) if scf.while_loops(each.op)):
+        if threads.may_have_several_warps and not is_lockstep(threads) and not llvm.allocas(threads.op):
             _visit(threads.op, threads, context)

@@ -23,10 +23,8 @@ _SHORTEST_ROW = 5
 
 
 def _weight(access: Op, threads: simt.ThreadLoop) -> int:
-    loops = (op for op in ir.between(access, threads.op) if op.name in scf.LOOPS)
-    return math.prod(
-        (op.name == "scf.for" and ir.constant_of(scf.Counted(op).count)) or _TRIPS for op in loops
-    )
+    loops = (op for op in ir.between(access, threads.op) if scf.is_loop(op))
+    return math.prod((scf.is_counted(op) and ir.constant_of(scf.Counted(op).count)) or _TRIPS for op in loops)
 
 
 def _transpose(array: Op, walks: Walks, context: PassContext) -> None:

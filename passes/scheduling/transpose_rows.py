@@ -54,7 +54,7 @@ def _suits_lanes(loop: scf.Counted, walks: Walks) -> bool:
             step = walks.address(op).stride(loop.counter, lambda atom: ir.is_inside(atom, loop.op))
             is_fixed_load = step == Form() and llvm.is_load(op)
             return is_fixed_load or step == Form(constant=effects.accessed_size(op))
-        return effects.is_pure(op) and op.name != "llvm.call"
+        return effects.is_pure(op) and not llvm.is_call(op)
 
     return all(map(_is_integer_reduction, loop.arguments, loop.carried)) and all(
         map(is_simple, ir.body_ops(loop.body))
@@ -79,7 +79,7 @@ def _suits_lanes_once_counted(loop: Op, threads: simt.ThreadLoop) -> bool:
 
 
 def _walk_of(loop: Op, walks: Walks) -> Walk:
-    if loop.name == "scf.while":
+    if scf.is_while(loop):
         return Walk(
             takes_lanes=_walks_own_row(loop, walks) and _suits_lanes_once_counted(loop, walks.threads)
         )
@@ -104,6 +104,6 @@ def apply(loop: Op, walk: Walk) -> None:
         with build.before(loop):
             _write_out(scf.Counted(loop), walk.strip)
     elif walk.takes_lanes and (
-        counted := count_loops.as_counted(loop) if loop.name == "scf.while" else scf.Counted(loop)
+        counted := count_loops.as_counted(loop) if scf.is_while(loop) else scf.Counted(loop)
     ):
         counted.take_lanes()

@@ -36,7 +36,7 @@ def _weight(walks: Walks, axis: Value, farthest: int) -> int:
     for op in walks.global_accesses(walks.threads.op):
         step = _at_start(walks.address(op), walks).stride(axis)
         if step is not None and 0 < abs(step.number or 0) <= farthest * effects.accessed_size(op):
-            total += _IN_LOOP ** sum(each.name in scf.LOOPS for each in ir.between(op, walks.threads.op))
+            total += _IN_LOOP ** sum(scf.is_loop(each) for each in ir.between(op, walks.threads.op))
     return total
 
 

@@ -18,7 +18,7 @@ _MOST_COPIED_OPS = 200
 
 def _unswitch(loop: simt.ThreadLoop) -> None:
     branch = workers.only_work(loop.body)
-    if branch is None or branch.name != "scf.if" or simt.barrier_holders(loop.op):
+    if branch is None or not scf.is_branch(branch) or simt.barrier_holders(loop.op):
         return
     ahead = ir.ops(loop.body)[: ir.ops(loop.body).index(branch)]
     if sum(len(ir.walk(op)) for op in ahead) > _MOST_COPIED_OPS or len(ir.blocks(branch)) < 2:

@@ -4,6 +4,7 @@ import numpy as np
 
 from unwarp.dialects import arith, build, ir, llvm, simt, types, vector
 from unwarp.dialects.ir import Op, Value
+from unwarp.dialects.views import Ballot, Mma, Shuffle
 from unwarp.passes.analysis.lanes import Lanes
 from unwarp.passes.vectorizing.lower_scans import prefixes
 from unwarp.passes.vectorizing.masks import blend, explicit, first_lane, narrowed
@@ -52,10 +53,9 @@ def _fixed_picks(source: Value, lanes: Lanes) -> list[int] | None:
     return picks[0].tolist() if (picks == picks[0]).all() else None
 
 
-def _shuffle(op: Op, values: Values) -> Value:
+def _shuffle(shuffle: Shuffle, values: Values) -> Value:
     """A lane that takes no part gives 0. CUDA leaves that undefined, but reductions rely on it."""
-    _, value, source = op.operands
-    offered = values.vector(value)
+    offered, source = values.vector(shuffle.value), shuffle.source
     offered = blend(values.mask, offered, arith.zero(offered.type))
     if (fixed := _fixed_picks(source, values.lanes)) is not None and not values.lanes.is_uniform(source):
         return vector.shuffle(offered, fixed)
@@ -65,36 +65,35 @@ def _shuffle(op: Op, values: Values) -> Value:
     return _permute(offered, picks, values.context.target.name)
 
 
-def _product_memory(op: Op, values: Values) -> Value:
+def _product_memory(product: Mma, values: Values) -> Value:
     """One for all the products of a thread loop."""
     if values.product_memory is None:
-        with build.before(ir.ops(next(filter(simt.is_thread_loop, ir.ancestors(op))).block)[0]):
-            values.product_memory = simt.shared_alloc(len(op.operands[2:]) * _REGISTER_BYTES)
+        with build.before(ir.ops(next(filter(simt.is_thread_loop, ir.ancestors(product.op))).block)[0]):
+            values.product_memory = simt.shared_alloc(len(product.registers) * _REGISTER_BYTES)
     return values.product_memory
 
 
-def _multiply_matrices(op: Op, values: Values) -> list[Value]:
+def _multiply_matrices(product: Mma, values: Values) -> list[Value]:
     """The runtime works on the warp's registers in memory."""
-    (_, kind, *registers), memory = op.operands, _product_memory(op, values)
+    registers, memory = product.registers, _product_memory(product, values)
     places = [llvm.offset(memory, index * _REGISTER_BYTES) for index in range(len(registers))]
     for register, place in zip(registers, places, strict=True):
         llvm.store(values.vector(register), place, 64)
-    llvm.call("__unwarp_multiply_tiles", [values.scalar(kind), memory], None)
+    llvm.call("__unwarp_multiply_tiles", [values.scalar(product.kind), memory], None)
     type = types.vector(values.width, types.integer(32))
     return [llvm.load(type, place, 64) for place in places]
 
 
 def emit_warp_op(op: Op, values: Values) -> list[Value]:
     """The lanes that act together are in one vector, and so already in step."""
-    if op.name == "simt.shuffle":
-        return [_shuffle(op, values)]
-    if op.name == "simt.mma":
-        return _multiply_matrices(op, values)
+    if shuffle := Shuffle.of(op):
+        return [_shuffle(shuffle, values)]
+    if product := Mma.of(op):
+        return _multiply_matrices(product, values)
     if op.name == "simt.active_mask":
         return [vector.bits(explicit(values.mask, values.width))]
-    if op.name == "simt.ballot":
-        members, predicate = op.operands
-        votes = vector.bits(narrowed(values.mask, values.vector(predicate)))
+    if ballot := Ballot.of(op):
+        members, votes = ballot.members, vector.bits(narrowed(values.mask, values.vector(ballot.predicate)))
         if not values.lanes.is_uniform(members):
             votes = vector.splat(votes, values.width)
         return [arith.binary("andi", votes, values.like(members, members))]
@@ -111,7 +110,7 @@ def emit_poll(op: Op, values: Values) -> list[Value]:
 
 def is_combinable(op: Op, lanes: Lanes) -> bool:
     """Whether one atomic can stand for those of all lanes."""
-    if op.name != "llvm.atomicrmw" or not lanes.is_uniform(llvm.address(op)):
+    if not llvm.is_atomic_update(op) or not lanes.is_uniform(llvm.address(op)):
         return False
     operation = llvm.atomic_operation(op)
     counts = operation == "add" and lanes.is_uniform(llvm.stored(op))

@@ -137,7 +137,7 @@ class Emitter:
         ):
             return False
         inside = ir.walk(op)
-        worthwhile = bounds.spans_vectors(test, self.lanes) or any(each.name in scf.LOOPS for each in inside)
+        worthwhile = bounds.spans_vectors(test, self.lanes) or any(scf.is_loop(each) for each in inside)
         self.budget = max(self.budget - len(inside) * worthwhile, 0)
         return worthwhile and self.budget > 0
 

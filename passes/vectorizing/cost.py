@@ -50,13 +50,13 @@ FREE_OPS = (
 
 def needs_lockstep(op: Op) -> bool:
     """Collectives need a warp in one vector. Volatile code may rely on one, and printed output shows it."""
-    if op.name == "llvm.call":
+    if llvm.is_call(op):
         return llvm.callee_of(op) == "__unwarp_vprintf"
     return op.name in simt.WARP_OPS or (llvm.is_load_or_store(op) and llvm.is_volatile(op))
 
 
 def is_slow(op: Op) -> bool:
-    return op.name in _SLOW_OPS or op.name == "llvm.call"
+    return op.name in _SLOW_OPS or llvm.is_call(op)
 
 
 def _probes(loop: Op) -> bool:
@@ -103,12 +103,12 @@ class CostModel:
         return Cost(cost.scalar, by_lane)
 
     def _op(self, op: Op, active: float) -> Cost:
-        if op.name == "scf.if":
+        if scf.is_branch(op):
             return self._branch(op, active)
-        if op.name in scf.LOOPS:
+        if scf.is_loop(op):
             gathers = self.gathers
             body = sum((self._block(block, active) for block in ir.blocks(op)), Cost(_SCALAR_OP, _VECTOR_OP))
-            known = ir.constant_of(scf.Counted(op).count) if op.name == "scf.for" else None
+            known = ir.constant_of(scf.Counted(op).count) if scf.is_counted(op) else None
             trips, slowest = known or _TRIPS, _UNEVEN_TRIPS if self.lanes.diverges(op) else 1
             if slowest > 1 and self.gathers > gathers and _probes(op):
                 slowest = _UNEVEN_PROBES
@@ -116,7 +116,7 @@ class CostModel:
             keeps_uniform_result = any(
                 self.lanes.is_uniform(each) and ir.is_used(each) for each in op.results
             )
-            if op.name == "scf.for" and scf.Counted(op).has_lanes and not keeps_uniform_result:
+            if scf.is_counted(op) and scf.Counted(op).has_lanes and not keeps_uniform_result:
                 self.scalar_parts.add(op)
                 return Cost(cost.scalar / self.target.lanes, cost.scalar / self.target.lanes * active)
             return cost if keeps_uniform_result else self._cheaper(op, cost, active)
@@ -171,7 +171,7 @@ class CostModel:
         is_dense = self.lanes[address].stride == effects.accessed_size(op)
         is_coalesced = is_dense and self.lanes.objects.is_only(address, *GLOBAL_MEMORY)
         in_loop = is_coalesced and any(
-            each.name in scf.LOOPS
+            scf.is_loop(each)
             for each in takewhile(lambda each: each.name != "scf.parallel", ir.ancestors(op))
         )
         return _UNCOALESCED_ACCESS if in_loop else _SCALAR_ACCESS
@@ -200,11 +200,11 @@ class CostModel:
         return registers * (1 if found == Pattern.CONTIGUOUS else 4) + (not address.exact)
 
     def _arithmetic(self, op: Op, active: float) -> Cost:
-        scalar = _CALL if op.name == "llvm.call" else _SCALAR_OP * _SLOW_OPS.get(op.name, 1)
+        scalar = _CALL if llvm.is_call(op) else _SCALAR_OP * _SLOW_OPS.get(op.name, 1)
         shape = self.lanes[op.result]
         if (shape.stride is not None and not shape.doubtful) or self.lanes.follows_from_lane(op.result):
             return Cost(scalar, scalar)
-        if op.name == "llvm.call" and not functions.has_vector_form(op, self.lanes.width):
+        if llvm.is_call(op) and not functions.has_vector_form(op, self.lanes.width):
             return Cost(scalar, (scalar + _LANE_VISIT) * active)
         vector = scalar * self._registers(op) * _VECTOR_OP / _SCALAR_OP
         # Scalar floats use the vector units, of which there are fewer than integer units.

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable
 
-from unwarp.dialects import arith, build, ir, llvm, scf, simt, types, vector
+from unwarp.dialects import arith, build, ir, llvm, scf, types, vector
 from unwarp.dialects.ir import Op, Value
+from unwarp.dialects.views import Fold
 from unwarp.passes.context import PassContext
 from unwarp.passes.target import Target
 
@@ -29,9 +30,9 @@ def prefixes(terms: Value, combiner: str, neutral: Value) -> Value:
 
 class _Lowering:
     def __init__(self, op: Op, target: Target) -> None:
-        self.target = target
-        self.values, count, self.neutral = op.operands
-        self.count, self.combiner = ir.constant_of(count) or 0, ir.attribute(op, simt.COMBINER).value
+        self.target, fold = target, Fold(op)
+        self.values, self.neutral = fold.values, fold.neutral
+        self.count, self.combiner = ir.constant_of(fold.count) or 0, fold.combiner
         self.size = types.size(self.neutral.type)
         self.width = target.vector_bits // (8 * self.size)
 

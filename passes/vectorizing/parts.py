@@ -83,7 +83,7 @@ def _keeps_to_itself(ops: list[Op], lanes: Lanes) -> bool:
         return False
     if not needing:
         return True
-    places, loops = Places(lanes.loop), tuple(op for op in ops if op.name in scf.LOOPS)
+    places, loops = Places(lanes.loop), tuple(op for op in ops if scf.is_loop(op))
     accesses = [op for op in ops if effects.access(op) is not None]
     return not any(
         places.overlap_across_threads(places.of(one), places.of(other), loops)
@@ -107,7 +107,7 @@ def _is_sparse(arm: Block, test: Test, lanes: Lanes) -> bool:
     """Whether the arm gathers along a row that may be shorter than a warp, or only stores such a row."""
     ops = [each for op in ir.body_ops(arm) for each in ir.walk(op)]
     is_warp = is_lockstep(lanes.loop)
-    if any(op.name == "scf.while" and lanes.diverges(op) for op in ir.body_ops(arm)):
+    if any(scf.is_while(op) and lanes.diverges(op) for op in ir.body_ops(arm)):
         is_costly = _gathers(arm, lanes)
         is_warp |= lanes.loop.extents[0] == lanes.width
     else:

@@ -66,7 +66,7 @@ class Prefetches:
         counts = (
             self._lanes.ranges[scf.Counted(op).count].high
             for op in ir.between(access, self._loop.op)
-            if op.name == "scf.for"
+            if scf.is_counted(op)
         )
         return self._loop.max_threads * math.prod(each for each in counts if each < _UNBOUNDED)
 
@@ -74,7 +74,7 @@ class Prefetches:
         """To what the block's own loop wants next, or else to the blocks that follow along x."""
         stride = self._lanes[llvm.address(access)].stride or 0
         row_bytes = stride * (self._lanes.ranges[self._lanes.x].high + 1)
-        holder = next((op for op in ir.ancestors(self._loop.op) if op.name in scf.LOOPS), None)
+        holder = next((op for op in ir.ancestors(self._loop.op) if scf.is_loop(op)), None)
         counter = induction.counter_of(holder) if holder and simt.RUN not in holder.attributes else None
         step = address.stride(counter) if counter is not None else None
         if (

@@ -142,12 +142,10 @@ class _Row:
     def _has_fixed_masks(self) -> bool:
         """Whether a short row has branches whose masks become constants once its vectors are written out."""
         vectors, x = (self.loop.extents[0] or 0) // self.width, self.loop.coordinates[0]
-        if not 1 < vectors * len(self.ops) <= _MOST_UNROLLED_OPS or any(
-            op.name in scf.LOOPS for op in self.ops
-        ):
+        if not 1 < vectors * len(self.ops) <= _MOST_UNROLLED_OPS or any(scf.is_loop(op) for op in self.ops):
             return False
         tests = (
-            part for op in self.ops if op.name == "scf.if" for part in conjuncts(Test(scf.condition_of(op)))
+            part for op in self.ops if scf.is_branch(op) for part in conjuncts(Test(scf.condition_of(op)))
         )
         return ir.constant_of(self.loop.starts[0]) == 0 and any(
             not self.plan.lanes.is_uniform(each.value) and follows_from(each.value, x) for each in tests

@@ -51,7 +51,7 @@ def _poll(block: Block, comparisons: set[Op]) -> Value:
             for user, operand in uses:
                 ir.set_operand(user, operand, first)
             agreements.append(unanimous)
-        elif op.name == "scf.if" and len(op.results):
+        elif scf.is_branch(op) and len(op.results):
             agreements.append(scf.yield_more(op, *(_poll(arm, comparisons) for arm in ir.blocks(op))))
     with build.before(ir.terminator(block)):
         return arith.conjunction([arith.boolean(True), *agreements])
@@ -79,7 +79,7 @@ def _start_together(loop: scf.Loop, comparisons: set[Op]) -> None:
 
 def run(kernel: Op, context: PassContext) -> None:
     for threads in simt.thread_loops(kernel):
-        for loop in map(scf.Loop, filter(is_search, ir.find(threads.op, "scf.while"))):
+        for loop in map(scf.Loop, filter(is_search, scf.while_loops(threads.op))):
             along_x = uniformity.Uniformity(threads, threads.coordinates[:1])
             if _is_plain(loop) and (comparisons := _deciding(loop, along_x)):
                 context.remark(loop.op, "lanes search together, as long as they agree")

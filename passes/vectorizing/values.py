@@ -171,14 +171,14 @@ class Values:
 
     def widen(self, op: Op) -> Value:
         """Copies a pure op to work on vectors."""
-        if op.name == "llvm.getelementptr":
+        if llvm.is_offset(op):
             pointer, index, scale = llvm.offset_parts(op)
             return llvm.offset(
                 self.like(pointer, pointer),
                 index if isinstance(index, int) else self.like(index, index),
                 scale,
             )
-        if op.name == "llvm.call":
+        if llvm.is_call(op):
             return functions.call(
                 op, [self.vector(each) for each in op.operands], self.mask, self.context.target
             )
@@ -214,7 +214,7 @@ class Values:
             return self._tried(value, self.linear(usual).base)
         if shape.base == Base.TRIAL:
             return self._tried(value, self.on_bases(op).result)
-        if op.name == "llvm.getelementptr" and (small := self.lanes.small_index(op)) is not None:
+        if llvm.is_offset(op) and (small := self.lanes.small_index(op)) is not None:
             pointer, index = self.linear(op.operands[0]), self.linear(small)
             address = llvm.offset(
                 pointer.base, arith.resize(index.base, 64, signed=True), llvm.offset_parts(op)[2]

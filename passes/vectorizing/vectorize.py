@@ -38,7 +38,7 @@ def _replicate_local_arrays(loop: simt.ThreadLoop, width: int) -> None:
         with build.before(loop.op):
             return simt.shared_alloc(size)
 
-    for alloca in ir.find(loop.op, "llvm.alloca"):
+    for alloca in llvm.allocas(loop.op):
         with build.before(alloca):
             lane = arith.binary(
                 "andi", arith.cast("index_cast", loop.coordinates[0], types.integer(32)), width - 1
@@ -51,7 +51,7 @@ def _expand_side_by_side_atomics(loop: simt.ThreadLoop, width: int) -> bool:
 
     Says whether there were any. The width must then stay, since further lanes might share an element.
     """
-    if atomics := list(filter(lower_atomics.is_uncontended, ir.find(loop.op, "llvm.atomicrmw"))):
+    if atomics := list(filter(lower_atomics.is_uncontended, llvm.atomic_updates(loop.op))):
         lanes = Lanes(loop, width)
         atomics = [op for op in atomics if lanes[llvm.address(op)] == Shape(effects.accessed_size(op), True)]
     for op in atomics:
@@ -68,9 +68,9 @@ def _reason_for_scalar(loop: simt.ThreadLoop, plan: Plan, context: PassContext) 
 
 
 def _lower(loop: simt.ThreadLoop, context: PassContext) -> None:
-    width, has_local_arrays = natural_width(loop, context.target), bool(ir.find(loop.op, "llvm.alloca"))
+    width, has_local_arrays = natural_width(loop, context.target), bool(llvm.allocas(loop.op))
     _replicate_local_arrays(loop, width)
-    if counted := [op for op in ir.find(loop.op, "scf.for") if not scf.Counted(op).has_lanes]:
+    if counted := [op for op in scf.counted_loops(loop.op) if not scf.Counted(op).has_lanes]:
         for op in list(filter(Uniformity(loop, loop.coordinates[:1]).diverges, reversed(counted))):
             scf.Counted(op).as_while()
     is_width_fixed = _expand_side_by_side_atomics(loop, width) or has_local_arrays

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op
+from unwarp.dialects.views import Shuffle
 from unwarp.passes.analysis.influence import Influences
 from unwarp.passes.analysis.lanes import Lanes
 from unwarp.passes.analysis.ranges import Ranges
@@ -41,7 +42,7 @@ def _group_size(loop: simt.ThreadLoop) -> int:
     """Less than a warp, if all that lanes do together is to shuffle within smaller groups."""
     tables, reach = Tables(loop), 0
     for op in filter(needs_lockstep, ir.walk(loop.op)):
-        sources = tables[op.operands[2]] if op.name == "simt.shuffle" else None
+        sources = tables[shuffle.source] if (shuffle := Shuffle.of(op)) else None
         if sources is None or (lanes := tables[loop.coordinates[0]]) is None:
             return simt.WARP_SIZE
         reach |= int(((sources ^ lanes) % simt.WARP_SIZE).max())
@@ -68,7 +69,7 @@ def is_search(loop: Op) -> bool:
 def _carried_registers(loop: simt.ThreadLoop, plan: Plan) -> int:
     """The most that one innermost loop needs, if some loop is a chain of dependent operations."""
     most, has_chain = 0, False
-    for op in ir.find(loop.op, *scf.LOOPS):
+    for op in scf.loops(loop.op):
         carried = [each for each in ir.body(op).arguments if not plan.lanes.is_uniform(each)]
         # A search waits so long for each load that spilled registers cost it nothing.
         if any(plan.lanes[each].doubtful for each in carried) and is_search(op):
@@ -83,7 +84,7 @@ def _carried_registers(loop: simt.ThreadLoop, plan: Plan) -> int:
 
 def iterates_in_registers(loop: simt.ThreadLoop) -> bool:
     """Whether threads spend their time in a loop that touches no memory and runs until its floats say so."""
-    for op in ir.find(loop.op, "scf.while"):
+    for op in scf.while_loops(loop.op):
         if _is_closed(op) and ir.find(op, "arith.cmpf") and Uniformity(loop).diverges(op):
             return True
     return False
@@ -111,7 +112,7 @@ def _only_sifts(loop: simt.ThreadLoop, plan: Plan) -> bool:
     return (
         len(arms) == len(plan.cost.scalar_parts)
         and len(outside) <= _SIFTING_OPS
-        and not any(op.name in scf.LOOPS for op in outside)
+        and not any(scf.is_loop(op) for op in outside)
         and not any(ir.owner(arm).results for arm in arms)
     )
 
@@ -138,8 +139,8 @@ def widened(loop: simt.ThreadLoop, plan: Plan, target: Target) -> Plan:
     if (
         plan.cost.prefers_scalar
         or is_lockstep(loop)
-        or ir.find(loop.op, "llvm.call")
-        or any(op in plan.cost.records for op in ir.find(loop.op, "llvm.atomicrmw"))
+        or llvm.calls(loop.op)
+        or any(op in plan.cost.records for op in llvm.atomic_updates(loop.op))
     ):
         return plan
     x, longest = loop.extents[0], plan.lanes.ranges[plan.lanes.x].high + 1

@@ -35,7 +35,7 @@ def find_count_in_grid(threads: simt.ThreadLoop) -> Op | None:
 
 
 def _branches_by_role(threads: simt.ThreadLoop, holders: set[Op]) -> list[Op]:
-    if not (branches := [op for op in ir.find(threads.op, "scf.if") if op in holders]):
+    if not (branches := [op for op in scf.branches(threads.op) if op in holders]):
         return []
     uniformity, influences = Uniformity(threads), Influences(threads.op)
     return [

@@ -15,6 +15,7 @@ from collections.abc import Iterator
 
 from unwarp.dialects import ir, scf, simt
 from unwarp.dialects.ir import Block, Op, Value
+from unwarp.dialects.views import Ballot, Collective
 from unwarp.passes.analysis import uniformity
 from unwarp.passes.analysis.conditions import Test
 from unwarp.passes.analysis.influence import copied_from
@@ -52,10 +53,10 @@ def _passed_by(mask: Value, voters: Value | None = None) -> list[Test]:
     if op.name == "arith.andi":
         return _passed_by(left, right) + _passed_by(right, left)
     for inverted, whole in ((left, right), (right, left)):
-        if (vote := ir.defined_by(inverted, "simt.ballot")) is not None:
-            asked, is_full = vote.operands[0], ir.constant_of(whole) == -1
+        if (vote := Ballot.defining(inverted)) is not None:
+            asked, is_full = vote.members, ir.constant_of(whole) == -1
             if asked == whole or (is_full and asked == voters):
-                return [Test(vote.operands[1], False)]
+                return [Test(vote.predicate, False)]
     return []
 
 
@@ -64,7 +65,7 @@ def _is_settled_by_vote(condition: Value, mask: Value) -> bool:
 
 
 def _may_match(first: Op, second: Op) -> bool:
-    one, other = (ir.constant_of(op.operands[0]) for op in (first, second))
+    one, other = (ir.constant_of(Collective(op).members) for op in (first, second))
     return first.name == second.name and (one is None or other is None or one == other)
 
 
@@ -101,7 +102,7 @@ class _Analysis:
         lanes = self._tile(mask)
 
         def is_among_members(op: Op) -> bool:
-            return op.name in _MASKED and bool(op.operands[0] == mask)
+            return op.name in _MASKED and bool(Collective(op).members == mask)
 
         def dependents(user: Op, operand: int) -> list[Value]:
             is_shared = is_among_members(user) and not (user.name == "simt.shuffle" and operand == 2)
@@ -116,10 +117,10 @@ class _Analysis:
 
     def _partings(self, collective: Op) -> Iterator[tuple[Op, Block]]:
         """The branches and loops around a collective at which its lanes may go different ways."""
-        mask, block = collective.operands[0], collective.block
+        mask, block = Collective(collective).members, collective.block
         while (holder := ir.owner(block)) != self.threads.op:
             condition, deciding = scf.condition_of(holder), mask
-            if holder.name == "scf.while" and mask in ir.arguments(scf.Loop(holder).before):
+            if scf.is_while(holder) and mask in ir.arguments(scf.Loop(holder).before):
                 # It is voted anew for each iteration, by those who go on.
                 initial, carried = scf.sources(mask)
                 deciding, *_ = scf.sources(carried) or [carried]
@@ -132,13 +133,15 @@ class _Analysis:
             block = holder.block
 
     def is_whole(self, collective: Op) -> bool:
-        mask = collective.operands[0]
+        mask = Collective(collective).members
         votes = _votes(mask) or set()
 
         def ends(op: Op) -> bool:
             if op.name not in _MASKED:
                 return op.name in simt.BARRIERS
-            names_members = op in votes or op.operands[0] == mask or ir.constant_of(op.operands[0]) == -1
+            names_members = (
+                op in votes or Collective(op).members == mask or ir.constant_of(Collective(op).members) == -1
+            )
             return names_members or _may_match(op, collective)
 
         for holder, block in self._partings(collective):
@@ -154,7 +157,7 @@ def find(threads: simt.ThreadLoop, whole_warps: bool) -> Op | None:
     distinct: dict[tuple[Block, str, Value], Op] = {}
     for op in ir.find(threads.op, *_MASKED):
         if op.block != threads.body:
-            distinct.setdefault((op.block, op.name, op.operands[0]), op)
+            distinct.setdefault((op.block, op.name, Collective(op).members), op)
     if not distinct:
         return None
     analysis = _Analysis(threads, whole_warps)

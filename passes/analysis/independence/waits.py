@@ -26,7 +26,7 @@ _CASTS = ("arith.bitcast", *arith.EXTENSIONS)
 
 
 def _operation(op: Op) -> str | None:
-    return llvm.atomic_operation(op) if op.name == "llvm.atomicrmw" else None
+    return llvm.atomic_operation(op) if llvm.is_atomic_update(op) else None
 
 
 def _uncast(value: Value) -> Value:
@@ -46,7 +46,7 @@ def _is_parted(first: Op, second: Op, top: Op) -> bool:
     low, high = sorted(ops.index(chain[block]) for chain in chains)
     barriers = [place for place, op in enumerate(ops) if op.name in simt.BARRIERS]
     between = sum(low < place < high for place in barriers)
-    comes_round = any(each.name == "scf.while" for each in ir.ancestors(ops[low]))
+    comes_round = any(scf.is_while(each) for each in ir.ancestors(ops[low]))
     return between > 0 and (len(barriers) > between or not comes_round)
 
 
@@ -247,13 +247,13 @@ class _Loop:
 
 def find(threads: simt.ThreadLoop) -> Op | None:
     """A poll in a loop that may be a wait."""
-    if not (loops := ir.find(threads.op, "scf.while")):
+    if not (loops := scf.while_loops(threads.op)):
         return None
     memory = _Memory(threads)
     reads = [
         op
         for op, each in memory.accesses.items()
-        if op.name != "llvm.store" and (each.ordered or memory.has_fences)
+        if not llvm.is_store(op) and (each.ordered or memory.has_fences)
     ]
     polling = {each for op in reads if ir.is_used(op.result) for each in ir.ancestors(op)}
     doubts = (_Loop(loop, memory).doubt() for loop in loops if loop in polling)

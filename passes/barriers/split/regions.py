@@ -38,11 +38,11 @@ class _Builder:
                 continue
             for op in group:
                 with op.location:
-                    if op.name == "scf.if":
+                    if scf.is_branch(op):
                         self._branch(op, guards)
-                    elif op.name == "scf.while":
+                    elif scf.is_while(op):
                         self._loop(scf.Loop(op), guards)
-                    elif op.name == "scf.for":
+                    elif scf.is_counted(op):
                         self._counted_loop(scf.Counted(op), guards)
                     elif op.name == "simt.product":
                         ir.move_here(op)

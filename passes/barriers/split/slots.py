@@ -219,7 +219,7 @@ def _closing_barrier(block: Block, holders: set[Op]) -> Op | None:
 
 def demote(loop: simt.ThreadLoop, meetings: Sequence[str], copies: int) -> Storage:
     uniformity = Uniformity(loop)
-    counted = [op for op in reversed(ir.find(loop.op, "scf.for")) if uniformity.diverges(op)]
+    counted = [op for op in reversed(scf.counted_loops(loop.op)) if uniformity.diverges(op)]
     for op in counted:
         scf.Counted(op).as_while()
     uniformity = Uniformity(loop) if counted else uniformity
@@ -241,11 +241,11 @@ def demote(loop: simt.ThreadLoop, meetings: Sequence[str], copies: int) -> Stora
     ]
     unsaved = []
     for op in holders:
-        if op.name == "scf.if":
+        if scf.is_branch(op):
             unsaved += _demote_branch(op, storage)
-        elif op.name == "scf.while":
+        elif scf.is_while(op):
             _demote_loop(scf.Loop(op), storage)
-        elif op.name == "scf.for":
+        elif scf.is_counted(op):
             _demote_counted(scf.Counted(op), storage)
         elif op.name == "simt.barrier_count":
             counter = storage.counters[op] = storage.counter()
@@ -255,14 +255,14 @@ def demote(loop: simt.ThreadLoop, meetings: Sequence[str], copies: int) -> Stora
         with build.before(ir.terminator(block)):
             storage.save(scf.yielded(block)[index], slot)
     for op in (each for each in holders if each in divergent):
-        if op.name == "scf.if":
+        if scf.is_branch(op):
             _guard_branch(op, storage)
         else:
             _guard_loop(scf.Loop(op), storage)
     # The new stores need no thread loop of their own.
     for barrier in closing:
         barrier.move_before(ir.terminator(barrier.block))
-    for alloca in ir.find(loop.op, "llvm.alloca"):
+    for alloca in llvm.allocas(loop.op):
         with build.before(alloca):
             local_arrays.replicate(alloca, copies, simt.thread_id(), storage.allocate)
     return storage

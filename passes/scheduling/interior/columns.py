@@ -123,7 +123,7 @@ def _peel(loop: simt.ThreadLoop, blocks: Op, context: PassContext) -> bool:
 
 def _is_candidate(loop: simt.ThreadLoop, blocks: Op, target: Target) -> bool:
     """One block's rows, where an edge bends an address or needs a mask that the CPU lacks."""
-    x, has_rows = loop.coordinates[0], loop.extents[1:] != [1, 1] or bool(ir.find(loop.op, *scf.LOOPS))
+    x, has_rows = loop.coordinates[0], loop.extents[1:] != [1, 1] or bool(scf.loops(loop.op))
     if loop.max_threads > simt.MAX_THREADS or (loop.extents[0] or simt.MAX_THREADS) <= target.lanes:
         return False
     if not has_rows or not effects.is_plain(loop.op):

@@ -40,10 +40,10 @@ class Guesses:
                 self._block_axes.update(ir.body(op).arguments)
         self._of_block = Formulas(self._block_axes)
         holders = {*around, *simt.barrier_holders(spans.scope)}
-        self._tile_counters = {induction.counter_of(op) for op in holders if op.name in scf.LOOPS}
+        self._tile_counters = {induction.counter_of(op) for op in holders if scf.is_loop(op)}
         self._periods = self._find_periods()
         self._wanted: dict[Value, bool] = {}
-        for op in ir.find(spans.scope, "scf.if"):
+        for op in scf.branches(spans.scope):
             weights = [*map(_weight, ir.blocks(op)), 0]
             main_path = conjuncts(Test(scf.condition_of(op), weights[0] >= weights[1]))
             self._wanted.update((part.value, part.expected) for part in main_path)

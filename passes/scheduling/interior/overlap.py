@@ -45,7 +45,7 @@ def _gains(threads: simt.ThreadLoop, objects: MemoryObjects) -> bool:
             for user in _stores_of(load)
         )
     ]
-    loops = [op for op in ir.find(threads.op, *scf.LOOPS) if not simt.barrier_holders(op)]
+    loops = [op for op in scf.loops(threads.op) if not simt.barrier_holders(op)]
     loops += [threads.op] * bool(reroll.side_by_side(threads, Indices().likely))
     return _may_meet(copied, _in_global(threads.op, "llvm.store", objects), objects) or any(
         _may_read_own_writes(op, objects) for op in loops

@@ -9,7 +9,7 @@ too large to copy whole. In a block at an edge, each vector of threads is such a
 touch no edge either. The copy only runs where its test proves it equal to the loop.
 """
 
-from unwarp.dialects import arith, build, ir, scf, simt
+from unwarp.dialects import arith, build, ir, llvm, scf, simt
 from unwarp.dialects.ir import Op
 from unwarp.passes import axes
 from unwarp.passes.context import PassContext
@@ -68,8 +68,8 @@ def _copy(loop: simt.ThreadLoop, size: int, is_at_edge: bool, context: PassConte
 
 def _may_go_by_vectors(loop: simt.ThreadLoop, width: int) -> bool:
     """Only a loop in the threads repays the test. A row has two edges, so those of one long row are rare."""
-    is_plain = not is_lockstep(loop) and not ir.find(loop.op, "llvm.alloca")
-    is_plain = is_plain and bool(ir.find(loop.op, *scf.LOOPS))
+    is_plain = not is_lockstep(loop) and not llvm.allocas(loop.op)
+    is_plain = is_plain and bool(scf.loops(loop.op))
     return (loop.extents[0] or 1) % width == 0 and loop.extents[1:] != [1, 1] and is_plain
 
 
@@ -77,7 +77,7 @@ def run(kernel: Op, context: PassContext) -> None:
     budget, has_runs = _KERNEL_BUDGET, bool(ir.find(kernel, "simt.blocks_done"))
     for loop in simt.thread_loops(kernel):
         size = len(ir.walk(loop.op))
-        is_at_edge = has_runs and not any(op.name in scf.LOOPS for op in ir.ancestors(loop.op))
+        is_at_edge = has_runs and not any(scf.is_loop(op) for op in ir.ancestors(loop.op))
         is_candidate = (
             all(loop.extents)
             and loop.max_threads >= _FEWEST_THREADS
