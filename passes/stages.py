@@ -45,6 +45,7 @@ from unwarp.passes.raising import (
     step_warps,
     structure,
     unroll,
+    updates,
     usual_counts,
 )
 from unwarp.passes.scheduling import (
@@ -127,6 +128,7 @@ STAGES: dict[str, tuple[Pass, ...]] = {
         _optional("usual-counts", usual_counts.run, Effort.FULL),
         _optional("unroll", unroll.run),
         _optional("raise-choices", choices.run),
+        _optional("raise-updates", updates.run, Effort.FULL),
         _optional("count-loops", count_loops.run, Effort.LEAST),
         _SIMPLIFY,
         *_with_effort(

@@ -93,29 +93,23 @@ def _iterate(loop: scf.Loop, state: list[Value], repeats: list[bool]) -> list[Va
     )
 
 
-def _shares_out_a_tile(loop: Op) -> bool:
-    """Whether it divides what it counts, as in `tile[k / 18][k % 18]`."""
-    divisions = ("arith.divsi", "arith.divui")
-    return any(
-        op.name in divisions and op.operands[0] == each
-        for each in ir.body(loop).arguments
-        for op in ir.users(each)
-    )
+def _shares_out_a_tile(loop: Op, uniformity: Uniformity) -> bool:
+    """Whether each thread divides a number of its own, as in `tile[k / 18][k % 18]`."""
+    own = [each for each in ir.body(loop).arguments if not uniformity.is_uniform(each)]
+    return any(op.operands[0] in own for op in ir.find(loop, "arith.divsi", "arith.divui"))
 
 
 def steps(kernel: Op, context: PassContext) -> None:
     """Writes out a few steps that each go over a tile in a loop, so that each knows its own arrays."""
     for threads in (each for each in simt.thread_loops(kernel) if each.arrays and all(each.extents)):
-        for op in (each for each in ir.body_ops(threads.body) if scf.is_while(each)):
+        for op in filter(scf.is_while, ir.body_ops(threads.body)):
             loop, inner = scf.Loop(op), scf.while_loops(op)[1:]
-            if (
-                simt.barrier_holders(op)
-                and any(map(_shares_out_a_tile, inner))
-                and not ir.body_ops(loop.after)
-            ):
-                repeats = _repeats(loop, min(_MOST_TRIPS, _MOST_OPS // len(ir.walk(op))), {})
-                if repeats is not None and all(repeats) and not llvm.allocas(op):
-                    _write_out(loop, repeats, context)
+            if not (inner and simt.barrier_holders(op)) or ir.body_ops(loop.after) or llvm.allocas(op):
+                continue
+            uniformity, most = Uniformity(threads), min(_MOST_TRIPS, _MOST_OPS // len(ir.walk(op)))
+            has_tile = any(_shares_out_a_tile(each, uniformity) for each in inner)
+            if has_tile and (repeats := _repeats(loop, most, {})) is not None and all(repeats):
+                _write_out(loop, repeats, context)
 
 
 def _write_out(loop: scf.Loop, repeats: list[bool], context: PassContext) -> None:

@@ -52,7 +52,7 @@ class _Elements:
 
     def match(self, first: Value, other: Value, number: int) -> bool:
         if self.along_x.is_uniform(first) or self.along_x.is_uniform(other):
-            return first == other
+            return bool(first == other)
         if (first, other, number) in self._alike:
             return True
         if first.type != other.type:

@@ -121,11 +121,7 @@ class CostModel:
                 return Cost(cost.scalar / self.target.lanes, cost.scalar / self.target.lanes * active)
             return cost if keeps_uniform_result else self._cheaper(op, cost, active)
         if llvm.is_load_or_store(op):
-            # For a lone lane, a mask and the way out of the vector are all overhead.
-            masking = _LONE_LANE_ACCESS * (
-                active == 1 < self.lanes.width and self.lanes[llvm.address(op)].stride != 0
-            )
-            return Cost(self._scalar_access(op), self._access(op) + masking, needs_lockstep(op))
+            return Cost(self._scalar_access(op), self._access(op), needs_lockstep(op))
         if op.name in (*FREE_OPS, *simt.BARRIERS):
             return Cost()
         if op.name in simt.WARP_OPS:
@@ -155,6 +151,11 @@ class CostModel:
             share = self._share(Test(scf.condition_of(op), number == 0)) if diverges else _TAKEN
             taking = max(active * share, 1) if diverges else active
             arm = self._block(block, taking)
+            if share < _TAKEN:  # For a lone lane, a mask and the way out of the vector are all overhead.
+                accesses = filter(llvm.is_load_or_store, ir.body_ops(block))
+                arm += Cost(
+                    0, _LONE_LANE_ACCESS * sum(self.lanes[llvm.address(op)].stride != 0 for op in accesses)
+                )
             arm = self._cheaper(block, arm, taking) if diverges else arm
             total += Cost(arm.scalar * share, arm.vector * (1 if diverges else share), arm.lockstep)
         return total
