@@ -89,7 +89,7 @@ THEMES = (
     Idiom("short-rows", rows.short_rows),
     Idiom("searches", rows.search),
     *(Idiom("products", each) for each in (products.naive, products.tiled, products.registers)),
-    *(Idiom("trees", each) for each in (trees.reduction, trees.scan)),
+    *(Idiom("trees", each) for each in (trees.reduction, trees.scan, trees.with_companion)),
     Idiom("wavefronts", trees.wavefront),
     *(Idiom("tallies", each) for each in (tallies.scatter, tallies.histogram)),
     *(Idiom("images", each) for each in (images.filter_, images.coarsened)),

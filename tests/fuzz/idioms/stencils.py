@@ -110,8 +110,39 @@ def _overlapping(s: Sketch) -> Kernel:
     )
 
 
+def _shared_out(s: Sketch) -> Kernel:
+    """The tile is larger than the block, whose threads take its cells in turn at each step."""
+    block, type, steps = s.pick(((16, 16), (32, 4), (8, 8), (12, 9))), s.type(), s.between(1, 4)
+    width, height = (s.between(1, 3 * each) for each in block)
+    s.constants(Bx=block[0], By=block[1], R=steps, W=block[0] + 2 * steps, H=block[1] + 2 * steps)
+    s.sizes(nx=width, ny=height, pitch=width)
+    source = s.input("in", type, width * height)
+    target = s.output("out", type, width * height, source)
+    each, old = "for (int k = ty * Bx + tx; k < {}; k += Bx * By)", "tile[(step - 1) & 1]"
+    taps = s.operation(type).format(f"{old}[j - 1][i] + {old}[j][i + 1]", f"{old}[j + 1][i - 1]")
+    update = f"tile[step & 1][j][i] = {_halved(taps, type)};"
+    sweeps = (
+        f"const int w = W - 2 * step; {each.format('w * (H - 2 * step)')}"
+        f" {{ const int j = k / w + step, i = k % w + step; {update} }}",
+        f"{each.format('W * H')} {{ const int j = k / W, i = k % W;"
+        f" if ({s.within('i', 'step', 'W - 1 - step')} && {s.within('j', 'step', 'H - 1 - step')}) {update} }}",
+    )
+    return s.kernel(
+        (blocks_for(width, block[0]), blocks_for(height, block[1])),
+        block,
+        f"__shared__ {type} tile[2][H][W];",
+        "const int tx = threadIdx.x, ty = threadIdx.y, left = blockIdx.x * Bx, top = blockIdx.y * By;",
+        _fetch(s, source),
+        f"{each.format('W * H')} tile[0][k / W][k % W] = fetch(top + k / W - R, left + k % W - R);",
+        "__syncthreads();",
+        f"for (int step = 1; step <= R; step++) {{ {s.pick(sweeps)} __syncthreads(); }}",
+        "const int x = left + tx, y = top + ty;",
+        f"if (x < nx && y < ny) {target['y * nx + x']} = tile[R & 1][ty + R][tx + R];",
+    )
+
+
 def pyramid(s: Sketch) -> Kernel:
-    return s.pick((_shrinking, _overlapping))(s)
+    return s.pick((_shrinking, _overlapping, _shared_out))(s)
 
 
 def _fetch(s: Sketch, source: Buffer) -> str:

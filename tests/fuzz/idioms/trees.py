@@ -59,6 +59,34 @@ def reduction(s: Sketch) -> Kernel:
     return s.kernel((grid,), (threads,), *lines, s.pick(forms), s.pick(endings))
 
 
+def with_companion(s: Sketch) -> Kernel:
+    """A tree that keeps where its value came from, or a scan that stops at flags."""
+    type, threads = s.type(), s.pick((16, 32, 64, 128, 48))
+    target, grid, lines = _cells(s, type, threads)
+    better = f"cells[t + d] {s.pick(('<', '>', '<='))} cells[t]"
+    take = "{ cells[t] = cells[t + d]; marks[t] = marks[t + d]; }"
+    doubling, halving = "for (int d = 1; d < B; d *= 2)", "for (int d = B / 2; d > 0; d /= 2)"
+    forms = (
+        f"{doubling} {{ if (t % (2 * d) == 0 && t + d < B && {better}) {take} __syncthreads(); }}",
+        f"{halving} {{ if (t < d && {better}) {take} __syncthreads(); }}",
+        f"{halving} {{ if (t < d) {{ if (!({better})) {{}} else {take} }} __syncthreads(); }}",
+        f"{doubling} {{ const bool is_less = cells[t] < cells[t ^ 1]; const int mark = marks[t];"
+        " __syncthreads(); if (is_less && t % 2) marks[t - 1] = mark + d;"
+        " if (mark % 3 == 0 && t % 2) marks[t] = mark + 1; __syncthreads(); }",
+        f"{doubling} {{ {type} other = 0; int mark = 1; if (t >= d) other = cells[t - d], mark = marks[t - d];"
+        " __syncthreads(); if (t >= d) { if (marks[t] % 4) cells[t] += other; marks[t] &= mark; }"
+        " __syncthreads(); }",
+    )
+    return s.kernel(
+        (grid,),
+        (threads,),
+        f"__shared__ int marks[{threads}]; marks[threadIdx.x] = threadIdx.x * 7;",
+        *lines,
+        s.pick(forms),
+        f"if (first + t < count && {s.pick(('t == 0', 'true'))}) {target['first + t']} = cells[t] + marks[t];",
+    )
+
+
 def scan(s: Sketch) -> Kernel:
     type, per_thread = s.type("u64"), s.pick((1, 1, 2))
     threads = s.pick((16, 32, 64, 128, 256) + (48, 100) * (per_thread == 1))
