@@ -88,14 +88,22 @@ def _run_blocks(loop: Op, first: Value, end: Value, x_extent: Value, y_extent: V
     scf.while_([first, z, y, x], one)
 
 
+def _coarsened(chunks: Value, most: Value) -> Value:
+    """Each thread still gets as many as the others, and at least one."""
+    threads = llvm.call("omp_get_max_threads", [], chunks.type).result
+    most = arith.resize(arith.binary("minui", most, arith.resize(chunks, 64, signed=False)), 32, signed=False)
+    each = arith.binary("maxui", arith.binary("divui", most, threads), 1)
+    return arith.binary("minui", chunks, arith.multiply(each, threads))
+
+
 def _lower(loop: Op, chunks: Value, enter: str) -> None:
     z_extent, y_extent, x_extent = (
         arith.cast("index_cast", each, types.integer(64)) for each in scf.parallel_bounds(loop)
     )
-    total, count = (
-        arith.multiply(arith.multiply(x_extent, y_extent), z_extent),
-        arith.resize(chunks, 64, signed=False),
-    )
+    total = arith.multiply(arith.multiply(x_extent, y_extent), z_extent)
+    if (grain := ir.attribute(loop, simt.GRAIN)) is not None:
+        chunks = _coarsened(chunks, arith.binary("divui", total, grain.value))
+    count = arith.resize(chunks, 64, signed=False)
     with omp.parallel(arith.compare("ugt", chunks, 1)):
         llvm.call(enter, [])
         _allocate(loop)

@@ -116,8 +116,11 @@ def _gains(run: scf.Counted, threads: simt.ThreadLoop) -> bool:
         step.constant < _SHORT_ROW_BYTES and not of_row.is_uniform(llvm.address(op))
         for op, step in going_on.items()
     )
-    loops = (op for op in scf.loops(threads.op) if not ir.find(op, *effects.ATOMICS))
-    return has_short_rows or (bool(going_on) and any(map(walks.columns, loops)))
+    return has_short_rows or (bool(going_on) and _walks_columns(threads, walks))
+
+
+def _walks_columns(threads: simt.ThreadLoop, walks: Walks) -> bool:
+    return any(walks.columns(op) for op in scf.loops(threads.op) if not ir.find(op, *effects.ATOMICS))
 
 
 def _has_tree(threads: simt.ThreadLoop) -> bool:
@@ -238,4 +241,7 @@ def run(kernel: Op, context: PassContext) -> None:
                 if fusion is not None:
                     manner = "in the lanes" if fusion.in_lanes else "as one"
                     context.remark(threads.op, f"up to {fusion.count} neighbouring blocks run {manner}")
+                    if not fusion.in_lanes and _walks_columns(threads, Walks(threads)):
+                        blocks = next(op for op in ir.ancestors(each.op) if op in simt.block_loops(kernel))
+                        blocks.attributes[simt.GRAIN] = build.number(fusion.count)
                     _fuse(each, fusion)
