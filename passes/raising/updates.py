@@ -73,6 +73,7 @@ class _Updates:
             with build.before(op):
                 if op in addresses:
                     llvm.set_address(op, self.places.indices.build(addresses[op]))
+                    llvm.loosen_alignment(op)
                 if llvm.is_store(op):
                     choices = [
                         llvm.stored(op),

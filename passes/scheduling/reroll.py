@@ -85,16 +85,16 @@ def _holder(value: Value) -> Op:
     return ir.definition(value) or ir.owner(ir.defining_block(value))
 
 
-def side_by_side(loop: simt.ThreadLoop, read: Callable[[Value], Form]) -> list[list[Op]] | None:
+def side_by_side(stores: list[Op], x: Value, read: Callable[[Value], Form]) -> list[list[Op]] | None:
     """The stores, in runs that each fill the room between one thread's place and the next's."""
-    waiting = {read(llvm.address(op)): op for op in llvm.stores(loop.op)}
-    if len(waiting) < len(llvm.stores(loop.op)):
+    waiting = {read(llvm.address(op)): op for op in stores}
+    if len(waiting) < len(stores):
         return None
     groups = []
     for address in sorted(waiting, key=lambda each: each.constant):
         if (first := waiting.get(address)) is not None:
             size = effects.accessed_size(first)
-            stride = (address.stride(loop.coordinates[0]) or Form()).number or 0
+            stride = (address.stride(x) or Form()).number or 0
             places = [address + each for each in range(0, min(stride, size * _MOST_ELEMENTS), size)]
             group = [waiting.pop(each) for each in places if each in waiting]
             if len(group) < 2 or len(group) * size != stride:
@@ -144,9 +144,9 @@ def _rewrite(loop: simt.ThreadLoop, groups: list[list[Op]], elements: _Elements)
 
 
 def _reroll(loop: simt.ThreadLoop, context: PassContext) -> None:
-    indices = Indices()
-    groups = side_by_side(loop, indices.modular)
-    if not groups or any(op.block != loop.body for op in llvm.stores(loop.op)):
+    indices, stores = Indices(), llvm.stores(loop.op)
+    groups = side_by_side(stores, loop.coordinates[0], indices.modular)
+    if not groups or any(op.block != loop.body for op in stores):
         return
     elements = _Elements(loop, indices, len(groups[0]))
     pairs = (

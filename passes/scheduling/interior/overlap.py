@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Callable
 
 from unwarp.dialects import arith, build, effects, ir, llvm, scf, simt, types
 from unwarp.dialects.ir import Op, Value
@@ -14,41 +15,41 @@ from unwarp.passes.formulas import hoisted
 from unwarp.passes.scheduling import reroll
 
 MOST_BUFFERS, _MOST_STREAMS = 16, 24
+_OPEN = (Kind.PARAMETER, Kind.ALLOCATION, Kind.UNKNOWN)
 Buffers = dict[Value, bool]
 """Pointers that the launch knows, and whether the kernel may write through each."""
 
 
-def _may_meet(first: list[Op], second: list[Op], objects: MemoryObjects) -> bool:
+def _may_meet(first: list[Op], second: list[Op], may_meet: Callable[[Value, Value], bool]) -> bool:
     """Whether nothing but a test tells some address of the first from some address of the second."""
     ones, others = ({frozenset(origins(llvm.address(op))) for op in each} for each in (first, second))
     return any(
-        not one & other and any(objects.may_alias(a, b) for a in one for b in other)
+        not one & other and any(may_meet(a, b) for a in one for b in other)
         for one, other in itertools.product(ones, others)
     )
 
 
-def _in_global(root: Op, name: str, objects: MemoryObjects) -> list[Op]:
-    return [op for op in ir.find(root, name) if objects.is_only(llvm.address(op), *GLOBAL_MEMORY)]
+def _in_global(accesses: list[Op], objects: MemoryObjects) -> list[Op]:
+    return [op for op in accesses if objects.is_only(llvm.address(op), *GLOBAL_MEMORY)]
 
 
-def _may_read_own_writes(root: Op, objects: MemoryObjects) -> bool:
-    return _may_meet(_in_global(root, "llvm.load", objects), _in_global(root, "llvm.store", objects), objects)
+def _may_read_own_writes(root: Op, objects: MemoryObjects, may_meet: Callable[[Value, Value], bool]) -> bool:
+    return _may_meet(_in_global(llvm.loads(root), objects), _in_global(llvm.stores(root), objects), may_meet)
 
 
 def _gains(threads: simt.ThreadLoop, objects: MemoryObjects) -> bool:
-    """Tiles could be read from their source, or loads could pass stores: a loop's, or other elements'."""
+    """Tiles could be read from their source, or a loop's loads could pass its stores."""
     copied = [
         load
-        for load in _in_global(threads.op, "llvm.load", objects)
+        for load in _in_global(llvm.loads(threads.op), objects)
         if any(
             llvm.is_store(user) and objects.is_only(llvm.address(user), Kind.SHARED)
             for user in _stores_of(load)
         )
     ]
     loops = [op for op in scf.loops(threads.op) if not simt.barrier_holders(op)]
-    loops += [threads.op] * bool(reroll.side_by_side(threads, Indices().likely))
-    return _may_meet(copied, _in_global(threads.op, "llvm.store", objects), objects) or any(
-        _may_read_own_writes(op, objects) for op in loops
+    return _may_meet(copied, _in_global(llvm.stores(threads.op), objects), objects.may_alias) or any(
+        _may_read_own_writes(op, objects, objects.may_alias) for op in loops
     )
 
 
@@ -63,14 +64,26 @@ def _stores_of(load: Op) -> list[Op]:
 
 def worth_separating(threads: simt.ThreadLoop) -> Buffers:
     objects = MemoryObjects()
-    return _buffers(threads, objects) if _gains(threads, objects) else {}
+    stores = _in_global(llvm.stores(threads.op), objects)
+    if reroll.side_by_side(stores, threads.coordinates[0], Indices().likely) and (
+        found := _written_and_read(threads, objects)
+    ):
+        return found
+    return _buffers(threads, objects, _OPEN) if _gains(threads, objects) else {}
 
 
 def worth_repeating(threads: simt.ThreadLoop) -> Buffers:
     """Those that must be apart for a thread to run twice, as it does where vectors overlap."""
-    objects = MemoryObjects()
-    is_traced = all(_start(each) in origins(each) for each in _free_pointers(threads.op))
-    return _buffers(threads, objects) if is_traced and _may_read_own_writes(threads.op, objects) else {}
+    starts = {each: _start(each) for each in _free_pointers(threads.op)}
+    is_traced = all(start in origins(each) for each, start in starts.items())
+    is_fresh = not any(ir.defined_by(each, "simt.separate") for each in starts.values())
+    return _written_and_read(threads, MemoryObjects()) if is_traced and is_fresh else {}
+
+
+def _written_and_read(threads: simt.ThreadLoop, objects: MemoryObjects) -> Buffers:
+    """For reordering a thread's own accesses, which `__restrict__` is not trusted to allow."""
+    is_needed = _may_read_own_writes(threads.op, objects, objects.may_meet)
+    return _buffers(threads, objects, (*_OPEN, Kind.RESTRICTED)) if is_needed else {}
 
 
 def _free_pointers(loop: Op) -> list[Value]:
@@ -96,11 +109,11 @@ def separated(loop: Op, buffers: Buffers) -> dict[Value, Value]:
     return {each: again(each) for each in _free_pointers(loop) if _start(each) in buffers}
 
 
-def _buffers(threads: simt.ThreadLoop, objects: MemoryObjects) -> Buffers:
+def _buffers(threads: simt.ThreadLoop, objects: MemoryObjects, kinds: tuple[Kind, ...]) -> Buffers:
     entry, found = ir.body(threads.kernel), Buffers()
     for op in ir.walk(threads.op):
         for root in origins(access.address) if (access := effects.access(op)) else ():
-            is_open = objects.is_only(root, Kind.PARAMETER, Kind.ALLOCATION, Kind.UNKNOWN)
+            is_open = objects.is_only(root, *kinds)
             if is_open and ir.defining_block(root) == entry and not ir.defined_by(root, "simt.separate"):
                 found[root] = found.get(root, False) or bool(access and access.writes)
     return found if len(found) <= MOST_BUFFERS else {}

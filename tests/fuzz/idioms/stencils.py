@@ -125,7 +125,8 @@ def _shared_out(s: Sketch) -> Kernel:
         f"const int w = W - 2 * step; {each.format('w * (H - 2 * step)')}"
         f" {{ const int j = k / w + step, i = k % w + step; {update} }}",
         f"{each.format('W * H')} {{ const int j = k / W, i = k % W;"
-        f" if ({s.within('i', 'step', 'W - 1 - step')} && {s.within('j', 'step', 'H - 1 - step')}) {update} }}",
+        f" if ({s.within('i', 'step', 'W - 1 - step')} && {s.within('j', 'step', 'H - 1 - step')})"
+        f" {update} }}",
     )
     return s.kernel(
         (blocks_for(width, block[0]), blocks_for(height, block[1])),

@@ -73,7 +73,8 @@ def with_companion(s: Sketch) -> Kernel:
         f"{doubling} {{ const bool is_less = cells[t] < cells[t ^ 1]; const int mark = marks[t];"
         " __syncthreads(); if (is_less && t % 2) marks[t - 1] = mark + d;"
         " if (mark % 3 == 0 && t % 2) marks[t] = mark + 1; __syncthreads(); }",
-        f"{doubling} {{ {type} other = 0; int mark = 1; if (t >= d) other = cells[t - d], mark = marks[t - d];"
+        f"{doubling} {{ {type} other = 0; int mark = 1;"
+        " if (t >= d) other = cells[t - d], mark = marks[t - d];"
         " __syncthreads(); if (t >= d) { if (marks[t] % 4) cells[t] += other; marks[t] &= mark; }"
         " __syncthreads(); }",
     )
@@ -83,7 +84,8 @@ def with_companion(s: Sketch) -> Kernel:
         f"__shared__ int marks[{threads}]; marks[threadIdx.x] = threadIdx.x * 7;",
         *lines,
         s.pick(forms),
-        f"if (first + t < count && {s.pick(('t == 0', 'true'))}) {target['first + t']} = cells[t] + marks[t];",
+        f"if (first + t < count && {s.pick(('t == 0', 'true'))})",
+        f"  {target['first + t']} = cells[t] + marks[t];",
     )
 
 
