@@ -29,11 +29,8 @@ class _Updates:
     def _is_inside_array(self, access: Op, branch: Op) -> bool:
         """For each thread that comes to the branch."""
         address = self.places.indices.modular(llvm.address(access))
-        array, offset = (
-            ir.defined_by(address.pointer, "simt.shared_alloc"),
-            address - Form.of(address.pointer),
-        )
-        offsets = self.tables.coefficients(offset)
+        array = ir.defined_by(address.pointer, "simt.shared_alloc")
+        offsets = self.tables.coefficients(address - Form.of(address.pointer))
         if array is None or len(offsets) > 1 or (size := simt.Array(array).known_size) is None:
             return False
         if any(ir.is_inside(each, branch) for each in address.atoms):
@@ -42,18 +39,13 @@ class _Updates:
         return bool(((touched >= 0) & (touched + effects.accessed_size(access) <= size)).all())
 
     def _is_own(self, store: Op, phase: list[Op]) -> bool:
-        place, writes = (
-            self.places.of(store),
-            (op for op in phase if (each := effects.access(op)) and each.writes),
-        )
+        place = self.places.of(store)
+        writes = (op for op in phase if (each := effects.access(op)) and each.writes)
         return not any(self.places.overlap_across_threads(place, self.places.of(op), ()) for op in writes)
 
     def suits(self, branch: Op, phase: list[Op]) -> bool:
-        if (
-            len(branch.results)
-            or not scf.has_one_arm(branch)
-            or self.tables[scf.condition_of(branch)] is not None
-        ):
+        is_on_data = self.tables[scf.condition_of(branch)] is None
+        if len(branch.results) or not (scf.has_one_arm(branch) and is_on_data):
             return False
         ops = _arm_of(branch)
         accesses = [op for op in ops if effects.is_plain_load(op) or effects.is_plain_store(op)]
@@ -75,13 +67,10 @@ class _Updates:
                     llvm.set_address(op, self.places.indices.build(addresses[op]))
                     llvm.loosen_alignment(op)
                 if llvm.is_store(op):
-                    choices = [
-                        llvm.stored(op),
-                        llvm.load(llvm.stored(op).type, llvm.address(op), llvm.alignment_of(op)),
-                    ]
-                    ir.set_operand(
-                        op, 0, arith.select(scf.condition_of(branch), *choices[:: 1 if is_then else -1])
-                    )
+                    new = llvm.stored(op)
+                    old = llvm.load(new.type, llvm.address(op), llvm.alignment_of(op))
+                    choices = (new, old) if is_then else (old, new)
+                    ir.set_operand(op, 0, arith.select(scf.condition_of(branch), *choices))
         branch.erase()
 
 

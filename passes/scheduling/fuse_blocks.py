@@ -72,10 +72,8 @@ def _is_legal(run: scf.Counted, threads: simt.ThreadLoop) -> bool:
         effects.is_pure(op) or effects.is_plain_load(op) or op.name.startswith("simt.") for op in ahead
     ):
         return False
-    of_block, objects = (
-        uniformity.spread([run.counter, *(op.result for op in threads.arrays)]),
-        MemoryObjects(),
-    )
+    of_block = uniformity.spread([run.counter, *(op.result for op in threads.arrays)])
+    objects = MemoryObjects()
     own = [llvm.address(op) for op in ahead if llvm.is_load(op) and op.result in of_block]
     written = [each.address for each in map(effects.access, ir.walk(threads.op)) if each and each.writes]
     # Each thread will repeat the block's own loads.

@@ -75,25 +75,23 @@ def _extent(buffer: Value) -> tuple[Value, Value]:
     return start, arith.i64(llvm.variable_size(variable))
 
 
+def _trips(loop: Op, blocks: Op, of_runs: set[Value]) -> Value:
+    """A guess, where the launch cannot tell. A loop over blocks adds nothing to a thread's work."""
+    if scf.is_counted(loop) and (count := hoisted(scf.Counted(loop).count, blocks, {})):
+        return arith.binary("minsi", arith.resize(llvm.freeze(count), 64, signed=True), _MOST_BYTES)
+    is_in_threads = any(map(simt.is_thread_loop, ir.ancestors(loop)))
+    return arith.i64(_GUESSED_TRIPS if is_in_threads or scf.condition_of(loop) not in of_runs else 1)
+
+
 def _most_updates(atomics: list[Op], blocks: Op) -> Value:
     """Estimates, ahead of the launch's blocks, how many a thread makes."""
-    known: dict[Value, Value | None] = {}
     of_runs = uniformity.spread(op.result for op in ir.find(blocks, "simt.blocks_left"))
     most = arith.i64(1)
     for atomic in {op.block: op for op in atomics}.values():
         updates = arith.i64(sum(op.block == atomic.block for op in atomics))
-        for loop in (op for op in ir.between(atomic, blocks) if scf.is_loop(op)):
-            count = hoisted(scf.Counted(loop).count, blocks, known) if scf.is_counted(loop) else None
-            is_over_blocks = scf.condition_of(loop) in of_runs and not any(
-                map(simt.is_thread_loop, ir.ancestors(loop))
-            )
-            trips = (
-                arith.resize(llvm.freeze(count), 64, True)
-                if count
-                else arith.i64(1 if is_over_blocks else _GUESSED_TRIPS)
-            )
+        for loop in filter(scf.is_loop, ir.between(atomic, blocks)):
             updates = arith.binary(
-                "minsi", arith.multiply(updates, arith.binary("minsi", trips, _MOST_BYTES)), _MOST_BYTES
+                "minsi", arith.multiply(updates, _trips(loop, blocks, of_runs)), _MOST_BYTES
             )
         most = arith.binary("maxsi", most, updates)
     return most

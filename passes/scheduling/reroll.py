@@ -64,10 +64,7 @@ class _Elements:
             return self.indices.modular(other) == form + step * number
         if sources := scf.sources(first):
             self.kept.add(first)
-            is_beside = _holder(first) == _holder(other) and bool(ir.definition(first)) == bool(
-                ir.definition(other)
-            )
-            return is_beside and self._match_all(sources, scf.sources(other), number)
+            return _origin(first) == _origin(other) and self._match_all(sources, scf.sources(other), number)
         one, two = ir.definition(first), ir.definition(other)
         if one is None or two is None or len(one.results) > 1:
             return False
@@ -81,8 +78,8 @@ class _Elements:
         return all(self.match(*pair, number) for pair in zip(firsts, others, strict=True))
 
 
-def _holder(value: Value) -> Op:
-    return ir.definition(value) or ir.owner(ir.defining_block(value))
+def _origin(value: Value) -> Op | ir.Block:
+    return ir.definition(value) or ir.defining_block(value)
 
 
 def side_by_side(stores: list[Op], x: Value, read: Callable[[Value], Form]) -> list[list[Op]] | None:

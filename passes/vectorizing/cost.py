@@ -152,10 +152,8 @@ class CostModel:
             taking = max(active * share, 1) if diverges else active
             arm = self._block(block, taking)
             if share < _TAKEN:  # For a lone lane, a mask and the way out of the vector are all overhead.
-                accesses = filter(llvm.is_load_or_store, ir.body_ops(block))
-                arm += Cost(
-                    0, _LONE_LANE_ACCESS * sum(self.lanes[llvm.address(op)].stride != 0 for op in accesses)
-                )
+                addresses = (llvm.address(op) for op in ir.body_ops(block) if llvm.is_load_or_store(op))
+                arm += Cost(0, _LONE_LANE_ACCESS * sum(self.lanes[each].stride != 0 for each in addresses))
             arm = self._cheaper(block, arm, taking) if diverges else arm
             total += Cost(arm.scalar * share, arm.vector * (1 if diverges else share), arm.lockstep)
         return total

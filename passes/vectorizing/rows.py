@@ -109,9 +109,8 @@ class _Row:
 
     def _rest(self, start: Value, end: Value, row: list[Value]) -> None:
         """Fewer threads than a vector has, and perhaps none."""
-        if (
-            narrow := natural_width(self.loop, self.context.target)
-        ) < self.width and self._has_costly_masks():
+        narrow = natural_width(self.loop, self.context.target)
+        if narrow < self.width and self._has_costly_masks():
             _Row(self.loop, self.plan.narrowed(narrow), self.context).emit(start, end, row)
             return
         length = arith.binary("subi", end, start)
