@@ -4,6 +4,7 @@ It covers the arrays whose indices all have tables, and whose accesses lie in no
 in step, so each load reads the last store ahead of it in the program.
 """
 
+import functools
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -62,11 +63,13 @@ def describe(array: Op, indices: Indices, loops: dict[Op, Tables]) -> list[Acces
     """In program order. `loops` are the thread loops that may hold them."""
     ops, found = set(plain_accesses(array) or ()), []
     sizes, around = set(map(effects.accessed_size, ops)), {each for op in ops for each in ir.ancestors(op)}
-    first = next((each for each in loops if each in around), None)
-    if len(sizes) != 1 or len(ops) > _MOST_ACCESSES or first is None:
+    holders = {each for each in around if each in loops}
+    if len(sizes) != 1 or len(ops) > _MOST_ACCESSES or len(blocks := {each.block for each in holders}) != 1:
         return None
-    (size,) = sizes
-    for step in (each for each in ir.ops(first.block) if each in ops or (each in around and each in loops)):
+    (size,), steps = sizes, [each for each in (*ops, *holders) if each.block in blocks]
+    steps.sort(key=functools.cmp_to_key(lambda a, b: -1 if a.is_before_in_block(b) else 1))
+    first = next(each for each in steps if each in holders)
+    for step in steps:
         tables = loops.get(step, loops[first])
         for op in filter(ops.__contains__, llvm.loads_and_stores(step)):
             offsets = tables.coefficients(indices.modular(llvm.address(op)) - Form.of(array.result))

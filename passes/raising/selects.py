@@ -17,7 +17,7 @@ from unwarp.passes.analysis.uniformity import Uniformity
 from unwarp.passes.context import PassContext
 from unwarp.passes.vectorizing.cost import FREE_OPS, is_slow
 
-_MOST_OPS, _NEARBY_BYTES = 16, 256
+_MOST_OPS, _NEARBY_BYTES, _MOST_REMEMBERED = 16, 256, 128
 
 
 class _Flattener:
@@ -29,7 +29,7 @@ class _Flattener:
 
     def visit(self, block: ir.Block, touched: list[Op]) -> None:
         """`touched` has the accesses that surely came before."""
-        touched = list(touched)
+        touched = touched[-_MOST_REMEMBERED:]
         for op in ir.body_ops(block):
             if effects.access(op) is not None:
                 touched.append(op)
@@ -45,7 +45,9 @@ class _Flattener:
 
     def _safe_place(self, load: Op, touched: list[Op]) -> tuple[Op, int] | None:
         """An earlier access, and how far after it the load lies, if another ends no sooner than the load."""
-        distances = {op: (self._address(load) - self._address(op)).number for op in touched}
+        distances = {
+            op: (self._address(load) - self._address(op)).number for op in touched[-_MOST_REMEMBERED:]
+        }
         near = {op: each for op, each in distances.items() if each is not None and abs(each) <= _NEARBY_BYTES}
         if not any(
             each + effects.accessed_size(load) <= effects.accessed_size(op) for op, each in near.items()

@@ -106,15 +106,17 @@ def _only_gathers(arm: Block, lanes: Lanes) -> bool:
 def _is_sparse(arm: Block, test: Test, lanes: Lanes) -> bool:
     """Whether the arm gathers along a row that may be shorter than a warp, or only stores such a row."""
     ops = [each for op in ir.body_ops(arm) for each in ir.walk(op)]
-    is_warp = is_lockstep(lanes.loop)
+    is_one_vector = False
     if any(scf.is_while(op) and lanes.diverges(op) for op in ir.body_ops(arm)):
         is_costly = _gathers(arm, lanes)
-        is_warp |= lanes.loop.extents[0] == lanes.width
+        is_one_vector = lanes.loop.extents[0] == lanes.width
     else:
         limited = (each.left for part in conjuncts(test) if (each := bounds.as_bound(part, lanes)))
         is_costly = not scf.yielded(arm) and any(lanes.ranges[each].high < lanes.width for each in limited)
         is_costly |= _only_gathers(arm, lanes)
-    return is_costly and is_warp and bounds.is_made_of_bounds(test, lanes) and _keeps_to_itself(ops, lanes)
+    if not (is_costly and bounds.is_made_of_bounds(test, lanes) and _keeps_to_itself(ops, lanes)):
+        return False
+    return is_one_vector or is_lockstep(lanes.loop)
 
 
 def live_width(arm: Block, test: Test, lanes: Lanes, target: Target) -> int | None:
