@@ -59,6 +59,10 @@ def _link(accesses: list[Access]) -> bool:
     return True
 
 
+def _program_order(one: Op, other: Op) -> int:
+    return -1 if one.is_before_in_block(other) else 1
+
+
 def describe(array: Op, indices: Indices, loops: dict[Op, Tables]) -> list[Access] | None:
     """In program order. `loops` are the thread loops that may hold them."""
     ops, found = set(plain_accesses(array) or ()), []
@@ -67,7 +71,7 @@ def describe(array: Op, indices: Indices, loops: dict[Op, Tables]) -> list[Acces
     if len(sizes) != 1 or len(ops) > _MOST_ACCESSES or len(blocks := {each.block for each in holders}) != 1:
         return None
     (size,), steps = sizes, [each for each in (*ops, *holders) if each.block in blocks]
-    steps.sort(key=functools.cmp_to_key(lambda a, b: -1 if a.is_before_in_block(b) else 1))
+    steps.sort(key=functools.cmp_to_key(_program_order))
     first = next(each for each in steps if each in holders)
     for step in steps:
         tables = loops.get(step, loops[first])
