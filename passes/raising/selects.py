@@ -14,8 +14,8 @@ from unwarp.dialects.ir import Op
 from unwarp.passes.analysis.forms import Form
 from unwarp.passes.analysis.indices import Indices
 from unwarp.passes.analysis.uniformity import Uniformity
+from unwarp.passes.analysis.weights import FREE_OPS, is_slow
 from unwarp.passes.context import PassContext
-from unwarp.passes.vectorizing.cost import FREE_OPS, is_slow
 
 _MOST_OPS, _NEARBY_BYTES, _MOST_REMEMBERED = 16, 256, 128
 

@@ -16,8 +16,8 @@ from unwarp.dialects.ir import Op
 from unwarp.passes.analysis.forms import Form
 from unwarp.passes.analysis.places import Places
 from unwarp.passes.analysis.tables import Tables
+from unwarp.passes.analysis.weights import FREE_OPS, is_slow
 from unwarp.passes.context import PassContext
-from unwarp.passes.vectorizing.cost import FREE_OPS, is_slow
 
 _MOST_OPS = 16
 

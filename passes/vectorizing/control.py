@@ -10,7 +10,8 @@ from collections.abc import Callable, Sequence
 from unwarp.dialects import arith, effects, ir, llvm, scf, simt, types, vector
 from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes.analysis.conditions import Test
-from unwarp.passes.vectorizing import bounds, collectives, cost, memory, parts, records
+from unwarp.passes.analysis.weights import is_slow
+from unwarp.passes.vectorizing import bounds, collectives, memory, parts, records
 from unwarp.passes.vectorizing.masks import (
     Mask,
     any_carried,
@@ -35,7 +36,7 @@ _LIGHT_ARM_OPS, _SHORT_ARM_OPS = 12, 16
 def _is_cheaper_than_a_test(arm: Block) -> bool:
     """Whether an arm may as well run with no active lane."""
     ops = ir.body_ops(arm)
-    return len(ops) <= _LIGHT_ARM_OPS and all(effects.is_pure(op) and not cost.is_slow(op) for op in ops)
+    return len(ops) <= _LIGHT_ARM_OPS and all(effects.is_pure(op) and not is_slow(op) for op in ops)
 
 
 class Emitter:

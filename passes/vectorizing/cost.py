@@ -12,6 +12,7 @@ from unwarp.passes.analysis.conditions import Comparison, Test, conjuncts
 from unwarp.passes.analysis.influence import Influences
 from unwarp.passes.analysis.lanes import QUAD, Lanes
 from unwarp.passes.analysis.memory_objects import GLOBAL_MEMORY
+from unwarp.passes.analysis.weights import FREE_OPS, SLOW_OPS
 from unwarp.passes.target import Target
 from unwarp.passes.vectorizing import bounds, collectives, functions, memory, records
 from unwarp.passes.vectorizing.memory import Pattern
@@ -32,20 +33,6 @@ _CONFLICTING_PITCH, _CACHE_WAYS = 2048, 8
 
 Where the pitch is unknown, loads take that risk: it costs them about what a second chain of sums gains.
 """
-_SLOW_OPS = dict.fromkeys(
-    ("arith.divf", "math.sqrt", "arith.divsi", "arith.divui", "arith.remsi", "arith.remui"), 10
-)
-FREE_OPS = (
-    "arith.constant",
-    "arith.index_cast",
-    "arith.extsi",
-    "arith.extui",
-    "llvm.getelementptr",
-    "scf.yield",
-    "scf.condition",
-    "scf.reduce",
-    "simt.poll",
-)
 
 
 def needs_lockstep(op: Op) -> bool:
@@ -53,10 +40,6 @@ def needs_lockstep(op: Op) -> bool:
     if llvm.is_call(op):
         return llvm.callee_of(op) == "__unwarp_vprintf"
     return op.name in simt.WARP_OPS or (llvm.is_load_or_store(op) and llvm.is_volatile(op))
-
-
-def is_slow(op: Op) -> bool:
-    return op.name in _SLOW_OPS or llvm.is_call(op)
 
 
 def _probes(loop: Op) -> bool:
@@ -199,7 +182,7 @@ class CostModel:
         return registers * (1 if found == Pattern.CONTIGUOUS else 4) + (not address.exact)
 
     def _arithmetic(self, op: Op, active: float) -> Cost:
-        scalar = _CALL if llvm.is_call(op) else _SCALAR_OP * _SLOW_OPS.get(op.name, 1)
+        scalar = _CALL if llvm.is_call(op) else _SCALAR_OP * SLOW_OPS.get(op.name, 1)
         shape = self.lanes[op.result]
         if (shape.stride is not None and not shape.doubtful) or self.lanes.follows_from_lane(op.result):
             return Cost(scalar, scalar)

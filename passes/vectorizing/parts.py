@@ -14,9 +14,10 @@ from unwarp.dialects.ir import Block, Op, Value
 from unwarp.passes.analysis.conditions import Test, conjuncts
 from unwarp.passes.analysis.lanes import Lanes
 from unwarp.passes.analysis.places import Places
+from unwarp.passes.analysis.weights import is_slow
 from unwarp.passes.target import Target
 from unwarp.passes.vectorizing import bounds
-from unwarp.passes.vectorizing.cost import is_slow, needs_lockstep
+from unwarp.passes.vectorizing.cost import needs_lockstep
 from unwarp.passes.vectorizing.masks import blend, first_lane, from_carried
 from unwarp.passes.vectorizing.spills import Spill
 from unwarp.passes.vectorizing.values import Values, displace
